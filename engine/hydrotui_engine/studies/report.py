@@ -1,5 +1,7 @@
 """The report of a study's folder."""
 
+import shutil
+import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +13,7 @@ from hydrotui_engine.observables.curves import CURVES
 from hydrotui_engine.observables.measured import Measurement, published_measurements, user_measurements
 from hydrotui_engine.reporting.findings import Findings
 from hydrotui_engine.reporting.report import compose_report
-from hydrotui_engine.studies.files import write_text
+from hydrotui_engine.studies.destination import Destination
 from hydrotui_engine.studies.folder import StudyFolder
 from hydrotui_engine.studies.keys import study_keys
 from hydrotui_engine.studies.results import Results
@@ -33,21 +35,31 @@ def write_report(
 
     `overrides` and `reference` are those of `StudyFolder.results`.
     """
-    return report_findings(gather_findings(folder, overrides, reference), out or folder.path / "report")
+    usual = folder.path / "report"
+    ours = out is None or out.resolve() == usual.resolve()
+    return report_findings(gather_findings(folder, overrides, reference), out or usual, ours=ours)
 
 
-def report_findings(findings: Findings, out: Path, opening: str = "") -> Report:
-    """`opening` is Markdown that goes between the study's standing and its tables."""
+def report_findings(findings: Findings, out: Path, opening: str = "", *, ours: bool = True) -> Report:
+    """Write the report to the `Destination` of `out` and `ours`. The Markdown `opening` goes before its tables."""
     for table in findings.analysis.measured:
         if table.observable not in (*findings.descriptions, *(curve.name for curve in CURVES)):
             raise InputError(f"analysis.measured: there is no observable {table.observable!r}. Check its name.")
     measured = measurements_of(findings.provenance, findings.analysis)
     notes = [*findings.results["notes"], *_unshown(findings.analysis, measured)]
     findings = replace(findings, results={**findings.results, "notes": notes})
-    out = output_folder(out)
-    text, figures = compose_report(findings, measured, out, opening)
-    write_text(out / "report.md", text)
-    return Report(out / "report.md", figures, notes)
+    destination = Destination(out, ours=ours)
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = Path(scratch)
+        text, drawn = compose_report(findings, measured, draft, opening)
+        (draft / "report.md").write_bytes(text.encode())
+        names = [*(path.relative_to(draft).as_posix() for path in drawn), "report.md"]
+        destination.require(names)
+        for name in names:
+            with destination.write(name) as partial:
+                shutil.copyfile(draft / name, partial)
+    *figures, report = (destination.path / name for name in names)
+    return Report(report, figures, [*notes, *destination.notes])
 
 
 def gather_findings(folder: StudyFolder, overrides: Iterable[str], reference: str | None) -> Findings:
