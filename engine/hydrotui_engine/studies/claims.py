@@ -13,7 +13,7 @@ from hydrotui_engine.disk import partial_name
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.studies.files import write_json
 from hydrotui_engine.studies.layout import LaunchFiles
-from hydrotui_engine.studies.progress import Owner, Process, now
+from hydrotui_engine.studies.progress import Origin, Owner, Process, now
 
 
 def claim(files: LaunchFiles, fill: Callable[[LaunchFiles], None]) -> bool:
@@ -26,6 +26,7 @@ def claim(files: LaunchFiles, fill: Callable[[LaunchFiles], None]) -> bool:
         raise InputError(f"Cannot write to {root} ({error.strerror}). Name another folder.") from None
     try:
         fill(draft)
+        write_json(draft.origin, Origin.of(draft, files))
         draft.folder.rename(files.folder)
     except OSError:
         shutil.rmtree(draft.folder, ignore_errors=True)

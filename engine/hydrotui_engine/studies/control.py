@@ -21,7 +21,7 @@ from hydrotui_engine.studies.folder import StudyFolder
 from hydrotui_engine.studies.layout import LaunchFiles, Layout
 from hydrotui_engine.studies.machine import check_workers, child_environment
 from hydrotui_engine.studies.plan import Plan, PlannedVariant, make_plan, read_plan
-from hydrotui_engine.studies.progress import Process, Progress, read_progress
+from hydrotui_engine.studies.progress import Process, Progress, copied_from, read_progress
 from hydrotui_engine.studies.settings import MOST_SHARDS, Slurm
 from hydrotui_engine.studies.sharding import Sharding, conclusion, launch_progress, read_sharding
 from hydrotui_engine.studies.status import LIVE_STATES, Status, tier
@@ -110,13 +110,16 @@ def run_shard(study: Study, out: Path | str, shard: int, of: int, workers: int |
 
 
 def cancel(out: Path | str) -> Status:
-    """Stop every process and job of the folder's run. Finished events are kept."""
+    """Stop every process and job of the folder's run. Finished events are kept.
+
+    A copy of a folder has no processes or jobs: those that it names are the original's.
+    """
     folder = StudyFolder(out)
     last = folder.last_launch()
     sharding = read_sharding(last)
     if not conclusion(last) if sharding else read_progress(last)[1]:
         last.cancel_request.touch()
-    if sharding and sharding.job_name:
+    if sharding and sharding.job_name and not copied_from(last):
         slurm.cancel_jobs(sharding.job_name)
     asked = time.monotonic()
     for part in last.attempts().values() if sharding else [last]:
@@ -227,7 +230,8 @@ def _join(study: Study, out: Path | str, count: int) -> LaunchFiles | None:
         if last and found.unchanged:
             if read_sharding(last) == sharding and not conclusion(last) and not last.cancel_request.exists():
                 return last
-            if StudyFolder(out).status().state == "done":
+            stores = (EventStore(found.layout.variant(folder)) for folder in gaps)
+            if StudyFolder(out).status().state == "done" and not any(store.damaged() for store in stores):
                 return None
         if found.live and last and read_sharding(last) != sharding:
             raise HydrotuiError(f"{out} is running, and not as {count} shards. Wait for it to end, or cancel it first.")

@@ -29,6 +29,10 @@ class LaunchFiles:
         return self.folder / "owner.json"
 
     @property
+    def origin(self) -> Path:
+        return self.folder / "origin.json"
+
+    @property
     def progress(self) -> Path:
         return self.folder / "progress.json"
 

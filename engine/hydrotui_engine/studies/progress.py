@@ -6,14 +6,16 @@ import shutil
 import socket
 import time
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Self
+from urllib.parse import unquote_to_bytes, urlsplit
 
 import psutil
 
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.studies.files import read_json
 from hydrotui_engine.studies.layout import LaunchFiles
-from hydrotui_engine.studies.status import LIVE_STATES, Frozen, State, Tier, tier
+from hydrotui_engine.studies.status import LIVE_STATES, RESUME, Frozen, State, Tier, tier
 
 HEARTBEAT_SECONDS = 5.0
 _SILENCE_SECONDS = 120.0  # covers a network file system's cache of attributes, and clocks that differ
@@ -53,6 +55,32 @@ class Owner(Frozen):
     versions: dict[str, str]
 
 
+class Origin(Frozen):
+    """Where a launch's folder was made, which tells the folder from a copy of it."""
+
+    uri: str  # a path need not be UTF-8
+    host: str
+    inode: int  # stays with a folder that is moved
+
+    @classmethod
+    def of(cls, draft: LaunchFiles, files: LaunchFiles) -> Self:
+        """The origin of a draft that is about to be renamed to `files`."""
+        return cls(uri=files.folder.resolve().as_uri(), host=socket.gethostname(), inode=draft.folder.stat().st_ino)
+
+
+def copied_from(launch: LaunchFiles) -> Path | None:
+    """The launch of which this is a copy. None for the original, even if it is moved, linked or mounted elsewhere."""
+    origin = read_json(launch.origin, Origin)
+    if origin is None:
+        return None
+    path = Path(os.fsdecode(unquote_to_bytes(urlsplit(origin.uri).path)))
+    try:
+        same = path.samefile(launch.folder)
+    except OSError:  # on another host, a mount may have other paths and inodes; there the heartbeat decides
+        same = origin.inode == launch.folder.stat().st_ino or origin.host != socket.gethostname()
+    return None if same else path
+
+
 class Progress(Frozen):
     """Written by the launcher alone: when it changes, and as a heartbeat."""
 
@@ -89,6 +117,9 @@ def read_progress(launch: LaunchFiles) -> tuple[Progress, Process | None]:
         progress = read_json(launch.progress, Progress) or Progress()
     except InputError:  # heartbeats are not synced, so a power cut can leave the file empty
         progress = Progress()
+    if original := copied_from(launch):
+        news = {"state": "stopped", "message": f"This is a copy of {original}, made while that ran. {RESUME}"}
+        return progress.model_copy(update={"workers": ()} | (news if progress.state in LIVE_STATES else {})), None
     if progress.state not in LIVE_STATES:
         return progress, None
     if owner and alive:

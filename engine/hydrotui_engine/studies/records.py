@@ -21,6 +21,7 @@ RECORD_FORMAT = 1
 
 _PACKED = {"compression": "gzip", "compression_opts": 1, "shuffle": True, "fletcher32": True}
 _TABLES = ("events", "initial", "diagnostics")
+_HEAD_BYTES = 2**14  # the attributes are written first, and lie within these
 
 
 class DamagedRecordError(HydrotuiError):
@@ -59,6 +60,7 @@ def join_records(path: Path, label: Label, parts: Sequence[tuple[Path, Label]]) 
     columns: dict[str, list[Any]] = {name: [] for name in (*_TABLES, "failure", "made_by")}
     with _new_record(path, label) as file:
         for part, part_label in parts:
+            check_record(part, part_label)
             with _opened(part, part_label) as source:
                 rows = {name: _read_column(source, name) for name in columns}
                 made = [row for row, event in enumerate(rows["events"]) if event["samples"] >= 0]
@@ -82,7 +84,7 @@ def read_record(
 ) -> Iterator[Event]:
     with _opened(path, label) as file:
         events, initial, diagnostics, failure = (_read_column(file, name) for name in (*_TABLES, "failure"))
-        moments = file.get("moments")
+        moments = _member(file, "moments")
         known = [field.name for field in dataclasses.fields(Diagnostics)]
         for index in wanted:
             row = label.indices.index(index)
@@ -93,8 +95,8 @@ def read_record(
                 diagnostics=Diagnostics(**{name: diagnostics[row].get(name, np.nan) for name in known}),
                 moments=Moments(moments[row], samples) if samples >= 0 else None,
                 failure=failure[row] or None,
-                surface=_read_fields(file.get(f"surfaces/{index}"), Surface) if surfaces else None,
-                particles=_read_fields(file.get(f"particles/{index}"), Particles) if particles else None,
+                surface=_read_fields(_member(file, f"surfaces/{index}"), Surface) if surfaces else None,
+                particles=_read_fields(_member(file, f"particles/{index}"), Particles) if particles else None,
             )
 
 
@@ -103,6 +105,13 @@ def read_texts(path: Path, label: Label, name: str, wanted: range) -> dict[int, 
     with _opened(path, label) as file:
         texts = _read_column(file, name)
         return {index: texts[label.indices.index(index)] for index in wanted}
+
+
+def check_record(path: Path, label: Label) -> None:
+    """Read all of a record, so that HDF5 verifies each of its checksums. Raises DamagedRecordError."""
+    for _ in read_record(path, label, label.indices, surfaces=True, particles=True):
+        pass
+    read_texts(path, label, "made_by", label.indices)
 
 
 @contextlib.contextmanager
@@ -117,16 +126,38 @@ def _new_record(path: Path, label: Label) -> Iterator[h5py.File]:
 def _opened(path: Path, label: Label) -> Iterator[h5py.File]:
     try:
         with h5py.File(path, "r", locking=False) as file:
-            said = dict(file.attrs)
+            said = file.attrs
             if said["format"] > RECORD_FORMAT:
                 raise InputError(f"{path} has the newer format {said['format']}. Upgrade hydrotui.")
-            if Label(said["variant"], range(said["first"], said["last"] + 1)) != label:
+            if not _heap_holds(path, label.variant):
+                raise DamagedRecordError(path, "it does not have its variant's name")
+            if range(said["first"], said["last"] + 1) != label.indices:
                 raise DamagedRecordError(path, "it holds other events than its name and place say")
             yield file
     except (FileNotFoundError, PermissionError, InputError):
         raise
     except (OSError, KeyError, ValueError, RuntimeError) as error:
         raise DamagedRecordError(path, error) from error
+
+
+def _heap_holds(path: Path, text: str) -> bool:
+    """Whether the file's first global heap begins with the text, as it does with the attribute `variant`.
+
+    That heap is the one part of a record with no checksum, and HDF5 loops for ever on a wrong length in it.
+    So it is compared as bytes (HDF5 File Format Specification 3.0, section III.E).
+    """
+    with path.open("rb") as file:
+        heap = file.read(_HEAD_BYTES).partition(b"GCOL")[2]
+    return heap[20:].startswith(len(text.encode()).to_bytes(8, "little") + text.encode())
+
+
+def _member(group: h5py.Group, name: str) -> Any:
+    """None if there is none. `Group.get` would also give None for one that is damaged."""
+    for part in name.split("/"):
+        if part not in group:
+            return None
+        group = group[part]
+    return group
 
 
 def _moments(file: h5py.File, events: int, shape: tuple[int, ...]) -> h5py.Dataset:

@@ -1,5 +1,7 @@
 """Puts a study's status together from the launcher's report and a listing of each variant's folder."""
 
+from collections.abc import Container, Iterable
+
 from hydrotui_engine.studies.layout import Layout, VariantFiles
 from hydrotui_engine.studies.plan import Plan
 from hydrotui_engine.studies.progress import Process, Progress
@@ -14,19 +16,24 @@ from hydrotui_engine.studies.status import (
     tier,
     worst_tiers,
 )
-from hydrotui_engine.studies.store import EventStore
+from hydrotui_engine.studies.store import EventStore, Record
 from hydrotui_engine.studies.validation import Validation, read_validation
 
 
 def study_status(layout: Layout, plan: Plan, progress: Progress, launcher: Process | None) -> Status:
-    variants = {each.name: _variant(layout.variant(each.folder), plan.events, progress) for each in plan.variants}
+    folders = {each.name: layout.variant(each.folder) for each in plan.variants}
+    damaged = {} if progress.state in LIVE_STATES else _damaged_since_launch(layout, folders.values())
+    variants = {name: _variant(files, plan.events, progress, damaged) for name, files in folders.items()}
     events = EventCounts(
         done=sum(each.events.done for each in variants.values()),
         failed=sum(each.events.failed for each in variants.values()),
         total=plan.events * len(variants),
     )
     state, message = progress.state, progress.message
-    if state == "done" and events.missing:
+    if damaged:
+        damage = next(iter(damaged.values()))
+        state, message = ("stopped", damage) if state == "done" else (state, f"{message} {damage}")
+    elif state == "done" and events.missing:
         state, message = "stopped", f"{events.missing} events are gone from the folder. Run the study again."
     tiers = worst_tiers(variants)
     rate = progress.events_per_second if state == "running" else None
@@ -51,7 +58,15 @@ def study_status(layout: Layout, plan: Plan, progress: Progress, launcher: Proce
     )
 
 
-def _variant(files: VariantFiles, events: int, progress: Progress) -> VariantStatus:
+def _damaged_since_launch(layout: Layout, variants: Iterable[VariantFiles]) -> dict[Record, str]:
+    """A launch reads every record, so only those that have changed since its last report are read here."""
+    launch = layout.last_launch()
+    assert launch is not None
+    reported = (launch.progress if launch.progress.exists() else launch.plan).stat().st_mtime_ns
+    return {record: text for each in variants for record, text in EventStore(each).damaged_since(reported).items()}
+
+
+def _variant(files: VariantFiles, events: int, progress: Progress, damaged: Container[Record]) -> VariantStatus:
     validation = read_validation(files)
     if progress.state in LIVE_STATES and progress.environment.outcome == "pending" and not validation.passed:
         validation = Validation()  # an earlier launch's attempt, which this one is about to clear
@@ -62,7 +77,8 @@ def _variant(files: VariantFiles, events: int, progress: Progress) -> VariantSta
         tiers[1:] = [tier(each.number, "blocked", "not reached: tier 1 is blocked") for each in tiers[1:]]
     if progress.state not in LIVE_STATES:
         tiers = [_cut_short(each, progress) if each.outcome == "running" else each for each in tiers]
-    return VariantStatus(events=EventStore(files).counts(events), tiers=tuple(tiers), deepest_tier=deepest_tier(tiers))
+    counts = EventStore(files).counts(events, damaged)
+    return VariantStatus(events=counts, tiers=tuple(tiers), deepest_tier=deepest_tier(tiers))
 
 
 def _cut_short(running: Tier, progress: Progress) -> Tier:

@@ -8,7 +8,7 @@ import contextlib
 import itertools
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, TypeVar
 from hydrotui_engine.disk import PARTIAL, whole_file
 from hydrotui_engine.events import Event
 from hydrotui_engine.studies.layout import VariantFiles
+from hydrotui_engine.studies.logbook import log
 from hydrotui_engine.studies.status import EventCounts
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 BLOCK = 256  # events to a shard; no record reaches from one block into the next
 _SHARD_BYTES = 2**29  # with surfaces or particles, a block may take several shards
+_RECHECKED_BYTES = 2**24  # of a variant's changed records, so that a status stays quick
 _NAME = re.compile(r"([0-9]{8})-([0-9]{8})(?:-failed([0-9]+))?\.h5")
 
 Item = TypeVar("Item")
@@ -50,17 +52,30 @@ class Record:
 
         return read_texts(self.path, self.label, name, wanted)
 
+    def damage(self) -> str:
+        """What is wrong with the record, and the remedy. Empty if it is sound, or gone."""
+        from hydrotui_engine.studies.records import DamagedRecordError, check_record
+
+        try:
+            check_record(self.path, self.label)
+        except DamagedRecordError as error:
+            return str(error)
+        except FileNotFoundError:
+            pass
+        return ""
+
 
 class EventStore:
     def __init__(self, files: VariantFiles) -> None:
         self.folder = files.events
 
-    def counts(self, total: int) -> EventCounts:
-        """Of the events below `total`."""
+    def counts(self, total: int, damaged: Container[Record] = ()) -> EventCounts:
+        """Of the events below `total`. Those of a damaged record count as missing."""
 
         def failed_in(record: Record, share: range) -> Iterator[tuple[int, int]]:
             whole = share == record.indices or not record.failed
-            yield (len(share), record.failed if whole else sum(map(bool, record.texts("failure", share).values())))
+            if record not in damaged and (whole or not record.damage()):
+                yield (len(share), record.failed if whole else sum(map(bool, record.texts("failure", share).values())))
 
         shares = list(self._walk(total, failed_in))
         failed = sum(failed for _, failed in shares)
@@ -118,9 +133,29 @@ class EventStore:
                     record.path.unlink(missing_ok=True)
 
     def clear_leftovers(self) -> None:
-        """Remove what killed writers left. Only while no worker runs."""
+        """Remove what killed writers left, and set damaged records aside. Only while no worker runs."""
         for path in self.folder.glob(f".*{PARTIAL}"):
             path.unlink(missing_ok=True)
+        for record, damage in self.damaged().items():
+            log(damage)
+            record.path.replace(record.path.with_suffix(".damaged"))
+
+    def damaged(self) -> dict[Record, str]:
+        """The damaged records, each with what is wrong. All of every record is read."""
+        return {record: damage for record in self._records() if (damage := record.damage())}
+
+    def damaged_since(self, time_ns: int) -> dict[Record, str]:
+        """The same, among the latest of the records that were changed after that time."""
+        changed, room, found = [], _RECHECKED_BYTES, {}
+        for record in self._records():
+            with contextlib.suppress(FileNotFoundError):
+                if (stat := record.path.stat()).st_mtime_ns > time_ns:
+                    changed.append((stat, record))
+        for stat, record in sorted(changed, key=lambda each: -each[0].st_mtime_ns):
+            if room > 0 and (damage := record.damage()):
+                found[record] = damage
+            room -= stat.st_size
+        return found
 
     def _record(self, indices: range, failed: int) -> Record:
         name = f"{indices[0]:08d}-{indices[-1]:08d}{f'-failed{failed}' if failed else ''}.h5"
