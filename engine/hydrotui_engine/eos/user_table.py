@@ -34,8 +34,9 @@ TEMPERATURE_UNITS = {"GeV": 1.0, "MeV": 1e-3, "1/fm": HBARC}
 def read_table(path: Path) -> EquationOfState:
     """From text, plain or gzipped, or from MUSIC's binary rows of little-endian float64."""
     rows = _read_rows(path)
-    if rows.shape[1] != len(COLUMNS):
+    if rows.shape[1] < len(COLUMNS):
         raise InputError(f"{path} has {rows.shape[1]} columns. {EXPECTED}")
+    rows = rows[:, : len(COLUMNS)]  # some codes add others, such as the speed of sound
     number = np.arange(1, len(rows) + 1)  # of each row among the file's rows of numbers
 
     def refuse(faulty: NDArray[np.bool_], cause: str) -> None:

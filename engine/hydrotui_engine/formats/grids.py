@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from pathlib import Path
 
 import h5py
@@ -15,6 +16,10 @@ from hydrotui_engine.formats.text import parse_numbers, read_text
 
 _MIN_POINTS, _MAX_POINTS = 5, 5000  # along a side
 _MAX_VALUE = 1e12
+# The sum along an edge, as a share of the largest sum along a parallel line.
+_MAX_EDGE = 0.1
+_MAX_LAST_ROW = 0.01  # of a text grid that is wider than it is long, and whose first row is far emptier
+_UNIFORM = 0.8  # where every line holds this much, the matter is a slab and has no edge to cut
 _HEADER_LINE = re.compile(r'^[ \t"]*#\s*(b|npart|mult|e[2-5])\s*=\s*([0-9]+\.?[0-9]*(?:[eE][+-]?[0-9]+)?)', re.M)
 _EVENT_NAME = re.compile(r"event_([0-9]+)")
 
@@ -47,6 +52,7 @@ class GridFile:
             for name in (self._names[number] for number in numbers):
                 values = np.asarray(file[name][...], dtype=np.float64)
                 _check_values(f"{self.path}, {name}", values)
+                _check_edges(f"{self.path}, {name}", values)
                 stored = file[name].attrs.items()
                 yield Grid(values, {k: float(v) for k, v in stored if isinstance(v, np.floating | np.integer)})
 
@@ -62,9 +68,63 @@ def _read_text_grid(path: Path) -> Grid:
             f"{path} has TRENTo's header and {values.shape[0]} rows of {values.shape[1]} numbers, but "
             "TRENTo's grids are square. It is cut short, or holds more than one event: copy it again."
         )
+    _check_no_coordinates(path, values)
     check_grid(str(path), values)
     _check_no_numbering(path, values)
+    _check_one_event(path, values)
+    _check_last_row(path, values)
+    _check_edges(str(path), values)
     return Grid(values, header)
+
+
+def _check_no_coordinates(path: Path, values: NDArray[np.float64]) -> None:
+    """Refuse a list of cells, in which one leading column steps evenly while another stands still."""
+    for slow, fast in permutations(np.diff(values[:, :4], axis=0).T, 2):
+        steps = fast[slow == 0]
+        if len(slow) > len(steps) > max(len(slow) / 2, _MIN_POINTS):
+            step = np.median(steps)
+            if step and np.isclose(steps, step, rtol=0.02, atol=0).mean() > 0.8:
+                raise InputError(
+                    f"{path} has one cell to a line, with its coordinates. A grid is a block of values, one row of "
+                    "cells to a line, with no columns of coordinates: reshape the column that holds the density."
+                )
+
+
+def _check_one_event(path: Path, values: NDArray[np.float64]) -> None:
+    """Refuse an oblong grid that falls into equal parts, each with a whole fireball of its own."""
+    if values.shape[0] == values.shape[1]:
+        return
+    for sums, across in ((values.sum(axis=1), values.shape[1]), (values.sum(axis=0), values.shape[0])):
+        for length in (n for n in range(_MIN_POINTS, len(sums) // 2 + 1) if len(sums) % n == 0):
+            parts = sums.reshape(-1, length)
+            if not (parts[:, [0, -1]].max(axis=1) < _MAX_EDGE * parts.max(axis=1)).all():
+                continue
+            centres = parts @ np.linspace(-1, 1, length) / parts.sum(axis=1)
+            if length == across or np.abs(centres).max() < 0.3:
+                raise InputError(
+                    f"{path} holds more than one event: {len(parts)} grids of {length} by {across} points. Give each "
+                    "a file, or use TRENTo's HDF5 layout. If it is one event, pad it with zeros to a square."
+                )
+
+
+def _check_last_row(path: Path, values: NDArray[np.float64]) -> None:
+    sums = values.sum(axis=1)
+    if len(sums) < values.shape[1] and sums[-1] > max(_MAX_LAST_ROW * sums.max(), 10 * sums[0]):
+        raise InputError(
+            f"{path} is cut short: it has {len(sums)} rows of {values.shape[1]} numbers, and ends inside the "
+            "fireball. Copy it again."
+        )
+
+
+def _check_edges(place: str, values: NDArray[np.float64]) -> None:
+    for line, sums in (("row", values.sum(axis=1)), ("column", values.sum(axis=0))):
+        shares = sums / sums.max()
+        for end, share in (("last", shares[-1]), ("first", shares[0])):
+            if share > _MAX_EDGE and shares.min() < _UNIFORM:
+                raise InputError(
+                    f"{place} is cut short through the fireball: its {end} {line} holds {share:.0%} as much as its "
+                    "fullest. Copy it again, or make it on a wider grid. If the edge is meant, pad it with zeros."
+                )
 
 
 def _check_no_numbering(path: Path, values: NDArray[np.float64]) -> None:

@@ -1,10 +1,12 @@
 """Opening a user's HDF5 file."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import h5py
+from h5py import h5f, h5fd, h5i
 
 from hydrotui_engine.errors import InputError
 
@@ -23,11 +25,25 @@ def is_hdf5(path: Path) -> bool:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
+def open_to_read(path: Path) -> h5py.File:
+    """Open without a lock, which network storage may lack.
+
+    HDF5 refuses that for a file that this process already holds with a lock, so such a file is shared instead.
+    """
+    wanted = path.stat()
+    for held in map(h5i.get_file_id, h5f.get_obj_ids(types=h5f.OBJ_FILE | h5f.OBJ_GROUP | h5f.OBJ_DATASET)):
+        on_disk = held.get_access_plist().get_driver() == h5fd.SEC2
+        if on_disk and os.path.samestat(os.fstat(held.get_vfd_handle()), wanted):
+            h5f.flush(held)  # checksums and worker processes read the disk
+            return h5py.File(held.reopen())
+    return h5py.File(path, "r", locking=False)
+
+
 @contextlib.contextmanager
 def reading(path: Path) -> Iterator[h5py.File]:
-    """Open without a lock, which network storage may lack. Damage met while reading is an InputError."""
+    """Open the file to read. Damage met while reading is an InputError."""
     try:
-        with h5py.File(path, "r", locking=False) as file:
+        with open_to_read(path) as file:
             yield file
     except (OSError, KeyError, RuntimeError) as error:
         raise InputError(

@@ -16,6 +16,8 @@ MAX_MASS_NUMBER = 300
 _MAX_NUCLEONS = 50_000_000  # in a whole file: 600 MB
 _MAX_RADIUS = 40.0  # fm
 _MIN_RMS_RADIUS = 0.5  # fm
+_LABELLED_WIDTHS = (4, 5)  # numbers to a nucleon, in files that hold more than its position
+_SAMPLED_FLOATS = 6000  # from which the layout is told
 _ISOTOPE = re.compile(r"(?<![A-Za-z0-9])[A-Z][a-z]?([0-9]{1,3})[_.]")
 _OTHER_KINDS = {
     "text": rb"(\xef\xbb\xbf)?[\t\n\r -~]{48}|\xff\xfe([\t\n\r -~]\0){24}",
@@ -62,11 +64,31 @@ def _read_hdf5(path: Path) -> NDArray[np.float32]:
         dataset = file[name]
         if not isinstance(dataset, h5py.Dataset) or dataset.dtype.kind not in "fiu":
             raise InputError(f"{path}: {name!r} is not a dataset of numbers. {layout}")
-        if dataset.ndim != 3 or dataset.shape[2] != 3 or dataset.size == 0:
+        if dataset.ndim != 3 or dataset.shape[2] not in (3, *_LABELLED_WIDTHS) or dataset.size == 0:
             raise InputError(f"{path}: {name!r} has shape {dataset.shape}. {layout}")
-        check_counts(path, dataset.size // 3, dataset.shape[1])
+        check_counts(path, dataset.size // dataset.shape[2], dataset.shape[1])
         with np.errstate(over="ignore"):
-            return np.asarray(dataset[...], dtype=np.float32)
+            numbers = np.asarray(dataset[...], dtype=np.float32)
+    if numbers.shape[2] == 3:
+        return numbers
+    columns = coordinate_columns(numbers.ravel())
+    if len(columns) != numbers.shape[2]:
+        raise InputError(f"{path}: {name!r} has shape {numbers.shape}. {layout}")
+    return np.ascontiguousarray(numbers[..., columns])
+
+
+def coordinate_columns(floats: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Which of the numbers of one nucleon are x, y and z. Any other is a label, such as isospin or spin.
+
+    A label is always a whole or half number. The gold and lead of 3dMCGlauber and IP-Glasma have one, after z.
+    """
+    head = floats[:_SAMPLED_FLOATS]
+    for width in _LABELLED_WIDTHS if np.isfinite(head).all() else ():
+        rows = head[: len(head) // width * width].reshape(-1, width)
+        columns: NDArray[np.bool_] = np.any(rows % 0.5 != 0, axis=0)
+        if len(rows) >= 3 and columns.sum() == 3:
+            return columns
+    return np.ones(3, dtype=bool)
 
 
 def _read_raw(path: Path, mass_number: int | None) -> tuple[NDArray[np.float32], int]:
@@ -86,14 +108,18 @@ def _read_raw(path: Path, mass_number: int | None) -> tuple[NDArray[np.float32],
             f"a configuration of {nucleons} nucleons {12 * nucleons}. Copy it again."
         )
     floats = np.fromfile(path, dtype="<f4")
-    count, dropped = divmod(len(floats), 3 * nucleons)
-    centred = _length_of_centred_records(floats)
+    columns = coordinate_columns(floats)
+    count, dropped = divmod(len(floats), len(columns) * nucleons)
+    if not count:
+        raise InputError(f"{path} is cut short: it holds less than one nucleus of {nucleons} nucleons. Copy it again.")
+    positions = floats[: len(floats) - len(floats) % len(columns)].reshape(-1, len(columns)).compress(columns, axis=1)
+    centred = _length_of_centred_records(positions.ravel())
     if centred not in (None, nucleons):
         raise InputError(
             f"{path} was to hold {nucleons} nucleons to a configuration, but its positions sum to zero in "
             f"groups of {centred}. Correct {'the name of the file' if named else 'mass_number'}."
         )
-    return floats[: len(floats) - dropped].reshape(count, nucleons, 3), dropped
+    return positions[: count * nucleons].reshape(count, nucleons, 3), dropped
 
 
 def _check_is_raw(path: Path) -> None:

@@ -11,7 +11,7 @@ import h5py
 
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.formats.hdf5 import reading
-from hydrotui_engine.formats.nuclei import check_counts, read_configurations
+from hydrotui_engine.formats.nuclei import check_counts, coordinate_columns, read_configurations
 from hydrotui_engine.initial.geometry import beta2, rms_radius
 from hydrotui_engine.initial.nuclei import Configurations, Nucleus
 from hydrotui_engine.initial.settings import names_a_file
@@ -131,8 +131,14 @@ def _load(name: str) -> Configurations:
         if stored["format"] > _FORMAT:
             raise InputError(f"{path} was written by a newer hydrotui. Upgrade to read it.")
         check_counts(path, file["configs"].size // 3, file["configs"].shape[1])
+        positions = file["configs"][...]
+        if not coordinate_columns(positions.ravel()).all():
+            raise InputError(
+                f"The set {name!r} has its file's isospins among its coordinates, as an earlier hydrotui misread it. "
+                f"Import {stored['source']} again, with --name {name} --overwrite."
+            )
         return Configurations(
-            file["configs"][...],
+            positions,
             stored["source"],
             stored["citation"],
             stored["sha256"],
