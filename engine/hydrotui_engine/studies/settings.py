@@ -26,13 +26,15 @@ class Slurm(Section):
     account: str | None = key(None, "the account to charge")
     qos: str | None = key(None, "the quality of service")
     constraint: str | None = key(None, "the features that a node must have")
-    gpus: int = key(0, "GPUs for each job", ge=0, le=64)
+    reservation: str | None = key(None, "the reservation to run in")
+    gpus: int = key(0, "GPUs for each job; if not given, 1 where hydro.backend or gpu_type needs one", ge=0, le=64)
+    gpu_type: str | None = key(None, "the type of those GPUs, as the site names it, such as a100")
     cores: int | None = key(None, "cores for each job", ge=1, le=MOST_WORKERS)
     memory: float | None = key(None, "memory for each job", unit="GiB", gt=0, le=10**5)
     time_limit: int | None = key(None, "time limit of each job", unit="min", ge=1, le=10**6)
     setup: tuple[str, ...] = key((), "lines of bash that each job runs first, such as module load cuda", strict=False)
 
-    @field_validator("partition", "account", "qos", "constraint")
+    @field_validator("partition", "account", "qos", "constraint", "reservation", "gpu_type")
     @classmethod
     def _is_one_word(cls, name: str | None) -> str | None:
         if name is not None and not re.fullmatch(r"[\w.,:+@&|*/()\[\]-]+", name):

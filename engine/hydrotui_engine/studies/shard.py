@@ -123,7 +123,9 @@ class Shard(Launch):
         """Production runs on the back end that passed the tiers, or not at all."""
         if self._progress.backend:
             return cast(BackendChoice, self._progress.backend)
-        return "cuda" if self._sharding.gpus and self._plan.backend == "auto" else self._plan.backend
+        if self._sharding.job_name and self._plan.backend == "auto":  # a GPU that was not asked for is someone else's
+            return "cuda" if self._sharding.gpus else "cpu"
+        return self._plan.backend
 
     def _take(self, duty: Series) -> bool:
         """Whether a duty is ours. It passes on from a job that has died."""

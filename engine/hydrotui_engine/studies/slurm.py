@@ -15,10 +15,11 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from hydrotui_engine.errors import BlockedError
+from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.studies.files import write_text
 from hydrotui_engine.studies.layout import LaunchFiles
 from hydrotui_engine.studies.machine import submission_environment
+from hydrotui_engine.studies.plan import read_plan
 from hydrotui_engine.studies.settings import Slurm
 from hydrotui_engine.user_settings import read_section
 
@@ -30,7 +31,17 @@ _answers: dict[str, tuple[float, Counter[str] | None]] = {}
 
 def slurm_settings(of_study: Slurm) -> Slurm:
     """The study's keys, laid over the `[slurm]` table of the user's settings."""
-    return read_section("slurm", Slurm).model_copy(update=of_study.model_dump(exclude_unset=True, exclude_none=True))
+    given = of_study.model_dump(exclude_unset=True, exclude_none=True)
+    settings = read_section("slurm", Slurm).model_copy(update=given)
+    return _with_a_gpu(settings, "gpu_type") if of_study.gpu_type and "gpus" not in given else settings
+
+
+def _with_a_gpu(settings: Slurm, needed_by: str) -> Slurm:
+    if not settings.gpus and "gpus" in settings.model_fields_set:
+        raise InputError(
+            f"{needed_by} needs a GPU, but Slurm's gpus is 0. Set launcher.slurm.gpus = 1, or use the CPU."
+        )
+    return settings.model_copy(update={"gpus": settings.gpus or 1})
 
 
 def require_slurm() -> None:
@@ -48,6 +59,9 @@ def submit(
 ) -> None:
     """With `prepare_first`, one job tunes and validates, and the array waits in the queue until it has passed."""
     from submitit.core.utils import FailedJobError, FailedSubmissionError
+
+    if (backend := read_plan(launch).backend) not in ("auto", "cpu"):
+        settings = _with_a_gpu(settings, f'hydro.backend = "{backend}"')
 
     def command(shard: str) -> str:
         return f"exec {shlex.join(launcher)} < <(printf '%s\\0%s\\0' {shlex.quote(str(launch.folder))} {shard})"
@@ -110,6 +124,8 @@ def _sbatch(script: Path, name: str, settings: Slurm, command: str, array: int |
 
     environment = [f"{variable}={value}" for variable, value in submission_environment().items()]
     log = _log_pattern(script.parent, "slurm-%A_%a.log" if array else "slurm-%j.log")
+    gpu_type = f"{settings.gpu_type}:" if settings.gpu_type else ""
+    reservation = {"reservation": settings.reservation} if settings.reservation else {}
 
     class Executor(SlurmExecutor):
         def _make_submission_command(self, submission_file_path: Path) -> list[str]:
@@ -124,13 +140,13 @@ def _sbatch(script: Path, name: str, settings: Slurm, command: str, array: int |
             account=settings.account,
             qos=settings.qos,
             constraint=settings.constraint,
-            gres=f"gpu:{settings.gpus}" if settings.gpus else None,
+            gres=f"gpu:{gpu_type}{settings.gpus}" if settings.gpus else None,
             cpus_per_task=settings.cores,
             mem=f"{math.ceil(1024 * settings.memory)}M" if settings.memory else None,
             time=settings.time_limit,
             setup=["set -e", *settings.setup],
             array_parallelism=array or 1,
-            additional_parameters={"output": "/dev/null"},
+            additional_parameters={"output": "/dev/null"} | reservation,
             stderr_to_stdout=True,
             use_srun=False,
             wckey=None,
