@@ -65,18 +65,8 @@ def test_skills_are_found_in_each_place_and_a_workspace_replaces_none(tmp_path, 
             library.skills["local"].read(name)
 
 
-@pytest.mark.parametrize(
-    ("name", "head"),
-    [
-        ("Upper", "description: x"),
-        ("a--b", "description: x"),
-        ("a", ""),
-        ("a", "description: " + "x" * 1025),
-        ("a", "description: b: c"),
-    ],
-    ids=range(5),
-)
-def test_what_the_formats_validator_refuses_is_passed_over(tmp_path, name, head):
+@pytest.mark.parametrize(("name", "head"), [("a", ""), ("a", "description: 'b")])
+def test_a_skill_with_no_readable_description_is_passed_over(tmp_path, name, head):
     assert skills_ref.validate(skill(tmp_path / "skills", name, head))
     library = find_skills(tmp_path)
     assert name not in library.skills and len(library.faults) == 1

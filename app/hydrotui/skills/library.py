@@ -17,8 +17,10 @@ Origin = Literal["user", "shipped", "pack", "workspace"]
 
 MANIFEST = "SKILL.md"
 _LARGEST_FILE = 200_000  # bytes
-_LONGEST_NAME, _LONGEST_DESCRIPTION = 64, 1024
+_MAX_DESCRIPTION = 4096  # characters that go into every prompt; the format allows 1024
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)
+# A key at the margin, and an unquoted value with the indented lines that continue it.
+_PLAIN_VALUE = re.compile(r"""^([\w-]+):[ \t]+([^\s"'|>&#].*(?:\n[ \t]+.*)*)""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def find_skills(workspace: Path) -> Library:
     skills: dict[str, Skill] = {}
     faults = []
     for origin, place in skill_places(workspace):
-        for manifest in sorted(place.glob(f"*/{MANIFEST}")):
+        for manifest in sorted(place.glob(f"[!.]*/{MANIFEST}")):
             try:
                 if origin == "workspace" and not manifest.parent.resolve().is_relative_to(workspace.resolve()):
                     raise InputError("it is a link that leaves the workspace.")
@@ -72,26 +74,31 @@ def find_skills(workspace: Path) -> Library:
 
 
 def read_skill(folder: Path, origin: Origin) -> Skill:
+    """A skill is read as leniently as the format's guide for clients advises. It goes by its folder's name."""
     parts = _FRONT_MATTER.fullmatch(_read(folder, MANIFEST))
     try:
-        head = yaml.load(parts[1], TextLoader) if parts else None  # every value is text
+        head = _front_matter(parts[1]) if parts else None
     except LimitError as error:
         raise InputError(f"its front matter is refused: {error}.") from None
     except yaml.YAMLError:
-        raise InputError("its front matter is not valid YAML. Quote any value that holds a colon.") from None
+        raise InputError("its front matter is not valid YAML. Check its quotes and indentation.") from None
     if parts is None or not isinstance(head, dict):
         raise InputError("it must begin with a name and a description, as YAML between two lines of ---.")
-    head = {str(key).lower(): value for key, value in head.items()} | head
-    name, description = head.get("name"), head.get("description")
-    if isinstance(name, str) and name.lower() == folder.name.lower():
-        name = folder.name
-    if name != folder.name:
-        raise InputError(f"its name must be that of its folder, {folder.name}.")
-    if not re.fullmatch(r"[^\W_]+(-[^\W_]+)*", name) or name != name.lower() or len(name) > _LONGEST_NAME:
-        raise InputError(f"a name is at most {_LONGEST_NAME} lowercase letters, digits and single inner hyphens.")
-    if not isinstance(description, str) or not 0 < len(description.strip()) <= _LONGEST_DESCRIPTION:
-        raise InputError(f"it needs a description of at most {_LONGEST_DESCRIPTION} characters.")
-    return Skill(name, " ".join(description.split()), parts[2].strip(), folder, origin)
+    description = ({str(key).lower(): value for key, value in head.items()} | head).get("description")
+    if not isinstance(description, str) or not description.strip():
+        raise InputError("it needs a description.")
+    if not folder.name.isprintable():
+        raise InputError("its folder's name holds a control character. Rename it.")
+    return Skill(folder.name, " ".join(description.split())[:_MAX_DESCRIPTION], parts[2].strip(), folder, origin)
+
+
+def _front_matter(text: str) -> object:
+    """Every value is text. Other clients take an unquoted value with a colon, which YAML does not."""
+    try:
+        return yaml.load(text, TextLoader)
+    except yaml.MarkedYAMLError:
+        quoted = _PLAIN_VALUE.sub(lambda found: "{}: '{}'".format(found[1], found[2].replace("'", "''")), text)
+        return yaml.load(quoted, TextLoader)
 
 
 def _read(folder: Path, name: str) -> str:
