@@ -35,7 +35,17 @@ def read_section(name: str, kind: type[Model]) -> Model:
     path = settings_file()
     whole = _read_table(path)
     _refuse_strays(path, whole, name, kind)
-    table = whole.get(name, {})
+    return validate_table(whole.get(name, {}), name, kind)
+
+
+def table_names() -> list[str]:
+    """The names at the top level of the settings, in lower case."""
+    return list(_read_table(settings_file()))
+
+
+def validate_table(table: object, name: str, kind: type[Model]) -> Model:
+    """What the settings hold under `[name]`, as a `kind`."""
+    path = settings_file()
     if not isinstance(table, dict):
         raise InputError(f"{path}: {name} must be a table. Put its keys under [{name}].")
     try:

@@ -75,7 +75,7 @@ class Assistant:
         self._registry = Registry(tools, session, self.runs, approver, self._budget, self._models)
         self._prompt = prompt or research_prompt(session.folder, skills=any(each.group == "skills" for each in tools))
         self._stream = stream
-        self._servers = McpServers(session) if tools is TOOLS else None
+        self._servers = McpServers(session, len(self._registry.schemas())) if tools is TOOLS else None
         self._talking = asyncio.Lock()
 
     @property

@@ -11,10 +11,11 @@ import tempfile
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TextIO
+from typing import TYPE_CHECKING, Any, Literal, Self, TextIO
 
 from pydantic import ConfigDict, model_validator
 
+from hydrotui.agent.mcp_catalog import within_limit
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
 from hydrotui.agent.texts import compact
 from hydrotui.agent.threads import uninterrupted
@@ -23,22 +24,24 @@ from hydrotui.sessions.events import Notice
 from hydrotui.sessions.session import Session
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.settings import Section, key
-from hydrotui_engine.user_settings import read_section
+from hydrotui_engine.user_settings import read_section, settings_file, table_names, validate_table
 
 if TYPE_CHECKING:
     from mcp import Client, types
 
 _LONGEST_NAME = 64  # that OpenAI takes for a function
 _LONGEST_DESCRIPTION = 1024
-_MOST_PAGES = 20
 
 
 class ServerSettings(Section):
+    type: Literal["stdio", "http", "streamable-http", "sse"] | None = key(
+        None, "the transport; by default stdio for a command, and Streamable HTTP for a url"
+    )
     command: str = key("", "the program, which speaks MCP on its stdin and stdout")
     args: list[str] = key([], "its arguments")
     env: dict[str, str] = key({}, "variables for it")
     pass_env: list[str] = key([], "variables of hydrotui's own that it is to get")
-    url: str = key("", "instead of a command: a Streamable HTTP endpoint", pattern=r"^(https?://\S+)?$")
+    url: str = key("", "instead of a command: an HTTP endpoint", pattern=r"^(https?://\S+)?$")
     headers: dict[str, str] = key({}, "sent to the endpoint")
     start_seconds: float = key(30.0, "how long it may take to list its tools", unit="s", gt=0)
     call_seconds: float = key(120.0, "how long a call may take", unit="s", gt=0)
@@ -47,11 +50,13 @@ class ServerSettings(Section):
     def _one_way(self) -> Self:
         if bool(self.command) == bool(self.url):
             raise ValueError("give either command or url")
+        if self.type and (self.type == "stdio") != bool(self.command):
+            raise ValueError(f'type = "{self.type}" needs {"a url" if self.command else "a command"}')
         return self
 
 
 class McpSettings(Section):
-    servers: dict[str, ServerSettings] = key({}, "by name")
+    servers: dict[str, Any] = key({}, "ServerSettings by name, each checked alone so that one fault stops no other")
 
 
 class _Anything(Arguments):
@@ -77,6 +82,7 @@ class _Server:
         self.name = name
         self.offers: list[types.Tool] = []
         self.fault = ""
+        self.listing_loops = False
         self._settings = settings
         self._client: Client | None = None
         self._settled, self._closing = asyncio.Event(), asyncio.Event()
@@ -98,7 +104,7 @@ class _Server:
         with tempfile.TemporaryFile("w+", errors="replace") as log:  # its stderr would deface the screen
             try:
                 async with asyncio.timeout(seconds) as limit, self._connect(log) as client:
-                    self.offers = await _all_tools(client)
+                    self.offers = await self._list_tools(client)
                     limit.reschedule(None)
                     self._client = client
                     self._settled.set()
@@ -113,15 +119,32 @@ class _Server:
                 self._client = None
                 self._settled.set()
 
+    async def _list_tools(self, client: "Client") -> list["types.Tool"]:
+        """Only a missing cursor ends the list: the protocol counts an empty one as a cursor."""
+        tools: dict[str, types.Tool] = {}
+        cursor, followed = None, set()
+        while not self.listing_loops:
+            page = await client.list_tools(cursor=cursor)
+            news = {tool.name: tool for tool in page.tools if tool.name not in tools}
+            tools |= news
+            if (cursor := page.next_cursor) is None:
+                break
+            self.listing_loops = cursor in followed and not news
+            followed.add(cursor)
+        return list(tools.values())
+
     @contextlib.asynccontextmanager
     async def _connect(self, log: TextIO) -> AsyncIterator["Client"]:
         import httpx2
         from mcp import Client, StdioServerParameters, stdio_client
+        from mcp.client.sse import sse_client
         from mcp.client.streamable_http import streamable_http_client
 
         given = self._settings
         async with contextlib.AsyncExitStack() as stack:
-            if given.url:
+            if given.type == "sse":  # its one connection is idle between calls, so a day of silence is no fault
+                transport = sse_client(given.url, given.headers, given.call_seconds, sse_read_timeout=86400)
+            elif given.url:
                 # Our own limits hold. The SDK's client would give up after 300 s, whatever call_seconds is.
                 http = await stack.enter_async_context(httpx2.AsyncClient(headers=given.headers, timeout=None))
                 transport = streamable_http_client(given.url, http_client=http)
@@ -164,10 +187,11 @@ class _Server:
 class McpServers:
     """Nothing is started, and the SDK is not imported, until the tools are first wanted."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, own_tools: int = 0) -> None:
+        """`own_tools` is the number of other tools that each request carries."""
+        self._session, self._own_tools = session, own_tools
         self._servers: list[_Server] | None = None
-        self._tools: dict[str, Tool[Any]] | None = None
+        self._tools: list[Tool[Any]] | None = None
 
     async def tools(self) -> list[Tool[Any]]:
         if self._servers is None:
@@ -175,27 +199,40 @@ class McpServers:
         if self._tools is None and self._servers:
             await asyncio.to_thread(_load_sdk)
             await asyncio.gather(*(server.open() for server in self._servers))
-            self._tools = {}
+            tools: dict[str, Tool[Any]] = {}
             for server in self._servers:
                 if server.fault:
                     self._warn(f"The MCP server {server.name} is left out: {server.fault}.")
+                if server.listing_loops:
+                    self._warn(f"The MCP server {server.name} repeats a page of its tools. Those so far are used.")
                 for offer in server.offers:
-                    name = _free_name(f"mcp_{server.name}_{offer.name}", self._tools)
-                    self._tools[name] = server.tool(name, offer)
-        return list((self._tools or {}).values())
+                    name = _free_name(f"mcp_{server.name}_{offer.name}", tools)
+                    tools[name] = server.tool(name, offer)
+            self._tools = within_limit(list(tools.values()), self._own_tools)
+        return self._tools or []
 
     async def close(self) -> None:
         await asyncio.gather(*(server.close() for server in self._servers or ()))
 
     def _configured(self) -> list[_Server]:
         try:
-            servers = read_section("mcp", McpSettings).servers
+            tables, names = read_section("mcp", McpSettings).servers, table_names()
         except InputError as error:
             self._warn(f"No MCP server is used. {error}")
             return []
-        for settings in servers.values():
-            note_secrets(settings.env | settings.headers)
-        return [_Server(name, settings) for name, settings in servers.items()]
+        for name in names:
+            if name != "mcp" and ("mcp" in name or name.endswith("servers")):  # as other clients spell it
+                self._warn(f"{settings_file()}: [{name}] is not read. Write each MCP server as [mcp.servers.NAME].")
+        servers = []
+        for name, table in tables.items():
+            try:
+                settings = validate_table(table, f"mcp.servers.{name}", ServerSettings)
+            except InputError as error:
+                self._warn(f"The MCP server {name} is left out. {error}")
+            else:
+                note_secrets(settings.env | settings.headers)
+                servers.append(_Server(name, settings))
+        return servers
 
     def _warn(self, text: str) -> None:
         self._session.record(Notice(level="warning", text=text))
@@ -205,16 +242,6 @@ def _load_sdk() -> None:
     importlib.import_module("mcp")
     for name in ("mcp", "client"):  # else each stray line from a server prints a traceback
         logging.getLogger(name).addHandler(logging.NullHandler())
-
-
-async def _all_tools(client: "Client") -> list["types.Tool"]:
-    tools, cursor = [], None
-    for _ in range(_MOST_PAGES):
-        page = await client.list_tools(cursor=cursor)
-        tools += page.tools
-        if not (cursor := page.next_cursor):
-            break
-    return tools
 
 
 def _free_name(wanted: str, taken: dict[str, Tool[Any]]) -> str:
@@ -231,9 +258,17 @@ def _text_of(result: "types.CallToolResult") -> str:
     for block in result.content:
         text = getattr(getattr(block, "resource", block), "text", None) or getattr(block, "uri", None)
         pieces.append(str(text or "") if text or block.type == "text" else f"[{block.type} content is not shown]")
-    if not pieces and result.structured_content is not None:
-        pieces.append(json.dumps(result.structured_content, ensure_ascii=False))
-    return "\n".join(pieces) or "The answer is empty."
+    data = result.structured_content
+    if data is not None and not any(_repeats(piece, data) for piece in pieces):
+        pieces.append(json.dumps(data, ensure_ascii=False))
+    return "\n".join(filter(None, pieces)) or "The answer is empty."
+
+
+def _repeats(text: str, data: object) -> bool:
+    """Whether a text block holds the structured content, as the protocol advises. The SDK wraps a plain value."""
+    with contextlib.suppress(ValueError, RecursionError):
+        return data == {"result": text} or data in (value := json.loads(text), {"result": value})
+    return False
 
 
 def _cause(error: BaseException) -> str:
