@@ -4,6 +4,7 @@ It speaks OpenAI's format to `MODEL` and Anthropic's to `ANTHROPIC_MODEL`. Scrip
 messages in OpenAI's form either way.
 """
 
+import contextlib
 import itertools
 import json
 import threading
@@ -26,6 +27,18 @@ class Reply:
     cut: bool = False  # close the connection halfway
     stall: threading.Event | None = None  # fall silent halfway through a stream, until this is set
     tokens: tuple = (100, 10)  # read and written
+    finish: str = ""  # the reason given for its end, if not the usual one
+    index: object = "own"  # of every streamed call, in OpenAI's format; None for no index
+    signature: str = ""  # Gemini's, on the first call, in OpenAI's format
+
+
+@dataclass
+class Silence:
+    """Sends the first half of a streamed reply, or nothing, and waits for the client to close the connection."""
+
+    half: Reply | None = None
+    reached: threading.Event = field(default_factory=threading.Event)
+    closed: threading.Event = field(default_factory=threading.Event)
 
 
 @dataclass
@@ -79,9 +92,20 @@ class _Handler(BaseHTTPRequestHandler):
         reply = step(messages) if callable(step) else step
         if isinstance(reply, Refusal):
             return self._json(reply.status, wire.error(reply.status, reply.message), reply.headers)
+        if isinstance(reply, Silence):
+            return self._await_close(reply, wire, request["model"])
         if request.get("stream"):
             return self._stream(reply, *wire.stream(reply, request["model"]))
         return self._json(200, wire.whole(reply, request["model"]), cut=reply.cut)
+
+    def _await_close(self, silence, wire, model):
+        if silence.half:
+            self._stream(silence.half, wire.stream(silence.half, model)[0][:-3], [])
+        silence.reached.set()
+        self.connection.settimeout(60)
+        with contextlib.suppress(ConnectionResetError):
+            self.connection.recv(1)
+        silence.closed.set()
 
     def _json(self, status, body, headers=None, *, cut=False):
         data = json.dumps(body).encode()

@@ -104,7 +104,7 @@ def _head(reply, model):
 
 
 def _stop(reply):
-    return "tool_use" if reply.calls else "end_turn"
+    return reply.finish or ("tool_use" if reply.calls else "end_turn")
 
 
 def _event(kind, **fields):

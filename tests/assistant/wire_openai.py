@@ -15,6 +15,8 @@ def key_in(headers):
 def fault_in_request(request):
     if request.get("tools") == []:
         return "tools is an empty array"
+    if len(request.get("tools") or ()) > 128:
+        return "tools is an array of more than 128"
     tools = [(tool["function"]["name"], tool["function"]["parameters"]) for tool in request.get("tools") or []]
     return fault_in_tools(tools) or fault_in(request["messages"])
 
@@ -104,14 +106,20 @@ def overflow(size, limit):
 def _ending(reply):
     read, written = reply.tokens
     usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
-    return "tool_calls" if reply.calls else "stop", usage
+    return reply.finish or ("tool_calls" if reply.calls else "stop"), usage
+
+
+def _signed(reply, place):
+    return (
+        {"extra_content": {"google": {"thought_signature": reply.signature}}} if reply.signature and not place else {}
+    )
 
 
 def whole(reply, model):
     finish, usage = _ending(reply)
     calls = [
-        {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
-        for call_id, name, arguments in reply.calls
+        {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}} | _signed(reply, place)
+        for place, (call_id, name, arguments) in enumerate(reply.calls)
     ]
     message = {"role": "assistant", "content": reply.text or None, "tool_calls": calls or None}
     head = {"id": "chatcmpl-1", "created": 1, "model": model, "object": "chat.completion"}
@@ -129,8 +137,9 @@ def stream(reply, model):
     deltas = [{"role": "assistant"}, *({"content": piece} for piece in pieces(reply.text))]
     for index, (call_id, name, arguments) in enumerate(reply.calls):
         opening = {"id": call_id, "type": "function", "function": {"name": name, "arguments": ""}}
-        parts = [opening, *({"function": {"arguments": piece}} for piece in pieces(arguments))]
-        deltas += [{"tool_calls": [{"index": index} | part]} for part in parts]
+        parts = [opening | _signed(reply, index), *({"function": {"arguments": piece}} for piece in pieces(arguments))]
+        place = {} if reply.index is None else {"index": index if reply.index == "own" else reply.index}
+        deltas += [{"tool_calls": [place | part]} for part in parts]
     closing = [event({}, finish), f"data: {json.dumps(head | {'choices': [], 'usage': usage})}", "data: [DONE]"]
     return [event(delta) for delta in deltas], closing
 

@@ -8,6 +8,7 @@ from hydrotui.agent.budget import Budget
 from hydrotui.agent.commands import MODEL_ADVICE
 from hydrotui.agent.history import Message
 from hydrotui.agent.model import Completion, Endpoint, ModelError, complete
+from hydrotui.agent.replies import CUT_OFF
 from hydrotui.agent.settings import model_settings
 from hydrotui.sessions.events import Consulted, Notice, ReplyWithdrawn, Role
 from hydrotui.sessions.session import Session
@@ -47,12 +48,11 @@ class Models:
 
     async def consult(self, role: Role, messages: Sequence[Message]) -> str:
         """The answer of a role's model, which sees `messages` and nothing else."""
-        completion = await self.ask(list(messages), [], role=role)
-        reply = completion.reply
+        reply = (await self.ask(list(messages), [], role=role)).reply
         self._session.record(Consulted(role=role, model=reply.model, usage=reply.usage))
-        if not reply.text.strip():
-            raise ModelError(f"The reply of {reply.model} was empty.")
-        return reply.text + "\n(Cut off at the model's length limit.)" * completion.truncated
+        if reply.stopped not in ("", CUT_OFF) or not reply.text.strip():
+            raise ModelError(f"The reply of {reply.model} {reply.stopped or 'was empty'}.")
+        return reply.text + "\n(Cut off at the model's length limit.)" * (reply.stopped == CUT_OFF)
 
     async def ask(
         self,

@@ -45,6 +45,8 @@ def messages(events: Sequence[Event], model: str) -> list[Message]:
     history: list[Message] = [opening] if summary else []
     news: list[str] = []  # what happened out of the model's sight, told with the next user message
     for event in events:
+        if isinstance(event, ModelReply) and event.stopped:
+            news.append(f"Your reply {event.stopped}.")
         match event:
             case UserMessage() | Woken():
                 text = event.text if isinstance(event, UserMessage) else _WAKING.format(run=event.run)
@@ -86,7 +88,7 @@ def _since_compaction(events: Sequence[Event]) -> tuple[str, Sequence[Event]]:
 def _reply(reply: ModelReply, model: str) -> Message:
     message: Message = {"role": "assistant", "content": reply.text if reply.text.strip() else None}
     if reply.calls:
-        message["tool_calls"] = [_call(call) for call in reply.calls]
+        message["tool_calls"] = [_call(call) | (call.echo if reply.model == model else {}) for call in reply.calls]
     return message | reply.echo if reply.model == model else message
 
 

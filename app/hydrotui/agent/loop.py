@@ -44,9 +44,9 @@ async def take_turn(
         return "failed"
     untraced = await asyncio.to_thread(untraced_numbers, reply.text, remembered(session.events))
     session.record(reply.model_copy(update={"untraced": untraced}))
-    if completion.truncated or not reply.text.strip():
-        fault = "was cut off at its length limit" if completion.truncated else "was empty"
-        session.record(Notice(level="error", text=f"The model's reply {fault}. Ask it to go on."))
+    if reply.stopped or not reply.text.strip():
+        text = f"The model's reply {reply.stopped or 'was empty'}. Ask it to go on, or put the request another way."
+        session.record(Notice(level="error", text=text))
         return "failed"
     return "done"
 

@@ -8,17 +8,15 @@ import logging
 import os
 import threading
 import time
-import uuid
 import warnings
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
-from hydrotui.agent import providers
+from hydrotui.agent import providers, replies
 from hydrotui.agent.history import Message
 from hydrotui.sessions.credentials import redact
-from hydrotui.sessions.events import ModelReply, ToolCall, Usage
+from hydrotui.sessions.events import ModelReply, Usage
 from hydrotui_engine.errors import HydrotuiError
 
 _OFFLINE = {
@@ -26,10 +24,11 @@ _OFFLINE = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",  # otherwise it fetches the price list
     "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
 }
-_ECHOED = ("thinking_blocks", "reasoning_content", "reasoning_details")
+_ECHOED = ("thinking_blocks", "reasoning_content", "reasoning_details", "reasoning_items")
 # Undocumented, but the chunks cannot tell: litellm makes up a last one for a stream that was cut.
 _SIGNS_OF_AN_END = ("received_finish_reason", "intermittent_finish_reason", "received_any_finish_reason")
 _LONGEST_COMPLAINT = 400
+_MIN_LOCAL_CONTEXT = 4096  # tokens, with which LM Studio loads a model by default
 _LASTING = ("missing credentials", "exceeded your current quota")  # though their status codes invite a retry
 # Ollama's address has a default. For the others, merely looking up the provider signs in over the network.
 _WITHOUT_VARIABLES = ("ollama", "ollama_chat", "github_copilot", "chatgpt")
@@ -63,7 +62,6 @@ class Endpoint:
 @dataclass(frozen=True)
 class Completion:
     reply: ModelReply
-    truncated: bool  # by the model's limit on output
     context_size: int | None  # tokens, if the request sets it or litellm lists the model
 
 
@@ -74,6 +72,8 @@ def _litellm() -> Any:
     import litellm
 
     litellm.suppress_debug_info = True
+    litellm.disable_hf_tokenizer_download = True  # otherwise a name such as llama-3 makes it ask the Hugging Face hub
+    litellm.disable_aiohttp_transport = True  # its sessions complain at exit unless they are closed; httpx's do not
     logging.getLogger("LiteLLM").disabled = True  # it logs to stdout, and errors reach us anyway
     warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
     warnings.filterwarnings("ignore", message="Items? .* on TypedDict class")
@@ -95,6 +95,11 @@ def missing_variables(endpoint: Endpoint) -> list[str]:
 
 
 def _server(endpoint: Endpoint) -> dict[str, str]:
+    if providers.asks_the_hub(endpoint.model, endpoint.address):
+        raise ModelError(
+            f"litellm would ask the Hugging Face hub about {endpoint.model}. "
+            "Name it openai/NAME, and give the address of its server's OpenAI-compatible API."
+        )
     if not endpoint.address:
         return {}
     keyless = endpoint.model.startswith("openai/") and not os.environ.get("OPENAI_API_KEY")
@@ -106,40 +111,28 @@ async def complete(
 ) -> Completion:
     """One reply, streamed to `on_text` if that is given.
 
-    The request runs on a daemon thread: litellm's imports would stall the event loop, and a server that has
-    gone silent must hold up neither an interrupt nor the program's exit.
+    Cancelling this closes the connection, which is how a provider learns to stop generating and billing.
     """
-    future: Future[Completion] = Future()
-    abandoned = threading.Event()
-
-    def request() -> None:
-        if not future.set_running_or_notify_cancel():
-            return
-        try:
-            future.set_result(_request(endpoint, messages, tools, on_text, abandoned))
-        except Exception as error:  # providers' own exceptions come through litellm too
-            future.set_exception(_failure(endpoint.model, error))
-
-    threading.Thread(target=request, name="model", daemon=True).start()
-    try:
-        return await asyncio.wrap_future(future)
-    finally:
-        abandoned.set()
+    request = asyncio.run_coroutine_threadsafe(_request(endpoint, messages, tools, on_text), _request_loop())
+    return await asyncio.wrap_future(request)
 
 
-def _request(
-    endpoint: Endpoint,
-    messages: list[Message],
-    tools: list[Message],
-    on_text: Callable[[str], None] | None,
-    abandoned: threading.Event,
+@functools.cache
+def _request_loop() -> asyncio.AbstractEventLoop:
+    """The event loop of all requests. It has a thread of its own, as litellm's imports would stall the interface."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="model", daemon=True).start()
+    return loop
+
+
+async def _request(
+    endpoint: Endpoint, messages: list[Message], tools: list[Message], on_text: Callable[[str], None] | None
 ) -> Completion:
     litellm, model = _litellm(), endpoint.model
-    if abandoned.is_set():
-        raise InterruptedError
+    await asyncio.sleep(0)  # an interrupt during the import takes effect here, before anything is sent
     context_size = providers.context_to_request(model, endpoint.context_size)
     request = functools.partial(
-        litellm.completion,
+        litellm.acompletion,
         model=model,
         messages=providers.acceptable_to(model, messages),
         tools=tools or None,
@@ -148,52 +141,76 @@ def _request(
         **_server(endpoint),
         **({"num_ctx": context_size} if context_size else {}),
     )
-    if on_text is None:
-        response = request()
-        extras = response.choices[0].message.provider_specific_fields or {}
-        return _completion(model, response, extras.get("reasoning_details") or [], context_size)
+    try:
+        if on_text is None:
+            reply = _whole_reply(model, await request())
+        else:
+            stream = await request(stream=True, stream_options={"include_usage": True})
+            reply = await _streamed_reply(model, stream, messages, on_text)
+    except Exception as error:  # providers' own exceptions come through litellm too
+        raise _failure(model, error) from error
+    listed = litellm.model_cost  # not get_model_info, which asks some servers
+    facts = listed.get(model) or listed.get(model.partition("/")[2]) or {}
+    if not facts and _overflowed_silently(reply, endpoint.context_size or context_size):
+        raise ContextError(
+            f"The reply of {model} was empty, as LM Studio's is when the conversation is too long. "
+            "Give the model a larger context, or choose another."
+        )
+    return Completion(reply, context_size or facts.get("max_input_tokens"))
+
+
+def _whole_reply(model: str, response: Any) -> ModelReply:
+    choice = response.choices[0].model_dump(mode="json")
+    message = (choice["message"].get("provider_specific_fields") or {}) | choice["message"]
+    return _reply(model, response, message, replies.finish_reasons(choice))
+
+
+async def _streamed_reply(
+    model: str, stream: Any, messages: list[Message], on_text: Callable[[str], None]
+) -> ModelReply:
     chunks = []
-    stream = request(stream=True, stream_options={"include_usage": True})
-    for chunk in stream:
-        if abandoned.is_set():
-            raise InterruptedError
-        chunks.append(chunk)
-        if chunk.choices and chunk.choices[0].delta.content:
-            on_text(chunk.choices[0].delta.content)
-    if not any(getattr(stream, name, None) for name in _SIGNS_OF_AN_END):
+    async with contextlib.aclosing(stream):
+        async for chunk in stream:
+            chunks.append(chunk)
+            if chunk.choices and chunk.choices[0].delta.content:
+                on_text(chunk.choices[0].delta.content)
+    ends = [end for name in _SIGNS_OF_AN_END if (end := getattr(stream, name, None))]
+    if not ends:
         raise _CutStreamError("The stream ended early.")  # litellm notices this only in OpenAI's format
-    deltas = [chunk.choices[0].delta for chunk in chunks if chunk.choices]
-    _keep_calls_without_id(deltas)
-    details = providers.whole_reasoning(each for d in deltas for each in getattr(d, "reasoning_details", None) or ())
-    return _completion(model, litellm.stream_chunk_builder(chunks, messages=messages), details, context_size)
+    choices = [chunk.choices[0].model_dump(mode="json") for chunk in chunks if chunk.choices]
+    deltas = [choice["delta"] for choice in choices]
+    response = _litellm().stream_chunk_builder(chunks, messages=messages)
+    message = response.choices[0].message.model_dump(mode="json") | {
+        "tool_calls": replies.whole_calls(each for delta in deltas for each in delta.get("tool_calls") or ()),
+        "reasoning_details": providers.whole_reasoning(
+            each for delta in deltas for each in delta.get("reasoning_details") or ()
+        ),
+        "refusal": "".join(delta.get("refusal") or "" for delta in deltas),
+    }
+    reasons = [reason for choice in choices for reason in replies.finish_reasons(choice)]
+    return _reply(model, response, message, reasons + [end for end in ends if isinstance(end, str)])
 
 
-def _keep_calls_without_id(deltas: list[Any]) -> None:
-    """litellm drops them from a stream, and gives none to a call of Ollama's that has no arguments."""
-    fragments = [fragment for delta in deltas for fragment in delta.tool_calls or ()]
-    named = {fragment.index for fragment in fragments if fragment.id}
-    for fragment in fragments:
-        if fragment.index not in named:
-            fragment.id = uuid.uuid4().hex
-
-
-def _completion(model: str, response: Any, reasoning_details: list[Any], context_size: int | None) -> Completion:
-    choice = response.choices[0]
-    message = choice.message.model_dump(mode="json") | {"reasoning_details": reasoning_details}
-    calls = tuple(
-        ToolCall(id=call.id or "", name=call.function.name or "", arguments=call.function.arguments or "{}")
-        for call in choice.message.tool_calls or ()
-    )
-    reply = ModelReply(
+def _reply(model: str, response: Any, message: Message, finish_reasons: list[str]) -> ModelReply:
+    """A reply that was stopped early has no calls: the last may be half of one, or the rest may be missing."""
+    stopped = replies.early_stop(finish_reasons, message.get("refusal") or "")
+    calls = () if stopped else tuple(map(replies.tool_call, message.get("tool_calls") or ()))
+    if stopped and message.get("tool_calls"):
+        stopped += ", so none of its tool calls was made"
+    return ModelReply(
         model=model,
-        text=choice.message.content or "",
+        text=message.get("content") or "",
         calls=calls,
         usage=_usage(model, response),
         echo={name: message[name] for name in _ECHOED if calls and message.get(name)},
+        stopped=stopped,
     )
-    listed = _litellm().model_cost  # not get_model_info, which asks some servers
-    facts = listed.get(model) or listed.get(model.partition("/")[2]) or {}
-    return Completion(reply, choice.finish_reason == "length", context_size or facts.get("max_input_tokens"))
+
+
+def _overflowed_silently(reply: ModelReply, context_size: int | None) -> bool:
+    """LM Studio answers a prompt that is too long for a GGUF model with status 200 and no content."""
+    empty = not (reply.text or reply.calls or reply.stopped)
+    return empty and reply.usage is not None and reply.usage.input_tokens >= (context_size or _MIN_LOCAL_CONTEXT)
 
 
 def _usage(model: str, response: Any) -> Usage | None:
@@ -234,9 +251,12 @@ def _status(error: Exception) -> int:
 
 
 def _retry_after(error: Exception) -> float:
-    """In seconds. The header holds those or a date (RFC 9110, section 10.2.3)."""
-    headers = getattr(error, "litellm_response_headers", None) or {}
-    value = next((str(value) for name, value in headers.items() if name.lower() == "retry-after"), "")
+    """In seconds. Retry-After holds those or a date (RFC 9110, section 10.2.3). OpenAI and Azure add a finer one."""
+    sent = getattr(error, "litellm_response_headers", None) or {}
+    headers = {name.lower(): str(value) for name, value in sent.items()}
+    with contextlib.suppress(ValueError):
+        return max(0.0, float(headers.get("retry-after-ms", "")) / 1000)
+    value = headers.get("retry-after", "")
     with contextlib.suppress(ValueError):
         return max(0.0, float(value))
     with contextlib.suppress(ValueError):

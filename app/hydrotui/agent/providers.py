@@ -1,6 +1,7 @@
 """What single providers need or say that litellm passes over."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -9,8 +10,12 @@ from hydrotui.agent.history import Message
 
 # Ollama's own default is 4096 tokens on most machines, less than our prompt, and it drops the excess in silence.
 _OLLAMA_CONTEXT = 32768
-_OVERFLOW = re.compile(  # as OpenAI, OpenRouter, Mistral, xAI and Moonshot put it
-    r"exceeds the context window|maximum (context|prompt) length|exceeded model token limit", re.IGNORECASE
+_OVERFLOW = re.compile(
+    r"exceeds the context window|maximum (context|prompt) length"  # OpenAI, OpenRouter, Mistral and xAI
+    r"|exceeded model token limit"  # Moonshot
+    r"|exceeds the available context size|context size has been exceeded"  # llama.cpp and LM Studio
+    r"|tokens when context (the )?overflows|greater than the context length|>= n_ctx",  # LM Studio
+    re.IGNORECASE,
 )
 _WAIT = re.compile(r"retry in ([0-9]+(?:\.[0-9]+)?)s")  # Gemini sends no Retry-After
 _MISTRAL = re.compile(r"(mi|mini|magi|code|dev)stral|[mp]ixtral", re.IGNORECASE)
@@ -19,6 +24,12 @@ _MISTRAL = re.compile(r"(mi|mini|magi|code|dev)stral|[mp]ixtral", re.IGNORECASE)
 def context_to_request(model: str, chosen: int | None) -> int | None:
     """In tokens, for a server that must be told."""
     return chosen or _OLLAMA_CONTEXT if model.startswith(("ollama/", "ollama_chat/")) else None
+
+
+def asks_the_hub(model: str, address: str) -> bool:
+    """Whether litellm fetches this local model's chat template or size from Hugging Face. No setting stops that."""
+    own_server = address or os.environ.get("HF_API_BASE") or os.environ.get("HUGGINGFACE_API_BASE")
+    return model.startswith(("vllm/", "triton/")) or (model.startswith("huggingface/") and bool(own_server))
 
 
 def acceptable_to(model: str, messages: list[Message]) -> list[Message]:

@@ -68,6 +68,7 @@ class ToolCall(Record):
     id: str  # unique in the session
     name: str
     arguments: str  # as the model wrote them: JSON, possibly broken
+    echo: dict[str, JsonValue] = {}  # what the provider wants sent back with this call, such as a signature
 
 
 class Usage(Record):
@@ -83,6 +84,7 @@ class ModelReply(Timed):
     calls: tuple[ToolCall, ...] = ()
     usage: Usage | None = None
     echo: dict[str, JsonValue] = {}  # what this model's provider wants sent back, such as signed reasoning
+    stopped: str = ""  # what ended it early, such as a filter, in words that follow "The reply"
     untraced: tuple[str, ...] = ()  # numbers in a final answer that match no tool result and none of the user's
     context_size: int | None = None  # tokens that the model can read at once, where that is known
 
