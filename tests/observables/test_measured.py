@@ -1,12 +1,13 @@
 import csv
+import math
 
 import numpy as np
 import pytest
 
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.formats.hepdata import Point, read_hepdata
+from hydrotui_engine.formats.hepdata import read_hepdata
 from hydrotui_engine.observables import Analysis, check_analysis
-from hydrotui_engine.observables.measured import published_measurements, user_measurements
+from hydrotui_engine.observables.measured import Conditions, Setup, match_measurements
 
 CSV = """#: table_doi: 10.17182/hepdata.1.v1/t1
 CENTRALITY [pct],CENTRALITY [pct] LOW,CENTRALITY [pct] HIGH,V2,stat +,stat -,"sys,total +","sys,total -"
@@ -29,8 +30,20 @@ dependent_variables:
 POINTS = [(0, 5, 0.02, 0.01, 0.005), (5, 10, 0.04, 0.005, 0.005), (10, 20, 0.08, 0.005, 0.005)]
 
 
-def numbers(points):
-    return np.array([(p.low, p.high, p.value, p.minus, p.plus) for p in points])
+def numbers(series):
+    """Low, high, value and the two total errors of each row, in rising order."""
+    rows = ((row.bins[0], row.value, row.uncertainties) for row in series.rows if not isinstance(row.bins[0], str))
+    return np.array(
+        sorted(
+            (b.low, b.high, v, math.hypot(*(e.minus for e in es)), math.hypot(*(e.plus for e in es)))
+            for b, v, es in rows
+        )
+    )
+
+
+def beside(analysis, centrality, mass=16, sqrt_s=5360, *, shipped=False):
+    setup = Setup(Conditions((mass, mass), sqrt_s, centrality), shipped)
+    return match_measurements({"a": setup}, analysis).shown["a"]
 
 
 def saved(tmp_path, text):
@@ -53,8 +66,8 @@ def saved(tmp_path, text):
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
     (series,) = read_hepdata(saved(tmp_path, text))
-    assert (series.name, series.variable) == ("V2", "CENTRALITY [pct]")
-    assert numbers(series.points) == pytest.approx(np.array(POINTS))
+    assert (series.name, series.variables) == ("V2", ("CENTRALITY [pct]",))
+    assert numbers(series) == pytest.approx(np.array(POINTS))
 
 
 @pytest.mark.parametrize(
@@ -79,16 +92,16 @@ def test_a_damaged_table_is_named_with_the_cause(tmp_path, text, message):
 
 def test_a_header_in_roots_notation_is_no_comment(tmp_path):
     (series,) = read_hepdata(saved(tmp_path, CSV.replace("CENTRALITY [pct]", "#eta")))
-    assert (series.variable, len(series.points)) == ("#eta", 3)
+    assert (series.variables, len(series.rows)) == (("#eta",), 3)
 
 
 def test_real_tables_are_read(shared):
     v2, v3 = read_hepdata(shared / "data/samples/hepdata_73940_Table9.csv")
     error = np.hypot(0.000653106, 0.00455397)
-    assert numbers(v2.points)[0] == pytest.approx([-3.25, -3.25, 0.0379498, error, error])
-    assert (len(v3.points), v3.name, v3.doi) == (17, r"v$_{3}\{2\}$", "10.17182/hepdata.73940.v1/t9")
+    assert numbers(v2)[0] == pytest.approx([-3.25, -3.25, 0.0379498, error, error])
+    assert (len(v3.rows), v3.name, v3.metadata["table_doi"]) == (17, r"v$_{3}\{2\}$", "10.17182/hepdata.73940.v1/t9")
     (multiplicity,) = read_hepdata(shared / "data/samples/hepdata_172783_Table_3a.yaml")
-    assert multiplicity.points[0] == Point(0, 5, 135, 4, 4)
+    assert numbers(multiplicity)[0].tolist() == [0, 5, 135, 4, 4]
 
 
 def analysis_with(path, **keys):
@@ -97,9 +110,13 @@ def analysis_with(path, **keys):
 
 def test_bins_are_joined_only_where_they_make_up_the_class(tmp_path):
     analysis = analysis_with(saved(tmp_path, CSV), scale=2)
-    (found,) = user_measurements(analysis, (0, 20))
-    assert numbers(found.points)[0] == pytest.approx([0, 20, 0.11, 0.0125, 0.01])
-    assert user_measurements(analysis, (0, 15)) == user_measurements(analysis, (10, 30)) == []
+    ((point,),) = (each.points for each in beside(analysis, (0, 20)))
+    assert point.value == pytest.approx(0.11)
+    assert [(each.source, each.minus, each.plus) for each in point.uncertainties] == [
+        ("stat", pytest.approx(0.0075), pytest.approx(0.006)),
+        ("sys,total", pytest.approx(0.01), pytest.approx(0.008)),
+    ]
+    assert beside(analysis, (0, 15)) == beside(analysis, (10, 30)) == []
 
 
 @pytest.mark.parametrize(
@@ -108,8 +125,7 @@ def test_bins_are_joined_only_where_they_make_up_the_class(tmp_path):
         (CSV, {"observable": "v22"}, "no observable 'v22'"),
         (CSV, {"observable": "v2(pt)"}, "needs a table against pt"),
         (CSV, {"column": 2}, "column = 1 for V2"),
-        (CSV + CSV.replace("V2", "V3"), {}, "column = 2 for V3"),
-        ("$p_{\\rm T}$ [MeV],V2\n500,0.1\n", {"observable": "v2(pt)"}, "in GeV"),
+        (CSV + CSV.replace("V2", "V2{SP}"), {}, "column = 2 for V2{SP}"),
     ],
 )
 def test_a_table_that_does_not_fit_its_observable_is_refused(tmp_path, text, keys, message):
@@ -133,12 +149,12 @@ def test_the_shipped_values_are_the_published_ones(shared, mass, sqrt_s, central
                 error = np.linalg.norm([float(row.get(key, 0)) for key in ("stat", "sys", "error")])
                 observable = row.get("observable", "dnch_deta").removesuffix("{2}")
                 published.setdefault(observable, []).append((float(row["value"]), error))
-    shipped = published_measurements((mass, mass), sqrt_s, centrality, Analysis())
+    shipped = beside(Analysis(), centrality, mass, sqrt_s, shipped=True)
     assert {each.observable for each in shipped} == set(published)
     for each in shipped:
         value, error = np.mean(published[each.observable], axis=0)
         assert each.points[0].value == pytest.approx(value, rel=2e-4)
         assert each.points[0].plus == pytest.approx(error, rel=0.01)
-    other_cuts = published_measurements((mass, mass), sqrt_s, centrality, Analysis(pt=(0.5, 3.0)))
+    other_cuts = beside(Analysis(pt=(0.5, 3.0)), centrality, mass, sqrt_s, shipped=True)
     assert [each.observable for each in other_cuts] == ["dnch_deta"]
-    assert published_measurements((mass, mass), 2760, centrality, Analysis()) == []
+    assert beside(Analysis(), centrality, mass, 2760, shipped=True) == []

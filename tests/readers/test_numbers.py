@@ -16,7 +16,8 @@ from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.formats.grids import GridFile
 from hydrotui_engine.formats.hepdata import read_hepdata
 from hydrotui_engine.formats.nuclei import read_configurations
-from observables.test_measured import CSV, POINTS, YAML, numbers
+from hydrotui_engine.observables import check_analysis
+from observables.test_measured import CSV, POINTS, YAML, analysis_with, numbers
 from readers.saving import damaged, read_or_refused, recased, saved, seeded, typed
 
 GRID = [[f"{value:.3f}" for value in row] for row in 7 * np.outer(np.hanning(5), np.hanning(6))]
@@ -104,19 +105,19 @@ def respelt_measurement(draw):
 @given(respelt_measurement())
 def test_respelt_measured_data_have_the_same_points(path, content):
     (series,) = read_or_refused(read_hepdata, path, content)
-    assert numbers(series.points) == pytest.approx(np.array(POINTS), rel=1e-12)
+    assert numbers(series) == pytest.approx(np.array(POINTS), rel=1e-12)
 
 
 @seeded
 @given(damaged(CSV) | damaged(YAML))
 def test_damaged_measured_data_are_finite_or_refused(path, content):
-    assert all(np.isfinite(numbers(each.points)).all() for each in read_or_refused(read_hepdata, path, content) or [])
+    assert all(np.isfinite(numbers(each)).all() for each in read_or_refused(read_hepdata, path, content) or [])
 
 
 def test_a_spreadsheets_error_does_not_comment_out_a_measured_point(path):
     path.write_text("pT,v2\n0.5,0.05\n#DIV/0!,0.08\n")
     with pytest.raises(InputError, match="line 3: '#DIV/0!' is not a number"):
-        read_hepdata(path)
+        check_analysis(analysis_with(path, observable="v2(pt)"))
 
 
 @seeded

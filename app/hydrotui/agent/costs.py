@@ -10,6 +10,7 @@ from hydrotui_engine import studies
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.studies.check import Place
 from hydrotui_engine.studies.estimate import estimate_study
+from hydrotui_engine.studies.measured import study_measurements
 from hydrotui_engine.studies.slurm import slurm_settings
 from hydrotui_engine.studies.study import class_name
 
@@ -32,7 +33,8 @@ def cost_text(study: studies.Study, on: Place = "local") -> str:
         f"{cost.events} events{variants}: about {duration(cost.seconds)} on {cost.hardware}, "
         f"{size(cost.workers * cost.memory_bytes)} of memory and {size(cost.disk_bytes)} of disk."
     ) + ("" if cost.measured else " The time is a reference machine's: no rate is measured here yet.")
-    return "\n".join([estimate, *(f"warning: {warning}" for warning in check.warnings)])
+    warnings = (*check.warnings, *study_measurements(study).notes)
+    return "\n".join([estimate, *(f"warning: {warning}" for warning in warnings)])
 
 
 @dataclasses.dataclass(frozen=True)

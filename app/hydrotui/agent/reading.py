@@ -18,8 +18,10 @@ from hydrotui.sessions.events import (
 )
 from hydrotui.skills.using.folder import RESULTS, Plan, RunFolder
 from hydrotui_engine.errors import InputError
+from hydrotui_engine.observables.measured import Matches
 from hydrotui_engine.studies import Study, StudyFolder, is_study_folder
 from hydrotui_engine.studies.layout import Layout
+from hydrotui_engine.studies.measured import folder_measurements
 from hydrotui_engine.studies.plan import make_plan, read_plan
 
 NO_CUSTOM = "analysis.custom=[]"  # whatever a folder's plan names, no custom observable runs in this process
@@ -60,28 +62,37 @@ def read_results(home: Path, run: str) -> RunEnded:
         return RunEnded(status=status)
     folder = StudyFolder(home / run)
     ended = results_event(home, status, folder.results([NO_CUSTOM]))
-    return ended.model_copy(update={"published": read_published(folder, ended.observables)})
+    measured = _measurements(folder)
+    notes = (*ended.notes, *(note.replace(f"{home}/", "") for note in measured.notes))
+    return ended.model_copy(update={"published": _published(measured, ended.observables), "notes": notes})
 
 
 def read_published(
     folder: StudyFolder, observables: Mapping[str, Mapping[str, Measurement]]
 ) -> dict[str, dict[str, Published]]:
     """The measured value of each of these that has one, with the larger of its two errors."""
-    from hydrotui_engine.studies.report import measurements_of
+    return _published(_measurements(folder), observables)
 
+
+def _measurements(folder: StudyFolder) -> Matches:
     try:
-        measured = measurements_of(folder.provenance(), folder.analysis)
-    except (InputError, KeyError):  # a table of the user's has changed, which the report will explain
-        return {}
+        return folder_measurements(folder.provenance(), folder.analysis)
+    except InputError:  # its message may quote the file, which only a tool that checks the path may show
+        return Matches({}, ["No measured data are shown: a table of analysis.measured cannot be used. See the report."])
+
+
+def _published(
+    measured: Matches, observables: Mapping[str, Mapping[str, Measurement]]
+) -> dict[str, dict[str, Published]]:
     return {
         variant: {
             each.observable: Published(
                 value=each.points[0].value,
-                error=max(each.points[0].minus, each.points[0].plus),
+                error=each.points[0].error,
                 unit=ours[each.observable].unit,
                 source=f"{each.label}, {each.source}",
             )
-            for each in measured[variant]
+            for each in measured.shown.get(variant, ())
             if each.observable in ours
         }
         for variant, ours in observables.items()

@@ -1,8 +1,8 @@
 """`hydrotui check`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,6 +10,12 @@ from hydrotui.cli.options import Place, SetOption, StudyArgument
 from hydrotui.cli.output import JsonOption, print_aside, print_json, print_text
 from hydrotui.cli.wording import count
 from hydrotui.display import duration, size
+
+if TYPE_CHECKING:
+    from hydrotui_engine.observables.measured import Matches
+    from hydrotui_engine.studies import Study
+
+MAX_NAMED = 20  # variants, or lines, in a list
 
 
 def check(
@@ -22,6 +28,7 @@ def check(
 ) -> None:
     """Validate a study file and estimate its cost. Runs none of its events."""
     from hydrotui_engine import studies
+    from hydrotui_engine.studies.measured import study_measurements
 
     study = studies.load_study(file, overrides or ())
     found = studies.check_study(study, out, on.value)
@@ -35,6 +42,8 @@ def check(
 
         calibrate(device, {variant.physics.hydro.dimensions for variant in study.variants})
         found = studies.check_study(study, out, on.value)
+    measured, collisions = study_measurements(study), _collisions(study)
+    found = replace(found, warnings=(*found.warnings, *measured.notes))
     if as_json:
         shared = {"name": study.name, "events": study.events, "seed": study.seed}
         shared["analysis"] = study.analysis.model_dump(mode="json")
@@ -42,11 +51,22 @@ def check(
             each.name: {"changes": each.changes, "settings": each.physics.model_dump(mode="json")}
             for each in study.variants
         }
-        print_json({"valid": True, **shared, **asdict(found), "variants": variants})
+        described = {"collisions": collisions, "variants": variants, "measured": _points(measured)}
+        print_json({"valid": True, **shared, **asdict(found), **described})
         return
     cost, names = found.estimate, [variant.name for variant in study.variants]
     print_text(f"{file} is valid: {count(len(names), 'variant')} of {count(study.events, 'event')}.")
-    print_text("Variants: " + ", ".join(names if len(names) <= 20 else [*names[:18], "...", names[-1]]))
+    print_text(f"Variants: {_listed(names)}")
+    for each in collisions[:MAX_NAMED]:
+        classes = _listed([f"{low:g}-{high:g}%" for low, high in each["centrality"]])
+        whose = f" ({_listed(each['variants'])})" * (len(collisions) > 1)
+        print_text(f"Collision: {each['system']} at {each['sqrt_s']:g} GeV, {classes}{whose}")
+    if collisions[MAX_NAMED:]:
+        print_text(f"... and {len(collisions) - MAX_NAMED} more, which --json lists.")
+    if shown := dict.fromkeys(
+        f"{each.observable} ({each.label})" for found in measured.shown.values() for each in found
+    ):
+        print_text(f"Measured data: {_listed(list(shown))}")
     print_text(
         f"Cost: about {duration(cost.seconds)} on {cost.hardware}, "
         f"{size(cost.memory_bytes)} of memory for each worker, {size(cost.disk_bytes)} of disk."
@@ -54,3 +74,33 @@ def check(
     print_text(cost.basis)
     for warning in found.warnings:
         print_text(f"warning: {warning}")
+
+
+def _collisions(study: "Study") -> list[dict[str, Any]]:
+    """Each system and energy [GeV], with its classes [%] and the variants that have just those."""
+    families: dict[tuple[str, str, float], list[Any]] = {}
+    for variant in study.variants:
+        collision = variant.physics.collision
+        system = f"{Path(collision.projectile).name}+{Path(collision.target).name}"
+        families.setdefault((variant.family, system, collision.sqrt_s), []).append(variant)
+    groups: dict[tuple[Any, ...], list[str]] = {}
+    for (_, system, sqrt_s), variants in families.items():
+        classes = tuple(each.physics.collision.centrality for each in variants)
+        groups.setdefault((system, sqrt_s, classes), []).extend(each.name for each in variants)
+    return [
+        {"system": system, "sqrt_s": sqrt_s, "centrality": classes, "variants": names}
+        for (system, sqrt_s, classes), names in groups.items()
+    ]
+
+
+def _points(measured: "Matches") -> dict[str, dict[str, list[dict[str, float]]]]:
+    found: dict[str, dict[str, list[dict[str, float]]]] = {variant: {} for variant in measured.shown}
+    for variant, measurements in measured.shown.items():
+        for each in measurements:
+            points = found[variant].setdefault(each.observable, [])
+            points += [{"value": point.value, "error": point.error} for point in each.points]
+    return found
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names if len(names) <= MAX_NAMED else [*names[: MAX_NAMED - 2], "...", names[-1]])

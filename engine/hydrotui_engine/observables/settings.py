@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Strict, ValidationInfo, field_validator
@@ -21,7 +21,27 @@ class MeasuredFile(Section):
     observable: str = key(..., "the observable (a table against centrality) or curve that it measures")
     label: str | None = key(None, "its name in legends; by default the file's")
     column: int | None = key(None, "which of the table's dependent variables, counted from 1", ge=1)
-    scale: float = key(1.0, "factor on its values and errors: 0.5 turns pi+ + pi- into pi+", gt=0)
+    scale: float = key(1.0, "a further factor on its values and errors, after units are converted", gt=0)
+    system: str | None = key(None, "its nuclei, such as Pb+Pb, if the table does not say or has several")
+    sqrt_s: float | None = key(None, "its energy, if the table does not say or has several", unit="GeV", gt=0)
+    centrality: Annotated[tuple[float, float] | None, FromList] = key(
+        None, "its class, if the table does not say or has several", unit="%"
+    )
+    eta_max: float | None = key(None, "its cut on |eta|, if the table does not say or has several", gt=0)
+    pt: Annotated[tuple[float, float] | None, FromList] = key(
+        None, "its pT window, if the table does not say or has several", unit="GeV"
+    )
+    axis: str | None = key(None, "its first independent variable, such as pT [MeV], in place of the table's header")
+    unit: str | None = key(None, "the unit of its values, such as MeV or %, in place of the table's")
+    invariant: bool | None = key(None, "whether a spectrum is divided by 2 pi pT, in place of what its header says")
+    charges: Literal["sum", "mean"] | None = key(None, "how a yield counts particle and antiparticle together")
+
+    @field_validator("centrality", "pt")
+    @classmethod
+    def _range_rises(cls, edges: tuple[float, float] | None) -> tuple[float, float] | None:
+        if edges and not 0 <= edges[0] < edges[1]:
+            raise ValueError("the lower edge must come first, and not be negative")
+        return edges
 
 
 class Analysis(Section):

@@ -50,19 +50,30 @@ def draw_numbers(axes: "Axes", name: str, summaries: Mapping[str, Summary], meas
 
 
 def draw_curves(axes: "Axes", name: str, summaries: Mapping[str, Summary], measured: Measured) -> None:
-    """A line with an error band for each variant, and measured points in black."""
+    """A line with an error band for each variant, and measured points: black, or coloured if of some variants only."""
     for number, summary in enumerate(summaries.values()):
         if name in summary.curves:
             draw_curve(axes, summary, name, number)
             axes.set_ylabel(axis_label(summary.descriptions[name]))
-    tables = dict.fromkeys(m for every in measured.values() for m in every if m.observable == name)
-    handles = []
-    for number, table in enumerate(tables):
-        low, high, value, minus, plus = np.array([(p.low, p.high, p.value, p.minus, p.plus) for p in table.points]).T
+    beside: dict[Measurement, list[int]] = {}
+    for number, variant in enumerate(summaries):
+        for measurement in measured.get(variant, ()):
+            if measurement.observable == name:
+                beside.setdefault(measurement, []).append(number)
+    handles, labels = [], []
+    for number, (table, variants) in enumerate(beside.items()):
+        centre, value, minus, plus = np.array(
+            [(p.bin.centre, p.value, p.minus, p.plus) for p in table.points if p.bin]
+        ).T
+        of_all = len(variants) == len(summaries)
         style: dict[str, Any] = {"fmt": MARKERS[number % len(MARKERS)], "mfc": "white", "ms": 3, "lw": 0.6}
-        handles.append(axes.errorbar((low + high) / 2, value, [minus, plus], color="black", **style))
+        handles.append(
+            axes.errorbar(centre, value, [minus, plus], color="black" if of_all else colour(variants[0]), **style)
+        )
+        whose = "" if of_all else ": " + literal(", ".join(list(summaries)[each] for each in variants), 24)
+        labels.append(literal(table.label, 24) + whose)
     if handles:
-        axes.legend(handles, [literal(table.label, 24) for table in tables], fontsize=7, handletextpad=0.1)
+        axes.legend(handles, labels, fontsize=7, handletextpad=0.1)
     finish_curves(axes, name)
 
 

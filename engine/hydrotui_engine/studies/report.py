@@ -10,12 +10,12 @@ from typing import Any
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables import Analysis
 from hydrotui_engine.observables.curves import CURVES
-from hydrotui_engine.observables.measured import Measurement, published_measurements, user_measurements
 from hydrotui_engine.reporting.findings import Findings
 from hydrotui_engine.reporting.report import compose_report
 from hydrotui_engine.studies.destination import Destination
 from hydrotui_engine.studies.folder import StudyFolder
 from hydrotui_engine.studies.keys import study_keys
+from hydrotui_engine.studies.measured import folder_measurements
 from hydrotui_engine.studies.results import Results
 from hydrotui_engine.studies.status import Status
 from hydrotui_engine.studies.tables import dotted, flatten
@@ -45,13 +45,13 @@ def report_findings(findings: Findings, out: Path, opening: str = "", *, ours: b
     for table in findings.analysis.measured:
         if table.observable not in (*findings.descriptions, *(curve.name for curve in CURVES)):
             raise InputError(f"analysis.measured: there is no observable {table.observable!r}. Check its name.")
-    measured = measurements_of(findings.provenance, findings.analysis)
-    notes = [*findings.results["notes"], *_unshown(findings.analysis, measured)]
+    measured = folder_measurements(findings.provenance, findings.analysis)
+    notes = [*findings.results["notes"], *measured.notes]
     findings = replace(findings, results={**findings.results, "notes": notes})
     destination = Destination(out, ours=ours)
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch)
-        text, drawn = compose_report(findings, measured, draft, opening)
+        text, drawn = compose_report(findings, measured.shown, draft, opening)
         (draft / "report.md").write_bytes(text.encode())
         names = [*(path.relative_to(draft).as_posix() for path in drawn), "report.md"]
         destination.require(names)
@@ -93,32 +93,3 @@ def _settings(made: Mapping[str, Any]) -> dict[str, Any]:
     settings = {dotted(key): value for key, value in flatten(made["settings"]).items()}
     settings["initial.norm"] = made["norm"]
     return {key: value for key, value in settings.items() if value is not None}
-
-
-def measurements_of(provenance: Mapping[str, Any], analysis: Analysis) -> dict[str, list[Measurement]]:
-    """For each variant, the measured data that may stand beside it."""
-    return {name: _measurements(made, analysis) for name, made in provenance["variants"].items()}
-
-
-def _measurements(made: Mapping[str, Any], analysis: Analysis) -> list[Measurement]:
-    settings = _settings(made)
-    if settings["initial.model"] == "file":
-        return user_measurements(analysis, None)
-    low, high = settings["collision.centrality"]
-    found = user_measurements(analysis, (low, high))
-    state = made["initial_state"]
-    # What was measured is hadrons after their decays.
-    if state and settings["freezeout.method"] == "sample" and settings["freezeout.decays"]:
-        nuclei = state["projectile"]["mass_number"], state["target"]["mass_number"]
-        shipped = published_measurements(nuclei, settings["collision.sqrt_s"], (low, high), analysis)
-        found += [each for each in shipped if all(each.observable != own.observable for own in found)]
-    return found
-
-
-def _unshown(analysis: Analysis, measured: Mapping[str, list[Measurement]]) -> list[str]:
-    shown = {(each.observable, each.label) for found in measured.values() for each in found}
-    return [
-        f"{Path(table.file).name} is not shown: no variant's centrality class is made up of its bins."
-        for table in analysis.measured
-        if (table.observable, table.label or Path(table.file).stem) not in shown
-    ]
