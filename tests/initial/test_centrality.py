@@ -111,7 +111,7 @@ def test_a_class_is_its_share_of_the_minimum_bias_events(device):
 def test_every_key_that_changes_the_events_changes_the_cached_sample(device, tmp_path, monkeypatch):
     def sample(*_, **__):
         made.append(1)
-        return {"mult": np.arange(SAMPLE_EVENTS, dtype=float)}
+        return dict.fromkeys(("mult", "candidate"), np.arange(SAMPLE_EVENTS, dtype=float))
 
     def remade(collision=None, **initial):
         made.clear()
@@ -134,7 +134,7 @@ def test_every_key_that_changes_the_events_changes_the_cached_sample(device, tmp
 
 
 def test_a_contended_damaged_or_unwritable_cache_is_harmless(tmp_path, monkeypatch):
-    sample = np.random.default_rng(0).random(SAMPLE_EVENTS)
+    sample = np.random.default_rng(0).random((2, SAMPLE_EVENTS))
 
     def fetched(_=None):
         return np.array_equal(cached_sample({"p": 0}, lambda: sample), sample)

@@ -24,19 +24,14 @@ def fluids(rng, events):
         "dnch_deta": count,
         "count": count,
         "pt": count * pt,
-        "pairs": count**2,
         "flow0": count**2,
         "flow2": (count * v2) ** 2,
-        "pairs_v2": (count * v2) ** 2,
-        "quadruplets": count**4,
-        "quadruplets_v2": (count * v2) ** 4,
-        "pairs_pt": count**2 * pt,
-        "pairs_pt_pt": (count * pt) ** 2,
         "[pt]": pt,
         "[pt pt]": pt**2,
         "[v2^2]": v2**2,
         "[v2^4]": v2**4,
         "[v2^2 pt]": v2**2 * pt,
+        "mult": count,
         "ecc2": v2,
         "beta2": pt,
         "beta2_projectile": v2,
@@ -64,13 +59,28 @@ def within_binomial_noise(outcomes, rate):
 
 @pytest.mark.parametrize("name", TRUTH)
 def test_errors_cover_at_the_stated_rate(name):
-    """Five subsamples give Student's t with 4 degrees of freedom: 63% and 88%, not 68% and 95%."""
     rng = np.random.default_rng(21)
-    found = [OBSERVABLES[name].estimate(fluids(rng, 300), np.arange(300)) for _ in range(STUDIES)]
+    found = [OBSERVABLES[name].estimate(fluids(rng, 300), 300) for _ in range(STUDIES)]
     pulls = np.array([abs(estimate.value - TRUTH[name]) / estimate.error for estimate in found])
-    law = stats.t(4) if name == "v2" else stats.norm
     for errors in (1, 2):
-        assert within_binomial_noise(pulls < errors, 2 * law.cdf(errors) - 1), np.mean(pulls < errors)
+        assert within_binomial_noise(pulls < errors, 2 * stats.norm.cdf(errors) - 1), np.mean(pulls < errors)
+
+
+def test_the_error_of_flow_is_the_jackknife_s_and_not_that_of_five_subsamples():
+    table = fluids(np.random.default_rng(26), 300)
+    flow, pairs = table["flow2"], table["flow0"]
+    left_out = [np.sqrt(np.delete(flow, i).sum() / np.delete(pairs, i).sum()) for i in range(300)]
+    assert OBSERVABLES["v2"].estimate(table, 300).error == pytest.approx(np.sqrt(299 * np.var(left_out)), rel=0.01)
+
+
+@pytest.mark.parametrize("squared", [0, 0.5, 1, 2, 4])  # in errors of the square
+def test_errors_cover_a_flow_near_zero(squared):
+    rng = np.random.default_rng(27)
+    tables = ({"flow4": rng.normal(squared * 1e-4, 1e-3, 100), "flow0": np.ones(100)} for _ in range(STUDIES))
+    found = [OBSERVABLES["v4"].estimate(table, 100) for table in tables]
+    pulls = np.array([abs(each.value - 0.01 * squared**0.5) / each.error for each in found])
+    assert np.mean(pulls <= 1) > 0.65
+    assert np.mean(pulls <= 2) > 0.93
 
 
 def paired_v2(rng, events, ratio):

@@ -41,6 +41,10 @@ def smooth_event(index, dndy=100.0, v2=0.1, pt=0.625, boost_invariant=True):
     return Event(index, {}, HEALTHY, Moments(sums, 0))
 
 
+def about_fit(x, multiplicity, degree=3):
+    return x - np.polynomial.Polynomial.fit(np.cbrt(multiplicity), x, degree)(np.cbrt(multiplicity))
+
+
 def true_values(v2, pt, dndy):
     """Of fluids with these properties, under the default cuts."""
     grid = np.arange(0.2005, 3, 0.001)[:, None]
@@ -54,14 +58,17 @@ def true_values(v2, pt, dndy):
     def mean(x, power):
         return np.average(x, weights=count**power)
 
-    covariance = np.cov(v2**2, cut_pt, aweights=count)
+    every_pt = np.arange(0.0005, 6, 0.001)[:, None]
+    central = np.arcsinh(np.sinh(0.5) * every_pt / np.hypot(every_pt, mass_of(list(charged)))) @ list(charged.values())
+    multiplicity = dndy * (central @ stats.gamma.pdf(every_pt, 2, scale=pt / 2))
+    covariance = np.cov(about_fit(v2**2, multiplicity), about_fit(cut_pt, multiplicity), ddof=4)
     return {
         "mean_pt": mean(cut_pt, 1),
         "v2": mean(v2**2, 2) ** 0.5,
         "v3": 0.08,
         "v4": 0.06,
-        "v2_4": (2 * mean(v2**2, 2) ** 2 - mean(v2**4, 4)) ** 0.25,
-        "delta_pt": (mean(cut_pt**2, 2) / mean(cut_pt, 2) ** 2 - 1) ** 0.5,
+        "v2_4": (np.mean(v2**4) - 2 * covariance[0, 0]) ** 0.25,
+        "delta_pt": covariance[1, 1] ** 0.5 / cut_pt.mean(),
         "rho_v2_pt": covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1]),
         "pi+.dndy": 0.35 * dndy.mean(),
         "K+.dndy": 0.06 * dndy.mean(),
@@ -161,11 +168,10 @@ def test_dividing_a_rapidity_bin_costs_little_accuracy():
     assert found.value == pytest.approx(np.trapezoid(100 * np.exp(-(y**2) / 8), y), rel=2e-3)
 
 
-def test_a_few_events_of_unequal_weight_give_the_unbiased_variance():
-    dndy, pt = np.array([50, 100, 200]), np.array([0.61, 0.62, 0.64])
-    found = measure(smooth_event(i, dndy[i], pt=pt[i]) for i in range(3))
-    variance = np.cov(pt, aweights=dndy**2)
-    assert found["delta_pt"].value == pytest.approx(variance**0.5 / 0.627, rel=0.01)
+def test_a_few_events_give_the_unbiased_variance_about_a_line():
+    dndy, pt = np.array([50, 100, 150, 200]), np.array([0.61, 0.64, 0.62, 0.64])
+    found = measure(smooth_event(i, dndy[i], pt=pt[i]) for i in range(4))
+    assert found["delta_pt"].value == pytest.approx(about_fit(pt, dndy, 1).std(ddof=2) / pt.mean(), rel=0.02)
 
 
 def test_identical_events_have_no_fluctuations():
@@ -205,16 +211,20 @@ def test_initial_state_observables_match_plain_formulas():
         ensemble.add_initial(i, {name: column[i] for name, column in columns.items()})
     found = ensemble.summary().observables
 
+    def rho(compactness):
+        return np.corrcoef(about_fit(ecc2**2, mult, 4), about_fit(compactness, mult, 4))[0, 1]
+
     second, fourth = np.mean(ecc2**2), np.mean(ecc2**4)
+    squared_second = fourth - about_fit(ecc2**2, mult, 4).var(ddof=5)
     expected = {
         "npart": npart.mean(),
         "ecc2_2": second**0.5,
-        "ecc2_4_over_2": (2 * second**2 - fourth) ** 0.25 / second**0.5,
+        "ecc2_4_over_2": (2 - fourth / squared_second) ** 0.25,
         "rho_beta2_ecc2": np.corrcoef(beta2, ecc2)[0, 1],
         "npart_density": np.sqrt(npart / area).mean(),
-        "rho_ecc2_npart_density": np.corrcoef(ecc2**2, np.sqrt(npart / area))[0, 1],
-        "rho_ecc2_entropy_density": np.corrcoef(ecc2**2, mult / area)[0, 1],
-        "rho_ecc2_inverse_area": np.corrcoef(ecc2**2, 1 / area)[0, 1],
+        "rho_ecc2_npart_density": rho(np.sqrt(npart / area)),
+        "rho_ecc2_entropy_density": rho(mult / area),
+        "rho_ecc2_inverse_area": rho(1 / area),
     }
     assert {name: found[name].value for name in expected} == pytest.approx(expected)
     assert found["npart"].error == pytest.approx(npart.std(ddof=1) / np.sqrt(2000))

@@ -15,6 +15,7 @@ from hydrotui_engine.initial.centrality import (
     CentralityClass,
     cached_sample,
     centrality_class,
+    group_counts,
 )
 from hydrotui_engine.initial.geometry import beta2
 from hydrotui_engine.initial.nuclei import Configurations
@@ -41,6 +42,7 @@ def minimum_bias(collider: Collider, count: int, *, shape: bool = True) -> dict[
     while found < count:
         numbers = len(batches) * collider.capacity + np.arange(collider.capacity)
         candidates = collider.collide(_tickets(key, numbers), shape=shape, even_b=True)
+        candidates["candidate"] = numbers.astype(np.float64)
         collided = candidates["npart"] > 0
         batches.append({name: column[collided] for name, column in candidates.items()})
         found += int(collided.sum())
@@ -70,13 +72,17 @@ class TrentoSource:
         return [row for first in range(0, len(tickets), size) for row in self._measure(tickets[first:][:size])]
 
     def mean_mult(self) -> float:
-        return float(self._sample[self._class.holds(self._sample)].mean())
+        mult, _ = self._sample
+        return float(mult[self._class.holds(mult)].mean())
 
     def describe(self) -> dict[str, Any]:
         described = {"model": "trento", **self._model.identity()}
         for role, nucleus in zip(_ROLES, self._model.nuclei, strict=True):
             origin = nucleus.provenance() if isinstance(nucleus, Configurations) else {}
             described[role] = {"name": getattr(self._collision, role), **nucleus.identity(), **origin}
+        if self._class != WHOLE_SAMPLE:
+            mult, candidates = self._sample
+            described["minimum_bias_groups"] = group_counts(mult, candidates, self._class)
         return described | {
             "centrality": list(self._collision.centrality),
             "mult_edges": [e if math.isfinite(e) else None for e in (self._class.lower, self._class.upper)],
@@ -87,13 +93,18 @@ class TrentoSource:
     def _sample(self) -> NDArray[np.float64]:
         # Devices round differently. Each has its own sample, so that a warm cache selects as a cold one does.
         identity = self._model.identity() | {"device": asdict(self._device)}
-        return cached_sample(identity, lambda: minimum_bias(self._collider, SAMPLE_EVENTS, shape=False)["mult"])
+
+        def make() -> NDArray[np.float64]:
+            sample = minimum_bias(self._collider, SAMPLE_EVENTS, shape=False)
+            return np.stack([sample["mult"], sample["candidate"]])
+
+        return cached_sample(identity, make)
 
     @functools.cached_property
     def _class(self) -> CentralityClass:
         if self._collision.centrality == (0, 100):
             return WHOLE_SAMPLE
-        return centrality_class(self._sample, self._collision.centrality)
+        return centrality_class(self._sample[0], self._collision.centrality)
 
     def _select(self, seed: int, indices: Sequence[int]) -> Tickets:
         """The ticket of each event. How many candidates are tried at once changes only the time taken."""

@@ -1,6 +1,6 @@
 """From the moments of each event to observables with errors.
 
-    ensemble = Ensemble(analysis)  # one variant
+    ensemble = Ensemble(analysis, edges)  # one variant; `edges` of its centrality class, if it has any
     for event in events:  # streams: each event becomes a row of under 1 kB
         ensemble.add(event)  # in order of index, for identical bits; a failed one is skipped
     summary = ensemble.summary()

@@ -4,6 +4,7 @@ import numpy as np
 
 from hydrotui_engine.observables.acceptance import IDENTIFIED, Array
 from hydrotui_engine.observables.estimates import Description
+from hydrotui_engine.observables.fixed_multiplicity import FixedMultiplicity
 from hydrotui_engine.observables.formula import Observable
 from hydrotui_engine.observables.reduction import FLOW_HARMONICS
 from hydrotui_engine.observables.resampling import Mean
@@ -23,40 +24,36 @@ def _ratio(mean: Mean, total: Array, number: Array) -> Array:
     return mean(total) / mean(number)
 
 
-def _four_particle_cumulant(mean: Mean, four: Array, quadruplets: Array, two: Array, pairs: Array) -> Array:
-    """c_n{4} = <<4>> - 2 <<2>>^2."""
-    squared = mean.product(two, two) / mean.product(pairs, pairs)
-    squared = np.where(mean.events > 1, squared, _ratio(mean, two, pairs) ** 2)
-    return _ratio(mean, four, quadruplets) - 2 * squared
+def _four_particle_cumulant(mean: Mean, multiplicity: Array, two: Array, four: Array) -> Array:
+    """c_n{4} = <<4>> - 2 <<2>>^2 at fixed multiplicity, where <<2>>^2 is the mean of <2>^2 less its variance."""
+    variance = FixedMultiplicity(mean, multiplicity).covariance(two, two, two**2)
+    return mean(four) - 2 * (mean(two**2) - (variance if len(two) > 1 else 0))
 
 
-def _relative_pt_variance(mean: Mean, pt_pt: Array, pt: Array, pairs: Array) -> Array:
-    """<dpT_i dpT_j> / <pT>^2. Both terms weigh events alike, or their small difference would be biased."""
-    has_pairs = mean.product(pairs, pairs) > 0
-    return np.where(has_pairs, mean.product(pt_pt, pairs) / mean.product(pt, pt) - 1, np.nan)
+def _relative_pt_variance(mean: Mean, multiplicity: Array, pt: Array, pt_pt: Array) -> Array:
+    """<dpT_i dpT_j> / <pT>^2 at fixed multiplicity."""
+    return FixedMultiplicity(mean, multiplicity).covariance(pt, pt, pt_pt) / mean.product(pt, pt)
 
 
-def _correlation(mean: Mean, weight: Array, x: Array, y: Array, xx: Array, yy: Array, xy: Array) -> Array:
-    """Pearson's coefficient, given each event's unbiased estimates of x, y and their products."""
-
-    def covariance(a: Array, b: Array, ab: Array) -> Array:
-        together, apart = mean.product(weight * ab, weight), mean.product(weight * a, weight * b)
-        return (together - apart) / mean.product(weight, weight)
+def _correlation(mean: Mean, multiplicity: Array, x: Array, y: Array, xx: Array, yy: Array, xy: Array) -> Array:
+    """Pearson's coefficient at fixed multiplicity, given each event's unbiased estimates of x, y and their products."""
+    fixed = FixedMultiplicity(mean, multiplicity)
 
     def width(a: Array, aa: Array) -> Array:
-        variance = covariance(a, a, aa)
+        variance = fixed.covariance(a, a, aa)
         return np.sqrt(np.where(variance > 1e-12 * np.abs(mean(aa)), variance, np.nan))
 
-    return np.where(mean.events > 2, covariance(x, y, xy) / (width(x, xx) * width(y, yy)), np.nan)
+    return np.where(fixed.freedom > 1.5, fixed.covariance(x, y, xy) / (width(x, xx) * width(y, yy)), np.nan)
 
 
-def _pearson(mean: Mean, x: Array, y: Array) -> Array:
-    return _correlation(mean, np.ones_like(x), x, y, x * x, y * y, x * y)
+def _pearson(mean: Mean, multiplicity: Array, x: Array, y: Array) -> Array:
+    return _correlation(mean, multiplicity, x, y, x * x, y * y, x * y)
 
 
-def _eccentricity_ratio(mean: Mean, ecc: Array) -> Array:
-    """(eps{4} / eps{2})^4."""
-    return 2 - mean(ecc**4) / mean(ecc**2) ** 2
+def _eccentricity_ratio(mean: Mean, mult: Array, ecc: Array) -> Array:
+    """(eps{4} / eps{2})^4 at fixed `mult`."""
+    variance = FixedMultiplicity(mean, mult).covariance(ecc**2, ecc**2, ecc**4) if len(ecc) > 1 else 0
+    return 2 - mean(ecc**4) / (mean(ecc**4) - variance)
 
 
 def _relative_variance(mean: Mean, projectile: Array, target: Array) -> Array:
@@ -93,14 +90,13 @@ def _identified(name: str) -> list[Observable]:
                 (f"{name}.flow{n}", f"{name}.flow0"),
                 _ratio,
                 root=2,
-                subsampled=True,
             )
             for n in FLOW_HARMONICS
         ),
     ]
 
 
-_FOUR_PARTICLES = ("quadruplets_v2", "quadruplets", "pairs_v2", "pairs")
+_FOUR_PARTICLES = ("dnch_deta", "[v2^2]", "[v2^4]")
 
 FINAL_STATE = (
     Observable(
@@ -122,7 +118,6 @@ FINAL_STATE = (
             (f"flow{n}", "flow0"),
             _ratio,
             root=2,
-            subsampled=True,
         )
         for n in FLOW_HARMONICS
     ),
@@ -135,27 +130,25 @@ FINAL_STATE = (
     ),
     Observable(
         "c2_4",
-        Description("the four-particle cumulant c2{4} of charged hadrons within the cuts", "", r"$c_2\{4\}$"),
+        Description("the cumulant c2{4} of charged hadrons within the cuts, at fixed multiplicity", "", r"$c_2\{4\}$"),
         _FOUR_PARTICLES,
         _four_particle_cumulant,
     ),
     Observable(
         "delta_pt",
         Description(
-            "sqrt(<dpT_i dpT_j>) / <pT> over pairs of charged hadrons within the cuts",
+            "sqrt(<dpT_i dpT_j>) / <pT> over pairs of charged hadrons within the cuts, at fixed multiplicity",
             "",
             r"$\delta p_T/\langle p_T\rangle$",
         ),
-        ("pairs_pt_pt", "pairs_pt", "pairs"),
+        ("dnch_deta", "[pt]", "[pt pt]"),
         _relative_pt_variance,
         root=2,
     ),
     Observable(
         "rho_v2_pt",
-        Description(
-            "correlation of v2^2 with an event's mean pT, free of self-correlations", "", r"$\rho(v_2^2,[p_T])$"
-        ),
-        ("count", "[v2^2]", "[pt]", "[v2^4]", "[pt pt]", "[v2^2 pt]"),
+        Description("correlation of v2^2 with an event's mean pT, at fixed multiplicity", "", r"$\rho(v_2^2,[p_T])$"),
+        ("dnch_deta", "[v2^2]", "[pt]", "[v2^4]", "[pt pt]", "[v2^2 pt]"),
         _correlation,
     ),
     *(observable for name in IDENTIFIED for observable in _identified(name)),
@@ -170,7 +163,11 @@ _INITIAL_MEANS = {
         for n in (2, 3, 4, 5)
     },
     "area": Description("mean A_perp = sqrt(<x^2><y^2> - <xy>^2)", "fm^2", r"$\langle A_\perp\rangle$"),
-    "beta2": Description("mean quadrupole deformation of both nuclei", "", r"$\langle\beta_2\rangle$"),
+    "beta2": Description(
+        "mean quadrupole of the sampled nucleons of both nuclei: not the deformation parameter, nor 0 for a sphere",
+        "",
+        r"$\langle\beta_2^\mathrm{sampled}\rangle$",
+    ),
 }
 
 # The measures of compactness: name, formula in words and in mathtext, unit, columns and function.
@@ -197,9 +194,9 @@ def _compactness(
         ),
         Observable(
             f"rho_ecc2_{name}",
-            Description(f"correlation of eps2^2 with {words}", "", rf"$\rho(\varepsilon_2^2,{symbol})$"),
-            ("ecc2", *columns),
-            lambda mean, ecc2, *values: _pearson(mean, ecc2**2, measure(*values)),
+            Description(f"correlation of eps2^2 with {words}, at fixed mult", "", rf"$\rho(\varepsilon_2^2,{symbol})$"),
+            ("mult", "ecc2", *columns),
+            lambda mean, mult, ecc2, *values: _pearson(mean, mult, ecc2**2, measure(*values)),
         ),
     ]
 
@@ -218,15 +215,17 @@ INITIAL_STATE = (
     ),
     Observable(
         "ecc2_4_over_2",
-        Description("eps2{4} / eps2{2}", "", r"$\varepsilon_2\{4\}/\varepsilon_2\{2\}$"),
-        ("ecc2",),
+        Description("eps2{4} / eps2{2}, at fixed mult", "", r"$\varepsilon_2\{4\}/\varepsilon_2\{2\}$"),
+        ("mult", "ecc2"),
         _eccentricity_ratio,
         root=4,
     ),
     Observable(
         "beta2_width",
         Description(
-            "standard deviation of one nucleus's beta2, over its mean", "", r"$\sigma(\beta_2)/\langle\beta_2\rangle$"
+            "standard deviation of the quadrupole of one nucleus's sampled nucleons, over its mean",
+            "",
+            r"$\sigma(\beta_2^\mathrm{sampled})/\langle\beta_2^\mathrm{sampled}\rangle$",
         ),
         ("beta2_projectile", "beta2_target"),
         _relative_variance,
@@ -234,9 +233,13 @@ INITIAL_STATE = (
     ),
     Observable(
         "rho_beta2_ecc2",
-        Description("correlation of the two nuclei's mean beta2 with eps2", "", r"$\rho(\beta_2,\varepsilon_2)$"),
+        Description(
+            "correlation of the mean quadrupole of the sampled nucleons with eps2",
+            "",
+            r"$\rho(\beta_2^\mathrm{sampled},\varepsilon_2)$",
+        ),
         ("beta2", "ecc2"),
-        _pearson,
+        lambda mean, beta2, ecc2: _pearson(mean, np.ones_like(ecc2), beta2, ecc2),
     ),
     *(observable for measure in _COMPACTNESS for observable in _compactness(*measure)),
 )

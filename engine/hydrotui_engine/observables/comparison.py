@@ -1,33 +1,53 @@
 """Differences and ratios between two variants, with a jackknife that leaves the same event out of both."""
 
 import math
+from bisect import bisect_left
+from collections.abc import Sequence
 
 import numpy as np
 
 from hydrotui_engine.observables.acceptance import Array
+from hydrotui_engine.observables.edge_errors import EdgeShifts, edge_variance
 from hydrotui_engine.observables.estimates import Comparison, Estimate, estimate
 from hydrotui_engine.observables.formula import Observable
 from hydrotui_engine.observables.resampling import Mean, jackknife_error
 
 RESOLVED = 2.0  # Gaussian sigma
 ROUNDING = 1e-12  # relative
+_MAX_EVENTS = 10**15
 
 
-def compare_paired(observable: Observable, variant: list[Array], reference: list[Array]) -> Comparison:
+def compare_paired(
+    observable: Observable,
+    variant: list[Array],
+    reference: list[Array],
+    shifts: Sequence[EdgeShifts | None] = (None, None),
+) -> Comparison:
     """Compare the observable's columns in two variants, whose rows are the same events."""
-    events = len(variant[0])
-    value, base = (
-        observable.rooted(observable.evaluate(Mean.whole(events), columns))[0] for columns in (variant, reference)
-    )
-    powers = np.array([observable.evaluate(Mean.leaving_one_out(events), c) for c in (variant, reference)])
+    events, both, root = len(variant[0]), (variant, reference), observable.root
+    value, base = (observable.rooted(observable.evaluate(Mean.whole(events), columns))[0] for columns in both)
+    powers = np.array([observable.evaluate(Mean.leaving_one_out(events), columns) for columns in both])
     values, bases = observable.rooted(powers)
+    moved, base_moved = map(observable.edge_deviations, both, shifts)
+    noise = sum(each.noise for each in shifts if each) / 2
+
+    def errors(replicas: Array, by_edges: Array) -> tuple[float, float]:
+        """The whole error, and the part that more events would leave."""
+        variance = float(jackknife_error(replicas)) ** 2
+        floor = float(edge_variance(by_edges, noise, variance))
+        return math.sqrt(variance + floor), math.sqrt(floor)
+
     with np.errstate(all="ignore"):
-        error = float(jackknife_error(values - bases))
-        ratio = estimate(value / base, jackknife_error(values / bases))
-    if observable.root > 1 and (powers < 0).any():
+        shift, base_shift = (
+            np.nan_to_num(change / (root * size ** (root - 1)), posinf=0, neginf=0)
+            for change, size in ((moved, value), (base_moved, base))
+        )
+        error, floor = errors(values - bases, shift - base_shift)
+        ratio = estimate(value / base, errors(values / bases, (shift - value / base * base_shift) / base)[0])
+    if root > 1 and (powers < 0).any():
         # Replicas held at zero hide their spread, which the cumulants still show.
-        error = max(error, float(jackknife_error(powers[0] - powers[1])) ** (1 / observable.root))
-        ratio = Estimate(None, None)
+        of_powers, floor = (each ** (1 / root) for each in errors(powers[0] - powers[1], moved - base_moved))
+        error, ratio = max(error, of_powers), Estimate(None, None)
     difference = estimate(value - base, error)
 
     if difference.value is not None and all(map(np.array_equal, variant, reference)):
@@ -44,7 +64,7 @@ def compare_paired(observable: Observable, variant: list[Array], reference: list
     sigma = significance(t, events)
     if sigma >= RESOLVED:
         return Comparison(events, difference, ratio, sigma, "resolved", None)
-    return Comparison(events, difference, ratio, sigma, "not resolved", events_to_resolve(t, events))
+    return Comparison(events, difference, ratio, sigma, "not resolved", events_to_resolve(t, events, floor / error))
 
 
 def significance(t: float, events: int) -> float:
@@ -58,11 +78,15 @@ def significance(t: float, events: int) -> float:
     return abs(float(ndtri(tail)))
 
 
-def events_to_resolve(t: float, events: int) -> int | None:
-    """The least number of events at which a difference of the same size and spread would be resolved."""
-    if t < 1e-6:
+def events_to_resolve(t: float, events: int, floor: float = 0.0) -> int | None:
+    """The least number of events at which a difference of the same size and spread would be resolved, if any.
+
+    `floor` is the share of the error that more events would leave.
+    """
+
+    def resolves(number: int) -> bool:
+        return significance(t / math.sqrt(floor**2 + (1 - floor**2) * events / number), number) >= RESOLVED
+
+    if not resolves(_MAX_EVENTS):
         return None
-    needed = max(events + 1, math.ceil(events * (RESOLVED / t) ** 2))
-    while significance(t * math.sqrt(needed / events), needed) < RESOLVED:
-        needed += 1
-    return needed
+    return bisect_left(range(_MAX_EVENTS), True, lo=events + 1, key=resolves)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hydrotui_engine.observables.acceptance import IDENTIFIED, Array
 from hydrotui_engine.observables.catalogue import SYMBOLS
+from hydrotui_engine.observables.edge_errors import POWERS, STEP, EdgeShifts, edge_variance
 from hydrotui_engine.observables.estimates import Curve, Description, estimate
 from hydrotui_engine.observables.reduction import ETA_EDGES, FLOW_EDGES, FLOW_HARMONICS, SPECTRUM_EDGES
 from hydrotui_engine.observables.resampling import jackknife_error
@@ -94,23 +95,31 @@ class CurveSums:
     def __init__(self) -> None:
         self._events = np.zeros(GROUPS)
         self._sums: dict[str, Array] = {}
+        self._moments: dict[str, Array] = {}  # (power, bin): the sums times each of `fit_powers`
 
-    def add(self, indices: NDArray[np.int64], sums: Mapping[str, Array]) -> None:
+    def add(self, indices: NDArray[np.int64], sums: Mapping[str, Array], powers: Array | None) -> None:
         groups = indices % GROUPS
         np.add.at(self._events, groups, 1)
         for name in {column for curve in CURVES for column in curve.columns}:
             rows = sums[name].reshape(len(indices), -1)
             np.add.at(self._sums.setdefault(name, np.zeros((GROUPS, rows.shape[1]))), groups, rows)
+            if powers is not None:
+                self._moments.setdefault(name, np.zeros((POWERS, rows.shape[1])))[:] += powers.T @ rows
 
-    def curves(self) -> dict[str, Curve]:
-        return {curve.name: self._curve(curve) for curve in CURVES} if self._sums else {}
+    def curves(self, shifts: EdgeShifts | None) -> dict[str, Curve]:
+        return {curve.name: self._curve(curve, shifts) for curve in CURVES} if self._sums else {}
 
-    def _curve(self, curve: BinnedObservable) -> Curve:
+    def _curve(self, curve: BinnedObservable, shifts: EdgeShifts | None) -> Curve:
         filled = self._events > 0
         events = self._events[filled, None]
         groups = [self._sums[column][filled] for column in curve.columns]
         with np.errstate(all="ignore"):
             values = curve.formula(*(sums.sum(axis=0) / events.sum() for sums in groups))
             replicas = curve.formula(*((sums.sum(axis=0) - sums) / (events.sum() - events) for sums in groups))
-            points = list(map(estimate, values, jackknife_error(replicas)))
+            variance = jackknife_error(replicas) ** 2
+            if shifts:
+                weights = np.eye(1, POWERS) + STEP * shifts.coefficients
+                moved = curve.formula(*(weights @ self._moments[column] / events.sum() for column in curve.columns))
+                variance += edge_variance((moved - values).T / STEP @ shifts.deviations, shifts.noise, variance)
+            points = list(map(estimate, values, np.sqrt(variance)))
         return Curve(curve.variable, curve.edges.tolist(), [p.value for p in points], [p.error for p in points])

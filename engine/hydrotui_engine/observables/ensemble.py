@@ -1,18 +1,20 @@
 """The events of one variant, each reduced to a row of numbers as it streams past."""
 
 from array import array
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hydrotui_engine.initial.centrality import ClassEdges
 from hydrotui_engine.moments import Moments
 from hydrotui_engine.observables.acceptance import Array, BinnedHadrons
 from hydrotui_engine.observables.catalogue import FINAL_STATE, INITIAL_STATE
 from hydrotui_engine.observables.comparison import compare_paired
 from hydrotui_engine.observables.curves import CURVES, CurveSums
 from hydrotui_engine.observables.custom import EventData, load_custom
+from hydrotui_engine.observables.edge_errors import edge_shifts, fit_powers
 from hydrotui_engine.observables.estimates import Comparison, Summary
 from hydrotui_engine.observables.formula import Observable
 from hydrotui_engine.observables.reduction import reduce_events
@@ -35,6 +37,9 @@ class _Columns:
         column = self._columns.setdefault(name, array("d"))
         column.extend([np.nan] * (row - len(column)) + values)
 
+    def since(self, row: int, name: str) -> Array:
+        return np.array(self._columns[name][row:])
+
     def arrays(self, order: NDArray[np.intp]) -> dict[str, Array]:
         return {
             name: np.concatenate([column, np.full(len(order) - len(column), np.nan)])[order]
@@ -43,10 +48,14 @@ class _Columns:
 
 
 class Ensemble:
-    """Observables of the events added so far, under one analysis. Creating it runs the `custom` files."""
+    """Observables of the events added so far, under one analysis. Creating it runs the `custom` files.
 
-    def __init__(self, analysis: Analysis) -> None:
+    `edges` are those of the events' centrality class. Their uncertainty is part of every error.
+    """
+
+    def __init__(self, analysis: Analysis, edges: ClassEdges | None = None) -> None:
         self.analysis = analysis
+        self._edges = edges
         self._custom = load_custom(analysis.custom)
         self._indices = array("q")
         self._columns = _Columns()
@@ -78,9 +87,10 @@ class Ensemble:
     def summary(self) -> Summary:
         indices, table = self._table()
         observables = self._observables(table)
-        curves = self._curves.curves()
+        (shifts,) = edge_shifts([(self._edges, table.get("mult"))])
+        curves = self._curves.curves(shifts)
         return Summary(
-            {observable.name: observable.estimate(table, indices) for observable in observables},
+            {observable.name: observable.estimate(table, len(indices), shifts) for observable in observables},
             curves,
             {observable.name: observable.description for observable in observables}
             | {curve.name: curve.description for curve in CURVES if curve.name in curves},
@@ -99,7 +109,8 @@ class Ensemble:
             return
         first = len(self) - len(self._waiting)
         sums = reduce_events(BinnedHadrons(self._waiting), self.analysis)
-        self._curves.add(np.array(self._indices[first:]), sums)
+        powers = fit_powers(self._columns.since(first, "mult"), self._edges) if self._edges else None
+        self._curves.add(np.array(self._indices[first:]), sums, powers)
         for name, values in sums.items():
             if values.ndim == 1:
                 self._columns.put(first, name, values.tolist())
@@ -125,6 +136,12 @@ def compare(variant: Ensemble, reference: Ensemble) -> dict[str, Comparison]:
     (indices, table), (base_indices, base_table) = variant._table(), reference._table()
     _, rows, base_rows = np.intersect1d(indices, base_indices, assume_unique=True, return_indices=True)
     known = {observable.name for observable in reference._observables(base_table)}
+    shifts = edge_shifts(
+        [
+            (ensemble._edges, columns["mult"][common] if "mult" in columns else None)
+            for ensemble, columns, common in ((variant, table, rows), (reference, base_table, base_rows))
+        ]
+    )
     comparisons = {}
     for observable in variant._observables(table):
         usable = observable.usable(table, len(indices))[rows]
@@ -134,8 +151,31 @@ def compare(variant: Ensemble, reference: Ensemble) -> dict[str, Comparison]:
                 observable,
                 [table[column][rows[usable]] for column in observable.columns],
                 [base_table[column][base_rows[usable]] for column in observable.columns],
+                [each and each.of(usable) for each in shifts],
             )
     return comparisons
+
+
+def covariance_factor(ensembles: Sequence[Ensemble], summaries: Sequence[Summary], names: Sequence[str]) -> Array:
+    """F (ensemble, observable, source of error), whose products summed over the sources are the covariances.
+
+    A source is an event's index, or one of the class edges'. A result that has no error has NaN.
+    """
+    indices = np.unique(np.concatenate([each._indices for each in ensembles]))
+    shifts = edge_shifts([(each._edges, each._table()[1].get("mult")) for each in ensembles])
+    sources = len(indices) + max((each.deviations.shape[1] for each in shifts if each), default=0)
+    factor = np.full((len(ensembles), len(names), sources), np.nan)
+    for rows, ensemble, summary, shift in zip(factor, ensembles, summaries, shifts, strict=True):
+        own, table = ensemble._table()
+        observables = {observable.name: observable for observable in ensemble._observables(table)}
+        for row, name in zip(rows, names, strict=True):
+            error = summary.observables[name].error
+            if error is not None:
+                _, by_event, by_edges = observables[name].resample(table, len(own), shift)
+                row[:] = 0
+                row[np.searchsorted(indices, own)], row[len(indices) :] = by_event, by_edges
+                row *= error / (np.linalg.norm(row) or 1)  # from the formula to its root
+    return factor
 
 
 def _kind(moments: Moments) -> tuple[bool, bool]:

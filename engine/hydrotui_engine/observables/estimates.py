@@ -19,7 +19,7 @@ class Description:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value and its statistical error, resampled over hydro events."""
+    """A value and its statistical error, from the hydro events and from the edges of their centrality class."""
 
     value: float | None
     error: float | None
@@ -58,7 +58,7 @@ class Comparison:
     ratio: Estimate  # variant / reference
     significance: float | None  # of the difference, in Gaussian sigma; None if it has no statistical error
     verdict: Literal["resolved", "not resolved", "identical", "undefined"]
-    events_to_resolve: int | None  # if not resolved: the events at which this difference would reach 2 sigma
+    events_to_resolve: int | None  # if not resolved: the events at which it would reach 2 sigma, if any would
 
 
 def defined(number: SupportsFloat) -> float | None:

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hydrotui_engine.observables.acceptance import Array
+from hydrotui_engine.observables.edge_errors import STEP, EdgeShifts, edge_variance
 from hydrotui_engine.observables.estimates import Description, Estimate, estimate
-from hydrotui_engine.observables.resampling import Mean, jackknife_error, subsample_error
+from hydrotui_engine.observables.resampling import Mean, jackknife_error
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,6 @@ class Observable:
     columns: tuple[str, ...]
     formula: Callable[..., Array]
     root: int = 1
-    subsampled: bool = False  # errors from five subsamples, in place of the jackknife
 
     def usable(self, table: Mapping[str, Array], events: int) -> NDArray[np.bool_]:
         """Which events have all that this observable needs."""
@@ -41,22 +41,43 @@ class Observable:
         floor = 0.0 if self.root == 2 else np.nan
         return np.asarray(np.where(np.less(power, 0), floor, power) ** (1 / self.root))
 
-    def estimate(self, table: Mapping[str, Array], indices: NDArray[np.int64]) -> Estimate:
-        usable = self.usable(table, len(indices))
-        events = int(usable.sum())
-        if not events:
-            return Estimate(None, None)
+    def edge_deviations(self, columns: list[Array], shifts: EdgeShifts | None) -> Array:
+        """The change of the formula for each source of error in the class's edges."""
+        if shifts is None:
+            return np.zeros(1)
+        outward, inward = self.evaluate(
+            Mean.weighted(1 + STEP * np.concatenate([shifts.weights, -shifts.weights])), columns
+        ).reshape(2, 2)
+        return np.asarray(np.nan_to_num(outward - inward) / (2 * STEP) @ shifts.deviations)
+
+    def estimate(self, table: Mapping[str, Array], events: int, shifts: EdgeShifts | None = None) -> Estimate:
+        return self.resample(table, events, shifts)[0]
+
+    def resample(
+        self, table: Mapping[str, Array], events: int, shifts: EdgeShifts | None
+    ) -> tuple[Estimate, Array, Array]:
+        """The estimate, and the formula's deviation for each event and for each source of error in the edges."""
+        usable = self.usable(table, events)
+        used, by_event = int(usable.sum()), np.zeros(events)
+        if not used:
+            return Estimate(None, None), by_event, np.zeros(1)
         columns = [table[column][usable] for column in self.columns]
-        power = self.evaluate(Mean.whole(events), columns)[0]
-        if self.subsampled:
-            error = subsample_error(self.evaluate(Mean.in_folds(indices[usable]), columns))
-        else:
-            error = float(jackknife_error(self.evaluate(Mean.leaving_one_out(events), columns)))
-        return estimate(self.rooted(power), self._rooted_error(power, error))
+        power = self.evaluate(Mean.whole(used), columns)[0]
+        replicas = self.evaluate(Mean.leaving_one_out(used), columns)
+        by_event[usable] = (replicas.mean() - replicas) * np.sqrt(1 - 1 / used)
+        variance = float(jackknife_error(replicas)) ** 2
+        by_edges = self.edge_deviations(columns, shifts and shifts.of(usable))
+        if shifts and by_edges.any():
+            by_edges *= np.sqrt(edge_variance(by_edges, shifts.noise, variance)) / np.linalg.norm(by_edges)
+        error = float(np.sqrt(variance + by_edges @ by_edges))
+        return estimate(self.rooted(power), self._rooted_error(power, error)), by_event, by_edges
 
     def _rooted_error(self, power: float, error: float) -> float:
-        """The longer side of the root's interval: unlike the derivative, it stays finite at zero."""
+        """The longer side of the root's interval: unlike the derivative, it stays finite at zero.
+
+        A root is never put more than two errors from zero unless its power is.
+        """
         if self.root == 1:
             return error
         low, middle, high = np.maximum(max(power, 0) + np.array([-error, 0, error]), 0) ** (1 / self.root)
-        return float(max(middle - low, high - middle))
+        return float(max(middle - low, high - middle, middle / 2 if power < 2 * error else 0))

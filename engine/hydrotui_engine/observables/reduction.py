@@ -54,27 +54,17 @@ def _flow(hadrons: BinnedHadrons, sides: list[tuple[Array, Array]], analysis: An
 
 
 def _fluctuations(charged: Selection) -> dict[str, Array]:
-    sums = {
-        "count": charged.count,
-        "pt": charged.pt,
-        "pairs": charged.pairs(),
-        "pairs_v2": charged.pairs(2),
-        "pairs_pt": charged.pairs_pt(),
-        "pairs_pt_pt": charged.pairs_pt_pt(),
-        "quadruplets": charged.quadruplets(),
-        "quadruplets_v2": charged.quadruplets(2),
-    }
-    # A correlation coefficient needs the same event weight in all its terms, so it takes each event's own
-    # averages. Events with fewer than four hadrons have none.
-    enough = sums["quadruplets"] > 0
+    pairs, quadruplets = charged.pairs(), charged.quadruplets()
+    # Each event's own averages. One with too few hadrons has none.
     averages = {
-        "[pt]": (charged.pt, charged.count),
-        "[pt pt]": (sums["pairs_pt_pt"], sums["pairs"]),
-        "[v2^2]": (sums["pairs_v2"], sums["pairs"]),
-        "[v2^4]": (sums["quadruplets_v2"], sums["quadruplets"]),
-        "[v2^2 pt]": (charged.triplets_flow_pt(2), charged.triplets()),
+        "[pt]": (charged.pairs_pt(), pairs),  # weighed as in [pt pt], or their small difference would be biased
+        "[pt pt]": (charged.pairs_pt_pt(), pairs),
+        "[v2^2]": (charged.pairs(2), pairs),
+        "[v2^4]": (charged.quadruplets(2), quadruplets),
+        "[v2^2 pt]": (charged.triplets_flow_pt(2), charged.triplets() * (quadruplets > 0)),
     }
-    return sums | {name: total / np.where(enough, tuples, np.nan) for name, (total, tuples) in averages.items()}
+    sums = {"count": charged.count, "pt": charged.pt, "pairs": pairs, "pairs_v2": charged.pairs(2)}
+    return sums | {name: total / np.where(tuples > 0, tuples, np.nan) for name, (total, tuples) in averages.items()}
 
 
 def _identified(

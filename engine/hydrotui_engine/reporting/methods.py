@@ -36,16 +36,16 @@ _PHYSICS: tuple[tuple[dict[str, Any], str], ...] = (
 )
 
 _STATISTICS = (
-    "Errors are statistical only, and are resampled over hydro events. An event's oversamples are pooled "
-    "before hadrons are correlated, which dilutes the non-flow from decays; self-correlations are removed, "
-    "and events are weighted by their multiplicity per collision. The errors of v_n{2} come from five "
-    "subsamples: one error covers 63% and two cover 88% (Student's t, 4 degrees of freedom). All others come "
-    "from the jackknife. A v_n{2} or delta_pt whose square is estimated as negative is shown as 0."
+    "Errors are statistical only. They come from a jackknife over hydro events, and include the uncertainty of "
+    "the edges of a centrality class. An event's oversamples are pooled before hadrons are correlated, which "
+    "dilutes the non-flow from decays, and self-correlations are removed. In v_n{2} an event weighs as its pairs "
+    "per collision. delta_pt, rho_v2_pt and c2{4} are taken at fixed multiplicity, about a polynomial fit against "
+    "dNch/deta, with equal weights. A v_n{2} or delta_pt whose square is estimated as negative is shown as 0."
 )
 _PAIRING = (
     "Variants are compared on the events that both have, by a jackknife that leaves the same event out of "
-    "both. A significance is the Gaussian equivalent of Student's t, for that one observable alone: among "
-    "twenty differences that are truly zero, expect one above 2 sigma."
+    "both; what their class edges share cancels too. A significance is the Gaussian equivalent of Student's t, "
+    "for that one observable alone: among twenty differences that are truly zero, expect one above 2 sigma."
 )
 
 

@@ -20,7 +20,9 @@ SIDE_BY_SIDE = 6  # variants in one table
 MOST_FAILURES = 50  # listed for one variant
 
 _FINAL = [observable.name for observable in FINAL_STATE]
-_INITIAL = [observable.name for observable in INITIAL_STATE]
+# Left to `results --all` and the exports: beside a nucleus's name, they would be read as its deformation.
+_SAMPLED_QUADRUPOLE = ("beta2", "beta2_width", "rho_beta2_ecc2")
+_INITIAL = [observable.name for observable in INITIAL_STATE if observable.name not in _SAMPLED_QUADRUPOLE]
 _CURVES = [curve.name for curve in CURVES]
 
 
@@ -72,7 +74,7 @@ def _figures(findings: Findings, measured: Measured, folder: Path) -> Iterator[t
             for name in names
         ],
         "initial": [
-            *("npart", "ecc2_2", "ecc3_2", "ecc2_4_over_2", "beta2", "beta2_width", "rho_beta2_ecc2", "area"),
+            *("npart", "ecc2_2", "ecc3_2", "ecc2_4_over_2", "area"),
             *(name for name in _INITIAL if name.startswith("rho_ecc2_")),
         ],
     }
@@ -82,7 +84,7 @@ def _figures(findings: Findings, measured: Measured, folder: Path) -> Iterator[t
 
 
 def _custom(findings: Findings) -> list[str]:
-    return [name for name in findings.descriptions if name not in (*_FINAL, *_INITIAL, *_CURVES)]
+    return [name for name in findings.descriptions if name not in (*_FINAL, *_INITIAL, *_SAMPLED_QUADRUPOLE, *_CURVES)]
 
 
 def _groups(variants: Sequence[str]) -> Iterator[Sequence[str]]:
@@ -121,6 +123,8 @@ def _comparisons(findings: Findings) -> Iterator[str]:
     for variant, comparison in findings.results["comparisons"].items():
         rows, identical = [], []
         for name, found in comparison["observables"].items():
+            if name in _SAMPLED_QUADRUPOLE:
+                continue
             if found["verdict"] == "identical":
                 identical.append(name)
             elif found["difference"]["value"] is not None:
@@ -146,7 +150,9 @@ def _failures(findings: Findings) -> Iterator[str]:
 def _definitions(findings: Findings) -> str:
     described = findings.descriptions
     names = [*findings.with_values(list(described)), *(name for name in _CURVES if name in described)]
-    return table(["name", "meaning"], ([name, described[name].meaning] for name in names))
+    return table(
+        ["name", "meaning"], ([name, described[name].meaning] for name in names if name not in _SAMPLED_QUADRUPOLE)
+    )
 
 
 def _tiers(results: Mapping[str, Any]) -> str:

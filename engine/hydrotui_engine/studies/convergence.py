@@ -5,6 +5,9 @@ from collections.abc import Iterator
 
 from hydrotui_engine.observables import Ensemble, Summary
 from hydrotui_engine.studies.folder import StudyFolder
+from hydrotui_engine.studies.layout import Layout
+from hydrotui_engine.studies.plan import read_plan
+from hydrotui_engine.studies.results import stored_edges
 
 _FEWEST_EVENTS = 4
 _GROWTH = 1.25  # in the number of events, from one summary to the next
@@ -15,15 +18,21 @@ class Convergence:
 
     def __init__(self, folder: StudyFolder) -> None:
         self._folder = folder
-        analysis = folder.analysis.model_copy(update={"custom": ()})
-        self._ensembles = {name: Ensemble(analysis) for name in folder.variant_names}
-        self._seen: dict[str, set[int]] = {name: set() for name in self._ensembles}
-        self._next = dict.fromkeys(self._ensembles, float(_FEWEST_EVENTS))
+        self._analysis = folder.analysis.model_copy(update={"custom": ()})
+        self._ensembles: dict[str, Ensemble] = {}
+        self._seen: dict[str, set[int]] = {name: set() for name in folder.variant_names}
+        self._next = dict.fromkeys(self._seen, float(_FEWEST_EVENTS))
 
     def advance(self) -> Iterator[dict[str, tuple[int, Summary]]]:
         """Take in the new events. Yields the variants that have reached their next size, with that size."""
         status = self._folder.status()
         names = [name for name, each in status.variants.items() if each.deepest_tier == len(status.tiers)]
+        if new := set(names) - set(self._ensembles):
+            layout = Layout(self._folder.path)
+            for variant in read_plan(self._folder.last_launch()).variants:
+                if variant.name in new:
+                    edges = stored_edges(layout.variant(variant.folder))
+                    self._ensembles[variant.name] = Ensemble(self._analysis, edges)
         for steps in itertools.zip_longest(*map(self._steps, names)):
             yield {name: step for name, step in zip(names, steps, strict=True) if step}
 

@@ -2,10 +2,12 @@
 
 import shutil
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from hydrotui_engine import backends
+from hydrotui_engine.initial.centrality import ClassEdges, class_edges
 from hydrotui_engine.observables import Ensemble
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.studies.check import initial_state_warnings
@@ -13,10 +15,20 @@ from hydrotui_engine.studies.machine import check_workers, worker_environments
 from hydrotui_engine.studies.pool import WORKER_COMMAND, Pool
 from hydrotui_engine.studies.results import Measured, check_reference, class_of, tabulate
 from hydrotui_engine.studies.study import Study
-from hydrotui_engine.studies.tasks import InitialStates
+from hydrotui_engine.studies.tasks import Engine, InitialStates
 
 _EVENTS_PER_TASK = 500
 _WORKER_BYTES = 600_000_000
+
+
+@dataclass(frozen=True)
+class FindEdges:
+    """A worker's task: the edges of the centrality class."""
+
+    physics: Physics
+
+    def perform(self, engine: Engine) -> ClassEdges | None:
+        return class_edges(engine.source(self.physics).describe())
 
 
 def initial_results(study: Study, workers: int | None = None, reference: str | None = None) -> dict[str, Any]:
@@ -24,10 +36,10 @@ def initial_results(study: Study, workers: int | None = None, reference: str | N
     check_workers(workers)
     check_reference([variant.family for variant in study.variants], reference)
     warnings = initial_state_warnings(study)
-    ensembles = {_initial_part(variant.physics): Ensemble(study.analysis) for variant in study.variants}
+    distinct = list(dict.fromkeys(_initial_part(variant.physics) for variant in study.variants))
     tasks = [
         InitialStates(physics, study.seed, range(start, min(start + _EVENTS_PER_TASK, study.events)))
-        for physics in ensembles
+        for physics in distinct
         for start in range(0, study.events, _EVENTS_PER_TASK)
     ]
     probe = backends.choose(study.variants[0].physics.hydro.backend)
@@ -35,6 +47,8 @@ def initial_results(study: Study, workers: int | None = None, reference: str | N
     logs = Path(tempfile.mkdtemp(prefix="hydrotui-initial-"))  # kept if an error may point to it
     pool = Pool(probe, environments, logs, WORKER_COMMAND)
     try:
+        edges = pool.map([FindEdges(physics) for physics in distinct])
+        ensembles = {physics: Ensemble(study.analysis, each) for physics, each in zip(distinct, edges, strict=True)}
         for task, states in zip(tasks, pool.map(tasks), strict=True):
             for index, properties in zip(task.indices, states, strict=True):
                 ensembles[task.physics].add_initial(index, properties)

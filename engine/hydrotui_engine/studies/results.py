@@ -1,11 +1,13 @@
 """A study's results: each variant's observables, paired comparisons, and what to know in reading them."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from hydrotui_engine.errors import InputError
+from hydrotui_engine.initial.centrality import ClassEdges, class_edges
 from hydrotui_engine.observables import Ensemble, Summary, compare
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.studies.files import read_json
@@ -92,6 +94,16 @@ def class_of(physics: Physics) -> list[float] | None:
     return list(physics.collision.centrality) if physics.initial.model == "trento" else None
 
 
+def stored_edges(files: VariantFiles) -> ClassEdges | None:
+    """The edges of a variant's centrality class, which are stored with its first event."""
+    try:
+        return class_edges(json.loads(files.initial_state.read_bytes()))
+    except FileNotFoundError:
+        return None
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise InputError(f"{files.initial_state} is damaged, and the errors rest on it. Restore it.") from None
+
+
 def _reference_of(variant: Measured, measured: Sequence[Measured], reference: str | None) -> Measured | None:
     """The reference in the variant's own class; or in its only class, if both have just one."""
     family = [each for each in measured if each.family == (reference or measured[0].family)]
@@ -105,7 +117,7 @@ def _plain(results: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _measure(files: VariantFiles, variant: PlannedVariant, plan: Plan) -> tuple[Measured, list[str]]:
-    ensemble = Ensemble(plan.analysis)
+    ensemble = Ensemble(plan.analysis, stored_edges(files))
     failures: list[dict[str, Any]] = []
     counts: Counter[str] = Counter()
     missed: Counter[str] = Counter()
