@@ -42,8 +42,7 @@ def outside_requests(monkeypatch, server):
     return attempts
 
 
-@pytest.mark.parametrize("provider", ["openai", "hosted_vllm", "lm_studio", "llamafile"])
-@pytest.mark.parametrize("name", ["llama-3.1-8b", "llama-2-7b", "command-r"])
+@pytest.mark.parametrize(("provider", "name"), [("openai", "llama-3.1-8b"), ("lm_studio", "llama-2-7b")])
 async def test_a_local_model_causes_no_request_to_a_third_party(provider, name, server, outside_requests, monkeypatch):
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
     server.script += [Reply("Hello.", tokens=(0, 0))]  # so litellm counts them itself

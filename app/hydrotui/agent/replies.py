@@ -60,7 +60,7 @@ def _continued(calls: Sequence[Message], fragment: Message, function: Message) -
     at_index = [call for call in calls if call["index"] == fragment.get("index")]
     same_id = [call for call in at_index if fragment.get("id") in (None, "", call.get("id", fragment.get("id")))]
     if not function.get("name"):
-        return (same_id or at_index or [None])[-1]
+        return (same_id or at_index)[-1] if at_index else None
     if not same_id:
         return None
     earlier = same_id[-1]["function"]
