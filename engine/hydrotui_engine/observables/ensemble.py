@@ -55,7 +55,7 @@ class Ensemble:
 
     def __init__(self, analysis: Analysis, edges: ClassEdges | None = None) -> None:
         self.analysis = analysis
-        self._edges = edges
+        self.edges = edges
         self._custom = load_custom(analysis.custom)
         self._indices = array("q")
         self._columns = _Columns()
@@ -87,7 +87,7 @@ class Ensemble:
     def summary(self) -> Summary:
         indices, table = self._table()
         observables = self._observables(table)
-        (shifts,) = edge_shifts([(self._edges, table.get("mult"))])
+        (shifts,) = edge_shifts([(self.edges, table.get("mult"))])
         curves = self._curves.curves(shifts)
         return Summary(
             {observable.name: observable.estimate(table, len(indices), shifts) for observable in observables},
@@ -109,7 +109,7 @@ class Ensemble:
             return
         first = len(self) - len(self._waiting)
         sums = reduce_events(BinnedHadrons(self._waiting), self.analysis)
-        powers = fit_powers(self._columns.since(first, "mult"), self._edges) if self._edges else None
+        powers = fit_powers(self._columns.since(first, "mult"), self.edges) if self.edges else None
         self._curves.add(np.array(self._indices[first:]), sums, powers)
         for name, values in sums.items():
             if values.ndim == 1:
@@ -138,7 +138,7 @@ def compare(variant: Ensemble, reference: Ensemble) -> dict[str, Comparison]:
     known = {observable.name for observable in reference._observables(base_table)}
     shifts = edge_shifts(
         [
-            (ensemble._edges, columns["mult"][common] if "mult" in columns else None)
+            (ensemble.edges, columns["mult"][common] if "mult" in columns else None)
             for ensemble, columns, common in ((variant, table, rows), (reference, base_table, base_rows))
         ]
     )
@@ -162,7 +162,7 @@ def covariance_factor(ensembles: Sequence[Ensemble], summaries: Sequence[Summary
     A source is an event's index, or one of the class edges'. A result that has no error has NaN.
     """
     indices = np.unique(np.concatenate([each._indices for each in ensembles]))
-    shifts = edge_shifts([(each._edges, each._table()[1].get("mult")) for each in ensembles])
+    shifts = edge_shifts([(each.edges, each._table()[1].get("mult")) for each in ensembles])
     sources = len(indices) + max((each.deviations.shape[1] for each in shifts if each), default=0)
     factor = np.full((len(ensembles), len(names), sources), np.nan)
     for rows, ensemble, summary, shift in zip(factor, ensembles, summaries, shifts, strict=True):

@@ -1,14 +1,13 @@
 """A study's results as CSV files. Each row says how many events failed, or whether it is validated."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from hydrotui_engine.formats.spreadsheet import Cell, write_csv
-from hydrotui_engine.observables.ensemble import Ensemble, covariance_factor
 from hydrotui_engine.observables.estimates import defined
 from hydrotui_engine.reporting.findings import Findings
 
@@ -70,26 +69,26 @@ def write_design(findings: Findings, path: Path) -> None:
     write_csv(path, ["variant", *keys, *observables, *_STANDING], rows)
 
 
-def write_design_covariance(findings: Findings, ensembles: Mapping[str, Ensemble], table: Path, archive: Path) -> None:
-    """The covariance of `write_design`'s values.
-
-    The CSV `table` has each observable's matrix between the variants. The .npz `archive` has every covariance, between
-    observables too, as a factor: the whole matrix of a large design would not fit in memory.
-    """
+def write_design_covariance(findings: Findings, path: Path) -> None:
+    """For each observable of `write_design`, the matrix of covariances between the variants."""
     names, variants = findings.with_values(list(findings.descriptions)), list(findings.summaries)
-    factor = covariance_factor([ensembles[variant] for variant in variants], list(findings.summaries.values()), names)
     rows = (
         [name, variant, *map(defined, row)]
-        for name, block in zip(names, factor.swapaxes(0, 1), strict=True)
+        for name, block in zip(names, findings.covariance_factor.swapaxes(0, 1), strict=True)
         for variant, row in zip(variants, (block @ block.T).tolist(), strict=True)
     )
-    write_csv(table, ["observable", "variant", *variants], rows)
+    write_csv(path, ["observable", "variant", *variants], rows)
 
+
+def write_design_factor(findings: Findings, path: Path) -> None:
+    """Every covariance, between observables too, as a factor in an .npz: a large design's matrix would not fit."""
+    names, variants = findings.with_values(list(findings.descriptions)), list(findings.summaries)
+    factor = findings.covariance_factor
     if 0 < (results := len(variants) * len(names)) < factor.shape[2]:  # as many sources as results are enough
         undefined = np.isnan(factor[..., 0])
         factor = np.linalg.qr(np.nan_to_num(factor).reshape(results, -1).T, "r").T.reshape(*undefined.shape, results)
         factor[undefined] = np.nan
-    with archive.open("wb") as file:
+    with path.open("wb") as file:
         np.savez(file, variants=variants, observables=names, factor=factor)
 
 
