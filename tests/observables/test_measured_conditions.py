@@ -84,6 +84,7 @@ def test_tables_laid_out_as_public_ones_give_the_right_points(
         ("pT,v2 5.36 TeV\n1,0.05\npT,v2 62.4 GeV\n1,0.03", "v2(pt)", "", [0.05]),
         ("cent,v2 (0.2 < pT < 3 GeV/c)\n0-10,0.05\ncent,v2 (0.2<pT<5 GeV/c)\n0-10,0.06", "v2", "", [0.05]),
         ("pT,(1/Nev)*(1/(2*PI*PT))*D2(N)/DPT/DYRAP\n2,3", "p.spectrum(pt)", "", [6 * TWO_PI]),
+        ("#: CENTRALITY,,,0-10\npT;v2\n1;0.05\n#: CENTRALITY;;;10-20\npT;v2\n1;0.07", "v2(pt)", "", [0.05]),
         ("x,v2\n1,0.05", "v2(pt)", 'axis = "pT [GeV]"', [0.05]),
         ("pT [MeV],dN/dpT dy [1/MeV]\n500,0.02", "pi+.spectrum(pt)", "", [20]),
         ("pT [MeV/c],E d^3N/dp^3 [MeV^-2]\n500,1e-5", "pi+.spectrum(pt)", "", [10 * TWO_PI * 0.5]),
@@ -178,6 +179,11 @@ def test_a_curve_of_no_class_is_not_set_beside_several(study):
 def test_a_table_of_something_else_or_left_open_is_refused(study, table, observable, keys, cause):
     with pytest.raises(InputError, match=cause):
         values(study(table, observable, keys=keys))
+
+
+def test_a_column_that_was_passed_over_is_named_with_the_reason(study):
+    _, notes = values(study("pT,0-10%\n1,5\npT,10-20%\n1,0.07", "v2(pt)"))
+    assert "Column 1, 0-10%: v2 cannot be 5" in notes
 
 
 def test_flow_per_quark_is_not_taken_for_flow(shared, study):

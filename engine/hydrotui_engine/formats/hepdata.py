@@ -205,6 +205,9 @@ def _csv_blocks(text: str, path: str | Path) -> list[_Block]:
         filled = [cell for cell in cells if cell]
         if cells[0].startswith("#: "):
             # HEPData does not quote these lines: a name or a value may hold the separator.
+            if len(filled) == 1:  # kept as a note when the rest was saved with another separator
+                cells = filled[0].split(",")
+                filled = [cell for cell in cells if cell]
             split = cells.index("") if "" in cells[: len(filled)] else 1
             qualifiers.append((",".join(filled[:split])[3:], ",".join(filled[split:])))
         elif _is_data(cells):

@@ -19,6 +19,7 @@ from hydrotui_engine.observables.measured.user_table import MAX_LISTED, Choice, 
 from hydrotui_engine.observables.settings import Analysis, MeasuredFile
 
 MEASURABLE = tuple(UNITS)
+MAX_FAULTS = 3  # unusable columns that a note names
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def match_measurements(variants: Mapping[str, Setup], analysis: Analysis) -> Mat
     matches = Matches({name: [] for name in variants}, [])
     collisions = {setup.collision for setup in variants.values()}
     for table in analysis.measured:
-        choices = _choices(table, analysis)
+        choices, faults = _choices(table, analysis)
         outcomes = {collision: _choose(choices, collision, collisions, analysis) for collision in collisions}
         left_out = defaultdict(list)
         for name, setup in variants.items():
@@ -61,7 +62,8 @@ def match_measurements(variants: Mapping[str, Setup], analysis: Analysis) -> Mat
                 matches.shown[name].append(found)
         for reason, names in left_out.items():
             beside = f" beside {_listed(names)}" * (len(names) < len(variants))
-            matches.notes.append(f"{Path(table.file).name} is not shown{beside}: {reason}.")
+            note = f"{Path(table.file).name} is not shown{beside}: {reason}."
+            matches.notes.append(" ".join([note, *faults[:MAX_FAULTS]]))
     for name, setup in variants.items():
         if setup.complete and setup.collision.system:
             own = {each.observable for each in matches.shown[name]}
@@ -88,7 +90,7 @@ def shipped_measurements() -> tuple[Measurement, ...]:
     return tuple(found)
 
 
-def _choices(table: MeasuredFile, analysis: Analysis) -> list[Choice]:
+def _choices(table: MeasuredFile, analysis: Analysis) -> tuple[list[Choice], list[str]]:
     if table.observable not in MEASURABLE and not analysis.custom:
         raise InputError(
             f"analysis.measured: there is no observable {table.observable!r}. Use one of: {', '.join(MEASURABLE)}."

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +30,11 @@ class Choice:
     classes: tuple[Measurement, ...]
 
 
-def read_choices(table: MeasuredFile) -> list[Choice]:
-    """All that the table holds of its observable, in our units. Raises InputError if that is nothing, or unclear."""
+def read_choices(table: MeasuredFile) -> tuple[list[Choice], list[str]]:
+    """All that the table holds of its observable, in our units, and why each other column is of no use.
+
+    Raises InputError if it holds nothing, or if two columns cannot be told apart.
+    """
     every = dict(enumerate(read_hepdata(table.file), start=1))
     described = {number: _description(number, series) for number, series in every.items()}
     if table.column is not None and table.column not in every:
@@ -57,7 +60,8 @@ def read_choices(table: MeasuredFile) -> list[Choice]:
             rivals[each.conditions].append(number)
     if open_columns := sorted({number for numbers in rivals.values() if len(numbers) > 1 for number in numbers}):
         raise _ambiguous(table, [described[number] for number in open_columns])
-    return [Choice(described[members[0][0]], tuple(each for _, each in members)) for members in groups.values()]
+    choices = [Choice(described[members[0][0]], tuple(each for _, each in members)) for members in groups.values()]
+    return choices, faults
 
 
 def _description(number: int, series: Series) -> str:
@@ -92,7 +96,7 @@ def _measurements(table: MeasuredFile, series: Series) -> list[Measurement]:
         bins = [where for where, _ in rows if where]
         if axis is not None:
             bins = _in_gev(bins, series.variables[axis]) if curve == "pt" else bins if curve else _with_edges(bins)
-        for where, (_, row) in zip(bins or [None] * len(rows), rows, strict=True):
+        for where, (_, row) in zip_longest(bins, rows):
             factor = converted.factor * (where.centre if where and converted.times_pt else 1.0)
             errors = tuple(Uncertainty(e.source, e.minus * factor, e.plus * factor) for e in _sources(row))
             if curve or where is None:
