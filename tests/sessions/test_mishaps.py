@@ -147,4 +147,7 @@ def test_in_a_repository_that_was_the_users_their_own_work_is_not_committed(sess
         patch.setenv("GIT_GLOB_PATHSPECS", "1")
         patch.setenv("GIT_AUTHOR_DATE", "no date")
         say(session, "hello")
-    assert git(session.folder, "status", "--short") == " M thesis.tex\n"
+    assert git(session.folder, "status", "--short") == " M thesis.tex\n?? journal.jsonl\n"
+    assert subjects(session.folder) == ["Mine"]
+    with Commits(session.folder) as commits:
+        assert list(commits.files()) == ["journal.jsonl"]

@@ -19,7 +19,7 @@ from hydrotui.agent.wording import results_text, standing
 from hydrotui.sessions.events import Event, Notice, RunEnded, RunLaunched, RunUpdated
 from hydrotui.sessions.manifest import write_manifest
 from hydrotui.sessions.session import Session
-from hydrotui.sessions.workspace import JOURNAL, RUNS
+from hydrotui.sessions.workspace import JOURNAL, RUNS, make_ignored
 from hydrotui.skills.using import control
 from hydrotui.skills.using.folder import Plan, RunFolder
 from hydrotui_engine import studies
@@ -130,9 +130,7 @@ class Runs:
 
     async def _launch(self, launched: RunLaunched, begin: Callable[[Path], object], held: _Allowance | None) -> None:
         def start() -> None:
-            (self._session.folder / RUNS).mkdir(exist_ok=True)
-            with contextlib.suppress(FileExistsError), (self._session.folder / RUNS / ".gitignore").open("x") as file:
-                file.write(_IGNORE_ALL)
+            make_ignored(self._session.folder / RUNS, _IGNORE_ALL)
             self._session.record(launched)
             begin(self._session.folder / launched.run)
 

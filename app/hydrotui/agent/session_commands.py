@@ -17,7 +17,7 @@ from hydrotui.sessions.recording import Recording
 from hydrotui.sessions.session import Session
 from hydrotui.sessions.sharing import write_bundle
 from hydrotui.sessions.undo import undo
-from hydrotui.sessions.workspace import holds_session, typed_path
+from hydrotui.sessions.workspace import holds_session, make_ignored, typed_path
 from hydrotui_engine.errors import BlockedError, HydrotuiError, InputError
 
 _EXPORTS = "exports"
@@ -105,13 +105,13 @@ def _export(session: Session, words: list[str]) -> None:
         raise InputError("/export takes notebook, bundle, or a file name that ends in .md or .bundle.")
     if suffix and path.parent.is_symlink():
         raise InputError(f"{_EXPORTS} is a link, and would be written through. Remove it, or name a file.")
+    if suffix:
+        with contextlib.suppress(OSError):  # the export will name the cause
+            make_ignored(path.parent)
     if path.suffix == ".bundle":
         session.commit("Share the session as a bundle")
     with Recording(session.folder) as recording:
         (write_bundle if path.suffix == ".bundle" else write_notebook)(recording, path)
-    if suffix:
-        with contextlib.suppress(OSError), (path.parent / ".gitignore").open("x") as file:
-            file.write("*\n")
     _tell(session, f"Wrote {os.path.relpath(path)}.")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from hydrotui.sessions.events import FilesWritten
 from hydrotui.sessions.recording import Recording
-from hydrotui.sessions.workspace import JOURNAL, RUNS, STUDY
+from hydrotui.sessions.workspace import HOME, JOURNAL, RUNS, STUDY
 from hydrotui_engine.studies.inputs import located_paths
 from hydrotui_engine.studies.overrides import changed_text
 from hydrotui_engine.studies.study import study_table
@@ -74,7 +74,7 @@ class Belongings:
         return False
 
     def _found(self, name: Any) -> Any:
-        """In the new folder, in the session's, in its last commit, or else beside its bundle."""
+        """In the new folder, in the session's, in its last commit, beside its bundle, or where the bundle was made."""
         if isinstance(name, list):
             return [self._found(each) for each in name]
         if not isinstance(name, str) or self._is_there(name):
@@ -82,4 +82,13 @@ class Belongings:
         if self._is_there(theirs := str(self._origin / name)) and self._recording.source.is_dir():
             return theirs
         self.restore(name)
-        return next(filter(self._is_there, (name, theirs, str(self._origin / Path(name).name))), name)
+        sessions = (self._origin / self._recording.name, HOME.absolute() / self._recording.name, self._origin.parent)
+        below = re.sub(r"^(\.\./)+", "", name)
+        places = (
+            name,
+            theirs,
+            self._origin / Path(name).name,
+            *(each / name for each in sessions),
+            self._origin / below,
+        )
+        return next(filter(self._is_there, map(str, places)), name)

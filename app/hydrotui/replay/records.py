@@ -11,7 +11,7 @@ from hydrotui.replay.checks import Check, Discrepancy
 from hydrotui.sessions.events import Event, ModelReply, RunEnded, RunLaunched, ToolStarted
 from hydrotui.sessions.journal import parse_journal
 from hydrotui.sessions.recording import Recording
-from hydrotui.sessions.workspace import JOURNAL, read_inside
+from hydrotui.sessions.workspace import JOURNAL, git_folder_of, read_inside
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.studies.layout import Layout
 
@@ -53,7 +53,7 @@ def recorded_launches(recording: Recording) -> tuple[list[Launch], list[Check]]:
     try:
         faults += _read_commits(recording, summaries, committed)
     except (BlockedError, InputError) as error:
-        if not recording.source.is_dir() or (recording.source / ".git" / "HEAD").exists():
+        if not recording.source.is_dir() or (git_folder_of(recording.source) / "HEAD").exists():
             faults.append(Check("the commits", obstacle=f"they cannot be read: {error}"))
     for path, each in summaries.items():
         content = read_inside(recording.source, path) if recording.source.is_dir() else None

@@ -25,6 +25,7 @@ from hydrotui.replay.numbers import compare_lines, compare_results, document_of,
 from hydrotui.replay.records import misquotations, recorded_launches
 from hydrotui.replay.tolerance import OTHER_DEVICE, Tolerance
 from hydrotui.sessions import events
+from hydrotui.sessions.machine_paths import MachinePaths
 from hydrotui.sessions.recording import Recording
 from hydrotui.sessions.session import Session
 from hydrotui.sessions.workspace import RUNS
@@ -39,6 +40,7 @@ _READERS = ("run_results", "wait_for_run", "compare_variants", "add_observable",
 _INITIAL = "initial_results"
 _STATE = re.compile(rf"^({RUNS}/\d+) (\w+): ", re.MULTILINE)
 _SCRIPT_NAME = re.compile(r"\bscripts/\d{3}\b")
+_HOME_PATH = re.compile("(?<=['\"])~/")  # as a bundle spells it; within quotes, nothing else would expand it
 _NO_CUSTOM = "Custom observables are left out"
 _REFUSED = "its code was not approved. Approve it when asked, or give --yes"
 
@@ -79,6 +81,7 @@ class _Rerun:
         self._launches = Launches(recording, session, runs, self._belongings, tell)
         tools = [tool for tool in TOOLS if tool.name in (*_SCRIPTS, *_WRITERS, *_READERS, _INITIAL)]
         self._registry = Registry(tools, session, runs, self._answer, Budget(session, Limits()))
+        self._paths = MachinePaths(session.folder)
         self._checks: list[Check] = []
         self._refused: set[str] = set()
         self._gap = ""  # the first step that could not be repeated, on which a later script may depend
@@ -152,13 +155,14 @@ class _Rerun:
         await self._registry.call(call, "model")
         finished = self._session.last(events.ToolFinished)
         assert finished
-        return finished, self._session.events[first:]
+        return finished.model_copy(update={"text": self._paths.text(finished.text)}), self._session.events[first:]
 
     async def _repeat_call(self, call: events.ToolCall, result: events.ToolFinished, question: str | None) -> None:
         try:
             arguments = dict(json.loads(call.arguments.strip() or "{}"))
         except (ValueError, TypeError):
             arguments = {}
+        result = result.model_copy(update={"text": self._recording.machine_paths.text(result.text)})
         subject = f"{call.name} at {result.time:%H:%M:%S}"
         if call.name in _SCRIPTS and (result.ok or question):
             self._note(await self._repeat_script(subject, call.name, arguments, result, question))
@@ -186,8 +190,9 @@ class _Rerun:
         code = str(arguments.get("code") or arguments.get("command") or "")
         if path := arguments.get("path"):  # the file may have changed since, but the question showed it whole
             code = (question or "").partition("\n")[2]
-            if not self._belongings.write(str(path), code.encode()):
-                arguments = arguments | {"path": "", "code": code}
+        code = _HOME_PATH.sub(lambda _: f"{Path.home()}/", code)
+        if not (path and self._belongings.write(str(path), code.encode())):
+            arguments = arguments | ({"command": code} if name == "run_bash" else {"path": "", "code": code})
         self._belongings.restore_named_in(code)
         again, news = await self._call(name, arguments)
         if _was_refused(news):

@@ -4,6 +4,7 @@ Git has no switch to ignore a repository's own settings, and those can name prog
 sees the session's repository here, which also lets it belong to someone else, or be read-only.
 """
 
+import functools
 import re
 import tempfile
 from collections.abc import Sequence
@@ -12,8 +13,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
-from hydrotui.sessions.git import Git
-from hydrotui.sessions.workspace import JOURNAL, LARGEST_RECORD, read_inside
+from hydrotui.sessions.git import ADDRESS, Git
+from hydrotui.sessions.rewriting import Edit, rewrite
+from hydrotui.sessions.workspace import JOURNAL, LARGEST_RECORD, git_folder_of, read_inside
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.limits import check_size
 
@@ -50,20 +52,33 @@ class Commits:
         self._scratch = tempfile.TemporaryDirectory(prefix="hydrotui-")
         home = Path(self._scratch.name)
         try:
-            for part in ("objects/pack", "refs/heads"):
+            for part in ("objects/pack", "objects/info", "refs/heads"):
                 (home / part).mkdir(parents=True)
             (home / "HEAD").write_text(f"ref: {BRANCH}\n")
             (home / "config").write_text("[core]\nrepositoryformatversion = 0\nbare = true\n")
+            self._git, self._made_by_hydrotui = Git(home), True
             if source.is_dir():
-                self._git, self.head = Git(home, objects=source / ".git" / "objects"), head_of(source)
+                self.head, theirs = head_of(source), git_folder_of(source)
+                (home / "borrowed").symlink_to(theirs.absolute() / "objects")
+                (home / "objects/info/alternates").write_text("../borrowed\n")
+                if shallow := read_inside(theirs, "shallow"):
+                    (home / "shallow").write_bytes(shallow)
+                self._made_by_hydrotui = not (theirs / "description").exists()  # `git init` and `clone` write one
             else:
                 check_size(source.stat().st_size, LARGEST_RECORD, source)
-                self._git = Git(home)
                 self.head = _head_among(self._git.text("bundle", "unbundle", str(source.absolute())))
             (home / BRANCH).write_text(f"{self.head}\n")
         except BaseException:
             self.close()
             raise
+
+    @functools.cached_property
+    def is_users(self) -> bool:
+        """Whether this is the user's own repository, into which an earlier version may have committed a session."""
+        roots = self._git.text("log", "--max-parents=0", "--format=%ae", self.head).split("\n")
+        if set(roots) != {ADDRESS}:
+            return True
+        return not self._made_by_hydrotui and set(self._git.text("log", "--format=%ae").split("\n")) != {ADDRESS}
 
     def log(self) -> list[Commit]:
         """The oldest comes first."""
@@ -101,12 +116,19 @@ class Commits:
         ends = (old, new) if old else ("--root", "--no-commit-id", new)
         return self._git.text("diff-tree", "-r", "-p", *ends, "--", *paths) if paths else ""
 
-    def pack(self, commit: str) -> bytes:
-        """A commit and all before it, as `git index-pack` reads them."""
-        return self._git("pack-objects", "--quiet", "--revs", "--stdout", given=f"{commit}\n".encode())
+    def pack(self, commit: str) -> tuple[str, bytes]:
+        """The session alone, up to a commit: the id that this then has, and the objects for `git index-pack`."""
+        if self.is_users:
+            commit = rewrite(self._git, commit, session_only=True)
+        return commit, self._git("pack-objects", "--quiet", "--revs", "--stdout", given=f"{commit}\n".encode())
 
-    def bundle(self) -> bytes:
-        return self._git("bundle", "create", "--quiet", "-", "HEAD", BRANCH)
+    def bundle(self, edit: Edit) -> bytes:
+        """The session alone, with `edit` applied to every message and every version of every file."""
+        self._git("update-ref", BRANCH, rewrite(self._git, self.head, session_only=self.is_users, edit=edit))
+        try:
+            return self._git("bundle", "create", "--quiet", "-", "HEAD", BRANCH)
+        finally:
+            self._git("update-ref", BRANCH, self.head)
 
     def journal(self, commit: str = "") -> bytes | None:
         content_id = self.files(commit).get(JOURNAL)
@@ -131,11 +153,13 @@ def _commit(heading: str, changes: list[Change]) -> Commit:
 def head_of(folder: Path) -> str:
     """The id of a session's last commit, read without git. Raises BlockedError if it has none."""
 
+    git_folder = git_folder_of(folder)
+
     def read(name: str) -> str:
-        return (read_inside(folder, f".git/{name}") or b"").decode(errors="replace").strip()
+        return (read_inside(folder, f"{git_folder.name}/{name}") or b"").decode(errors="replace").strip()
 
     head = read("HEAD")
-    if not head or (folder / ".git" / "objects").is_symlink():
+    if not head or git_folder.is_symlink() or (git_folder / "objects").is_symlink():
         raise BlockedError("it has no git repository of its own that can be read")
     if head.startswith("ref: "):
         branch = head.removeprefix("ref: ")

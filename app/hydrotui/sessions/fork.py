@@ -10,7 +10,7 @@ from hydrotui.sessions.events import ForkedFrom, Notice, RunEnded, RunUpdated, T
 from hydrotui.sessions.recording import Recording
 from hydrotui.sessions.repository import Repository
 from hydrotui.sessions.session import Session
-from hydrotui.sessions.workspace import RUNS
+from hydrotui.sessions.workspace import RUNS, SEPARATE_GIT
 from hydrotui_engine.disk import partial_name
 from hydrotui_engine.errors import BlockedError, InputError
 
@@ -26,7 +26,8 @@ def fork(parent: Recording, commit: str, folder: Path) -> str:
     folder = folder.resolve()
     if folder.exists() and (not folder.is_dir() or folder == Path.cwd() or any(folder.iterdir())):
         raise InputError(f"{folder} is there already. Name a new folder for the fork.")
-    if parent.source.is_dir() and any(folder.is_relative_to(parent.source.resolve() / p) for p in (RUNS, ".git")):
+    own = (parent.source.resolve() / name for name in (RUNS, ".git", SEPARATE_GIT))
+    if parent.source.is_dir() and any(map(folder.is_relative_to, own)):
         raise InputError(f"{folder} is among the session's own files. Name a folder beside it.")
     partial = partial_name(folder)
     try:
@@ -45,7 +46,7 @@ def fork(parent: Recording, commit: str, folder: Path) -> str:
 
 
 def _fill(folder: Path, commits: Commits, start: str, parent: str) -> None:
-    Repository(folder).start_from(start, commits.pack(start))
+    Repository(folder).start_from(*commits.pack(start))
     with contextlib.closing(Session(folder)) as session:
         turns = [event for event in session.events if isinstance(event, UserMessage | Woken | TurnEnded)]
         if turns and not isinstance(turns[-1], TurnEnded):

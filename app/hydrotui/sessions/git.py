@@ -45,7 +45,6 @@ def _launcher() -> type["git.Git"]:
 class Git:
     folder: Path  # the repository's own, such as .git
     tree: Path | None = None
-    objects: Path | None = None  # if they are another repository's
     settings: tuple[str, ...] = ()  # further ones, as NAME=VALUE
 
     def __call__(self, *arguments: str, author: str = "hydrotui", given: bytes = b"") -> bytes:
@@ -84,7 +83,7 @@ class Git:
         return [os.fsdecode(name) for name in self(*arguments).split(b"\0") if name]
 
     def _environment(self, author: str) -> dict[str, str]:
-        places = {"GIT_DIR": self.folder, "GIT_WORK_TREE": self.tree, "GIT_OBJECT_DIRECTORY": self.objects}
+        places = {"GIT_DIR": self.folder, "GIT_WORK_TREE": self.tree}
         return {
             **dict.fromkeys(secret_names(), ""),
             **{name: str(path.absolute()) for name, path in places.items() if path},

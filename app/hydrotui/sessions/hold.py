@@ -15,13 +15,13 @@ from typing import BinaryIO
 
 from hydrotui_engine.errors import BlockedError
 
-_CLAIMS = ".git/hydrotui-claims-1"  # with the format of their names
+_CLAIMS = "hydrotui-claims-1"  # in the session's repository, with the format of their names
 _HEARTBEAT_SECONDS = 20.0
 _SILENCE_SECONDS = 120.0  # covers a network file system's cache of attributes, and clocks that differ
 
 
 class Hold:
-    def __init__(self, folder: Path, journal: BinaryIO) -> None:
+    def __init__(self, folder: Path, journal: BinaryIO, git_name: str = ".git") -> None:
         self._folder = folder
         self._inode = str(os.fstat(journal.fileno()).st_ino)  # a copy of the folder is not held by its claims
         try:
@@ -32,7 +32,7 @@ class Hold:
         except OSError:
             self._kind = "unlocked"
         name = [secrets.token_hex(4), self._kind, self._inode, str(os.getpid()), socket.gethostname()]
-        self._claim = folder / _CLAIMS / "+".join(name)
+        self._claim = folder / git_name / _CLAIMS / "+".join(name)
         self._released = threading.Event()
         self._stake()
         threading.Thread(target=self._beat, daemon=True).start()

@@ -82,13 +82,13 @@ def _sanitize(value: Any) -> Any:
 class Journal:
     """A journal open for writing. Holding it is holding the session."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, git_name: str) -> None:
         self._file = path.open("a+b")
         self._path = path
         self._written = False
         with contextlib.ExitStack() as unwinding:
             unwinding.enter_context(self._file)
-            self._hold = Hold(path.parent, self._file)
+            self._hold = Hold(path.parent, self._file, git_name)
             unwinding.callback(self._hold.release)
             content = read_bounded(path, LARGEST_RECORD)
             self.events, self.damaged = parse_journal(content, path)

@@ -11,6 +11,7 @@ from typing import Self
 from hydrotui.sessions.commits import Commits
 from hydrotui.sessions.events import Event
 from hydrotui.sessions.journal import damage_note, parse_journal
+from hydrotui.sessions.machine_paths import MachinePaths
 from hydrotui.sessions.workspace import JOURNAL, LARGEST_RECORD, read_inside
 from hydrotui_engine.errors import BlockedError, InputError
 
@@ -62,6 +63,10 @@ class Recording:
             return self.commits().files()
         except BlockedError:
             return {}
+
+    @functools.cached_property
+    def machine_paths(self) -> MachinePaths:
+        return MachinePaths(self.source if self.source.is_dir() else None)
 
     def files(self) -> list[str]:
         """The paths in the last commit. A folder without git has none."""

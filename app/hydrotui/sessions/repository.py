@@ -8,11 +8,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from hydrotui.sessions.commits import Commits
 from hydrotui.sessions.credentials import redact
-from hydrotui.sessions.git import ADDRESS, Git
-from hydrotui_engine.errors import BlockedError, InputError
+from hydrotui.sessions.git import Git
+from hydrotui.sessions.location import choose_git_folder
+from hydrotui.sessions.workspace import SEPARATE_GIT
+from hydrotui_engine.errors import BlockedError
 
 _NO_FILTER = ("clean=", "smudge=", "process=", "required=false")
+_BYTE_FOR_BYTE = "* -text -ident -filter -working-tree-encoding\n"  # whatever a .gitattributes says
 _LOCKS = ("index.lock", "HEAD.lock", "config.lock", "packed-refs.lock", "refs/heads/**/*.lock")
 _LOCK_SECONDS = 2.0  # that a git at work is given to finish
 
@@ -21,13 +25,12 @@ class Repository:
     """Commits the paths that it is given, and leaves whatever else is in the folder or the index alone."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._git_folder = folder / ".git"
-        if self._git_folder.is_file():
-            raise InputError(
-                f"{folder} is a work tree or submodule of another git repository, and a session needs its "
-                "own. Give --workspace a new folder."
-            )
+        self._folder, self._git_folder = folder, choose_git_folder(folder)
+        self._new = not self._is_there()
+
+    @property
+    def name(self) -> str:
+        return self._git_folder.name
 
     @functools.cached_property
     def _git(self) -> Git:
@@ -40,11 +43,32 @@ class Repository:
         return replace(git, settings=tuple(f"{name}.{each}" for name in filters for each in _NO_FILTER))
 
     def _exists(self) -> bool:
+        return not self._new and self._is_there()
+
+    def _is_there(self) -> bool:
         return all((self._git_folder / part).exists() for part in ("HEAD", "objects", "refs"))
 
     def _create(self) -> None:
-        if not self._exists():
-            self._git("init", "--quiet", "--template=")
+        if self._new and self._is_there():  # the user has made one since the session was opened
+            self._git_folder = self._folder / SEPARATE_GIT
+        if not self._is_there():
+            Git(self._git_folder, self._folder)("init", "--quiet", "--template=")
+        self._new = False
+        attributes = self._git_folder / "info" / "attributes"
+        with contextlib.suppress(OSError):  # git will name the cause
+            if not attributes.exists():
+                attributes.parent.mkdir(exist_ok=True)
+                attributes.write_text(_BYTE_FOR_BYTE)
+                if self.name == SEPARATE_GIT:
+                    (self._git_folder / ".gitignore").write_text("*\n")  # hides it from the user's git
+
+    def take_over(self) -> None:
+        """Start from the commits that an earlier version made in the user's repository, if there are any."""
+        if self.name != SEPARATE_GIT or self._exists():
+            return
+        with contextlib.suppress(BlockedError), Commits(self._folder) as commits:  # raised if there is no such session
+            self._take(*commits.pack(commits.head))
+            self._git("read-tree", "HEAD")
 
     def commit(self, paths: Sequence[str], message: str, *, author: str = "hydrotui") -> str | None:
         """Commit those of these files that have changed or gone, and return the commit's short id."""
@@ -60,8 +84,8 @@ class Repository:
     def _commit(self, tree: Path, paths: Sequence[str], message: str, author: str) -> str | None:
         if not paths:
             return None
-        self._clear_stale_locks()
         self._create()
+        self._clear_stale_locks()
         git = replace(self._git, tree=tree)
         git("update-index", "--add", "--remove", "--replace", "--", *paths)
         changed = git.names("diff", "--cached", "--name-only", "--no-renames", "-z", "--", *paths)
@@ -78,12 +102,15 @@ class Repository:
         rows = self._git.names("status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=all")
         return [row[3:] for row in rows if "A" not in row[:2]]
 
-    def of_the_session(self, paths: Sequence[str]) -> list[str]:
-        """All of them, unless the repository was the user's before: then those that hydrotui has committed."""
-        if not paths or self._git.text("log", "--max-parents=0", "--format=%ce") == ADDRESS:
-            return list(paths)
-        ours = self._git.names("log", f"--committer={ADDRESS}", "--format=", "--name-only", "-z", "--", *paths)
-        return [path for path in paths if path in ours]
+    def has(self, path: str) -> bool:
+        """Whether the last commit has the file exactly as it is now."""
+        if not self._exists():
+            return False
+        with contextlib.suppress(BlockedError):
+            return self._git.text("rev-parse", f"HEAD:{path}") == self._git.text(
+                "hash-object", "--no-filters", "--", path
+            )
+        return False
 
     def committed_size(self, path: str) -> int | None:
         """In bytes; None if the last commit lacks the file."""
@@ -93,10 +120,13 @@ class Repository:
 
     def start_from(self, commit: str, pack: bytes) -> None:
         """Fill an empty folder with a commit, from a pack of its history. Links become plain files."""
+        self._take(commit, pack)
+        replace(self._git, settings=("core.symlinks=false",))("read-tree", "--reset", "-u", commit)
+
+    def _take(self, commit: str, pack: bytes) -> None:
         self._create()
         self._git("index-pack", "--stdin", "--strict", given=pack)
         self._git("update-ref", "HEAD", commit)
-        replace(self._git, settings=("core.symlinks=false",))("read-tree", "--reset", "-u", commit)
 
     def _clear_stale_locks(self) -> None:
         """Those of a git that was killed. The user's own git, which may be waiting on an editor, keeps its."""

@@ -4,7 +4,7 @@ import contextlib
 import os
 import textwrap
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,10 +21,12 @@ from hydrotui.sessions.events import (
     ToolStarted,
 )
 from hydrotui.sessions.journal import Journal, damage_note, sanitized
+from hydrotui.sessions.machine_paths import MachinePaths
 from hydrotui.sessions.repository import Repository
 from hydrotui.sessions.workspace import JOURNAL, STUDY, holds_session, read_inside
-from hydrotui.sessions.written import sort_out
+from hydrotui.sessions.written import objection, sort_out
 from hydrotui_engine.decoding import decode
+from hydrotui_engine.disk import sha256_of
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.limits import read_bounded
 
@@ -48,8 +50,10 @@ class Session:
         self._committed: int | None = None  # how many of the events git has; asked when first needed
         self._calls: set[str] = set()  # under way
         self._drafts: dict[str, bytes] = {}  # files as tools left them, in case the user edits them meanwhile
+        self._texts: dict[str, str] = {}  # the SHA-256 of files whose text the journal has, in a tool's arguments
         try:
-            self._journal = Journal(folder / JOURNAL)
+            self._journal = Journal(folder / JOURNAL, self._repository.name)
+            self._repository.take_over()
         except OSError as error:
             forking = ", or work on a copy: hydrotui sessions fork" if holds_session(folder) else ""
             raise InputError(
@@ -117,16 +121,39 @@ class Session:
     def record_study(self, call_id: str | None = None) -> None:
         self.record(StudyChanged(path=STUDY, text=self.study_text(), call_id=call_id))
 
-    def keep_users_edits(self, call_id: str = "", overwriting: Path | None = None) -> None:
-        """Give what the user has changed by hand a commit of its own.
-
-        A tool that is about to write gives its call's id, and the file if it knows it: that is taken in too.
-        """
-        home = self.folder.resolve()
-        named = [str(overwriting.relative_to(home))] if overwriting and overwriting.is_relative_to(home) else []
+    def keep_users_edits(self, call_id: str = "") -> None:
+        """Give what the user has changed by hand a commit of its own. A tool that is about to write gives its id."""
         with self.study_lock:
             self._keep_study()
-            self._keep_files(call_id, also=[name for name in named if (home / name).is_file()])
+            self._keep_files(call_id)
+
+    @contextlib.contextmanager
+    def replacing(self, call_id: str, path: Path) -> Iterator[None]:
+        """Guards a tool's write to a file of the folder. Raises InputError if what is there could not be restored."""
+        name = str(path.relative_to(self.folder.resolve()))
+        with self.study_lock:
+            self.keep_users_edits(call_id)
+            if path.exists() and self._texts.get(name) != sha256_of(path) and not self._repository.has(name):
+                self._keep_before_replacing(name)
+            yield
+            self._texts[name] = sha256_of(path)
+
+    def _keep_before_replacing(self, name: str) -> None:
+        if not (cause := objection(self.folder.resolve(), name)):
+            writes = [event for event in self.uncommitted() if isinstance(event, FilesWritten) and name in event.paths]
+            if writes and (name not in writes[0].existed or self._repository.committed_size(name) is not None):
+                self._git(lambda: self._repository.commit([name], f"Edit {name}"))
+            else:
+                self._git(
+                    lambda: self._repository.commit([name], f"Keep the user's own edits to {name}", author="user")
+                )
+            if self._repository.has(name):
+                return
+            cause = self.git_fault or "it is being changed"
+        raise InputError(
+            f"{name} is unchanged: the session's history cannot keep it ({cause}), "
+            "so it could not be restored. Write under a new name."
+        )
 
     def _keep_study(self) -> None:
         known = self.last(StudyChanged)
@@ -142,18 +169,16 @@ class Session:
         message = f"Keep the user's own edits to {STUDY}" if known else f"Take in the user's {STUDY}"
         self._git(lambda: self._repository.commit([STUDY], message, author="user"))
 
-    def _keep_files(self, call_id: str = "", *, also: Sequence[str] = (), ours: Sequence[str] = ()) -> None:
+    def _keep_files(self, call_id: str = "", *, ours: Sequence[str] = ()) -> None:
         if self._calls - {call_id}:
             return  # a tool may be writing, and has yet to say what
         pending = self.uncommitted()
         written = {path for event in pending if isinstance(event, FilesWritten) for path in event.paths}
         runs = [*self.runs_going(), *(event.status.run for event in pending if isinstance(event, RunEnded))]
         busy = tuple(f"{run}/" for run in runs)
-        edited = list(also)
+        edited = []
         with contextlib.suppress(BlockedError):  # the next commit tells of it
-            edited += self._repository.of_the_session(
-                [path for path in self._repository.edited() if path not in (JOURNAL, STUDY)]
-            )
+            edited = [path for path in self._repository.edited() if path not in (JOURNAL, STUDY)]
         edited = [path for path in edited if path not in written and path not in ours and not path.startswith(busy)]
         for path, draft in list(self._drafts.items()):
             if path not in ours and read_inside(self.folder, path) != draft:
@@ -171,7 +196,7 @@ class Session:
 
     def commit(self, subject: str, body: str = "", paths: Sequence[str] = ()) -> None:
         """Commit the study file, the journal, what tools wrote, and `paths`. Trouble with git stops nothing."""
-        line = " ".join(redact(subject).split())
+        line = " ".join(MachinePaths(self.folder).text(redact(subject)).split())  # before a path can be cut in two
         if len(line) > _SUBJECT_WIDTH:
             body = f"{textwrap.fill(line, _SUBJECT_WIDTH)[:2000]}\n\n{body}"
             line = line[: _SUBJECT_WIDTH - 3] + "..."

@@ -10,9 +10,11 @@ _SIGNATURE = b"# v2 git bundle"
 
 
 def write_bundle(recording: Recording, path: Path) -> None:
-    """All that is committed, for `git clone` or `hydrotui replay`."""
+    """All that the session committed, with no path of this machine, for `git clone` or `hydrotui replay`."""
+    if path.is_file() and not _is_session(path):  # the user's own bundles have the same signature
+        raise InputError(f"{path} is there already, and is no earlier export. Choose another name.")
     try:
-        content = recording.commits().bundle()
+        content = recording.commits().bundle(recording.machine_paths.content)
     except BlockedError as error:
         raise BlockedError(f"Cannot bundle {recording.name}: {error}.") from None
     write_export(path, content, _SIGNATURE)
@@ -28,6 +30,14 @@ def write_export(path: Path, content: bytes, signature: bytes) -> None:
             partial.write_bytes(content)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another name.") from None
+
+
+def _is_session(path: Path) -> bool:
+    try:
+        with Recording(path) as recording:
+            return not recording.commits().is_users
+    except InputError:
+        return False
 
 
 def _beginning(path: Path, size: int) -> bytes:

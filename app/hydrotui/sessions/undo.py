@@ -60,7 +60,7 @@ def _earlier_files(folder: Path, step: Step, commits: Commits) -> tuple[dict[str
     for path, newest_first in changes.items():
         file = folder.resolve() / path
         now = wanted = read_inside(folder, path)
-        plain = file.resolve() == file and not file.is_dir() and ".git" not in Path(path).parts
+        plain = file.resolve() == file and (now is not None or not file.exists()) and ".git" not in Path(path).parts
         if not plain or now != content(committed.get(path)):
             notes.append(f"{path} is left as it is, since git does not have it as it is now.")
             continue

@@ -12,6 +12,7 @@ JOURNAL = "journal.jsonl"
 STUDY = "study.toml"
 RUNS = "runs"
 OUTPUTS = "outputs"  # long results of tools, named by their content
+SEPARATE_GIT = ".hydrotui.git"  # the session's repository, where .git is the user's
 
 HOME = Path("sessions")
 
@@ -49,6 +50,18 @@ def read_inside(folder: Path, name: str, most: int | None = None) -> bytes | Non
         raise
     except (OSError, RuntimeError, ValueError):  # the last two: a loop of links, and a null in the name
         return None
+
+
+def git_folder_of(folder: Path) -> Path:
+    """The repository that holds a session's commits, if it has any."""
+    return folder / (SEPARATE_GIT if os.path.lexists(folder / SEPARATE_GIT / "HEAD") else ".git")
+
+
+def make_ignored(folder: Path, rules: str = "*\n") -> None:
+    """Make a folder whose content git ignores. One that holds files already keeps its rules: it may be the user's."""
+    folder.mkdir(exist_ok=True)
+    if not any(folder.iterdir()):
+        (folder / ".gitignore").write_text(rules)
 
 
 def journals_in(home: Path) -> list[Path]:

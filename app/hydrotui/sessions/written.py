@@ -17,7 +17,7 @@ def sort_out(folder: Path, names: Iterable[str]) -> tuple[list[str], list[str]]:
         try:
             if not (folder / name).is_file():
                 continue
-            reason = "too many files" if len(kept) >= MOST_FILES else _objection(folder.resolve(), name)
+            reason = "too many files" if len(kept) >= MOST_FILES else objection(folder.resolve(), name)
         except OSError as error:
             reason = str(error.strerror)
         if reason:
@@ -27,7 +27,8 @@ def sort_out(folder: Path, names: Iterable[str]) -> tuple[list[str], list[str]]:
     return kept, left
 
 
-def _objection(folder: Path, name: str) -> str:
+def objection(folder: Path, name: str) -> str:
+    """Why a file is not committed. Empty if it may be."""
     path = folder / name
     if path.resolve() != path or not path.is_relative_to(folder):
         return "a link"

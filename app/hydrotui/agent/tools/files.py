@@ -1,6 +1,7 @@
 """Tools that read, search, write and edit text files."""
 
 import asyncio
+import contextlib
 import difflib
 import fnmatch
 import time
@@ -111,9 +112,7 @@ def _finds(path: Path, name: str, wanted: str) -> Iterator[str]:
 
 
 async def write_file(context: Context, given: Writing) -> Output:
-    path, outside = await asyncio.to_thread(_target, context, given.path)
-    if outside and path.exists():  # git has no copy, and even its diff would be a way to read it
-        raise InputError(f"{given.path} exists and is outside the workspace. Write under a new name.")
+    path, _ = await asyncio.to_thread(_target, context, given.path)
     before = await asyncio.to_thread(_present, path, given.path)
     return await _change(context, given.path, before, redact(given.text))
 
@@ -149,8 +148,8 @@ async def _change(context: Context, name: str, before: str | None, after: str) -
     def write() -> Output:
         if _target(context, name)[0] != path or _present(path, name) != before:
             raise BlockedError(f"{name} changed in the meantime, so nothing was written. Read it again.")
-        context.session.keep_users_edits(context.call_id, path)
-        save_text(context, path, after)
+        with contextlib.nullcontext() if outside else context.session.replacing(context.call_id, path):
+            save_text(context, path, after)
         if before is None or not diff:
             return Output(f"wrote {name}", f"Wrote {name} (lines: {len(sides[1])}).")
         return Output(f"changed {name}", compact(context, diff), "diff")
@@ -165,6 +164,8 @@ def _target(context: Context, name: str) -> tuple[Path, bool]:
     if Path(name).expanduser().is_absolute() and not access.holds(path):  # asked for outright, and not by a link
         access.refuse_if_protected(path, name)
         if not Path(name).is_relative_to(access.workspace):
+            if path.exists():  # git has no copy, and even its diff would be a way to read it
+                raise InputError(f"{name} exists and is outside the workspace. Write under a new name.")
             return path, True
     return allowed_path(context, name, write=True), False
 
@@ -184,7 +185,7 @@ TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         "write_file",
         "Create or replace a text file, such as notes or a script. Not for study.toml, runs/ or reports/. "
-        "An absolute path outside the workspace needs the user's approval.",
+        "A new file at an absolute path outside the workspace needs the user's approval.",
         Writing,
         write_file,
         "files",
