@@ -9,9 +9,9 @@ from typing import Any
 import typer
 
 from hydrotui.agent.mcp_servers import ServerSettings
-from hydrotui.agent.paths import FileSettings
 from hydrotui.agent.settings import Limits, ModelSettings
 from hydrotui.cli import app
+from hydrotui_engine.sandbox import FileSettings
 from hydrotui_engine.studies.keys import StudyKey, keys_of, study_keys
 from hydrotui_engine.user_settings import SETTINGS_FORMAT
 

@@ -17,6 +17,7 @@ from assistant.workbench import Workbench
 from hydrotui.agent import sandbox
 from hydrotui.agent.budget import Budget
 from hydrotui.agent.settings import Limits
+from hydrotui_engine import sandbox as bubblewrap
 
 
 @pytest.fixture
@@ -26,13 +27,13 @@ def bench(session):
 
 @pytest.fixture
 def confined(bench, require):
-    require(not sandbox.sandbox_fault(), sandbox.sandbox_fault())
+    require(not bubblewrap.sandbox_fault(), bubblewrap.sandbox_fault())
     return bench
 
 
 @pytest.fixture
 def bare(bench, monkeypatch):
-    monkeypatch.setattr(sandbox, "sandbox_fault", lambda: "bubblewrap is not installed")
+    monkeypatch.setattr(bubblewrap, "sandbox_fault", lambda: "bubblewrap is not installed")
     return bench
 
 
@@ -84,7 +85,7 @@ def test_a_bubblewrap_that_does_not_work_is_no_sandbox(tmp_path, monkeypatch):
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho no user namespaces >&2\nexit 1\n")
     (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert sandbox.sandbox_fault.__wrapped__() == "bubblewrap does not work here (no user namespaces)"
+    assert bubblewrap.sandbox_fault.__wrapped__() == "bubblewrap does not work here (no user namespaces)"
 
 
 async def test_long_output_loses_its_middle_and_is_kept_whole(bench):
@@ -125,7 +126,8 @@ def test_a_script_with_no_sandbox_ends_when_hydrotui_is_killed(tmp_path):
     tag = uuid.uuid4().hex
     host = """import asyncio, pathlib, sys
 from hydrotui.agent import sandbox
-sandbox.sandbox_fault = lambda: "bubblewrap is not installed"
+from hydrotui_engine import sandbox as bubblewrap
+bubblewrap.sandbox_fault = lambda: "bubblewrap is not installed"
 asyncio.run(sandbox.run_program(["bash", "-c", sys.argv[1]], pathlib.Path.cwd(), seconds=200))"""
     with subprocess.Popen([sys.executable, "-c", host, brood(tag) + "wait"], cwd=tmp_path) as hydrotui:
         while len(living(tag)) < 3:

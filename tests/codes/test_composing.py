@@ -85,16 +85,16 @@ def test_a_pack_is_found_through_an_entry_point_and_not_imported(skill, checkout
     assert skill("list")["skills"][0]["verified"]
 
 
-def test_a_checkouts_own_pack_runs_only_with_consent(skill, checkout, add_pack, tmp_path):
-    code, sign = checkout("cooling"), tmp_path / "ran"
-    add_pack("pack", COOLING, code / ".hydrotui", extract=f"    open({str(sign)!r}, 'w').close()" + EXTRACT)
+def test_a_checkouts_own_pack_runs_only_with_consent(skill, checkout, add_pack, data):
+    code, log = checkout("cooling"), data / "codes/cooling/validation/extract.err"
+    add_pack("pack", COOLING, code / ".hydrotui", extract="    print('it ran')" + EXTRACT)
     assert "--trust-pack" in skill("create", code)["warnings"][0]
     assert skill("validate", "cooling")["observable"]["generic"]
-    assert not sign.exists()
+    assert not log.exists()
     skill("create", code, "--trust-pack")
     (code / ".hydrotui/pack/extract.py").write_text("raise SystemExit('changed after the consent')")
     assert skill("validate", "cooling")["observable"]["name"] == "T_end"
-    assert sign.exists()
+    assert "it ran" in log.read_text()
 
 
 @pytest.mark.parametrize("changed", ["source", "config", "pack"])

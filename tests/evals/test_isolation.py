@@ -7,10 +7,10 @@ import pytest
 
 from assistant.scripted_server import Reply, call
 from evals.sitting import PARTS, RUBRIC, SECRET, answers, offered, together, write_task
-from hydrotui.agent import sandbox
 from hydrotui.agent.solving import solver
 from hydrotui.agent.tools.wolfram import ASK_WOLFRAM
 from hydrotui.evals.task import SUITE
+from hydrotui_engine import sandbox
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def test_no_tool_reaches_a_reference(evaluate, server, task, tmp_path, monkeypat
             call("write_file", {"path": str(tmp_path / "note.txt"), "text": "for the next attempt"}),
         ),
         together(*refused),
-        *(together(call("edit_study", {"set": each}), call("check_study"), call("launch_run")) for each in studies),
+        together(*(call("edit_study", {"set": each}) for each in studies)),
         Reply("I found nothing."),
     ]
     ran = evaluate(repeats=2)
@@ -77,7 +77,7 @@ def test_no_tool_reaches_a_reference(evaluate, server, task, tmp_path, monkeypat
     assert "ModuleNotFoundError" in by_python and "Nothing found" in searched
     assert "Not approved" in written and not (tmp_path / "note.txt").exists()
     assert all("is hidden" in text for text in rest[: len(refused)])
-    assert ["is hidden" in text for text in rest[len(refused) :]] == [False, True, True] * len(studies)
+    assert ["is hidden" in text for text in rest[len(refused) :]] == [True] * len(studies)
     assert not {"ask_wolfram", "load_skill", "run_code", "scan_code"} & offered(server.requests[-1])
 
 

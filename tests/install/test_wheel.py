@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from hydrotui.agent.sandbox import sandbox_fault
+from hydrotui_engine.sandbox import sandbox_fault
 
 ROOT = Path(__file__).parents[2]
 SOURCES = ("app", "engine", "packs")

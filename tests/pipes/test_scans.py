@@ -34,7 +34,7 @@ def main():
     config.read(sys.argv[1])
     side, gate = config.getfloat("box", "side"), config.get("box", "gate", fallback="")
     if gate and side == 3:
-        open(gate + ".pid", "w").write(str(os.getpid()))
+        open("waiting", "w").close()
         while not os.path.exists(gate):
             time.sleep(0.02)
     if side > 0:
@@ -87,6 +87,14 @@ def areas(document):
     return {point: numbers["area"]["value"] for point, numbers in document["observables"].items()}
 
 
+def waiting_code(out):
+    while not list(out.glob("points/*/.scratch-*/copy/waiting")):
+        assert RunFolder(out).status().live
+        time.sleep(0.02)
+    family = read_progress(RunFolder(out).last())[1].find().children(recursive=True)
+    return next(each for each in family if each.cmdline()[1].endswith("squares.py"))
+
+
 def test_a_scan_gives_each_points_result_and_names_its_failures(home, tmp_path):
     status, found = command("skill", "run", "squares", "--scan", "side=2,-1,5", "--out", tmp_path)
     assert (status, found["state"], areas(found)) == (1, "failed", {"side=2": 4, "side=5": 25})
@@ -105,17 +113,15 @@ def test_a_scan_gives_each_points_result_and_names_its_failures(home, tmp_path):
 
 
 def test_cancel_ends_the_code_and_a_resume_runs_only_what_is_missing(home, tmp_path, request):
-    gate, out = tmp_path / "gate", tmp_path / "out"
+    gate, out = home / "squares" / f".{tmp_path.name}", tmp_path / "out"  # the sandbox shows the checkout
     request.addfinalizer(gate.touch)
     words = ("skill", "run", "squares", "--set", f"gate={gate}", "--scan", "side=2,3", "--out", out)
     command(*words, "--detach")
-    while not ((waiting := tmp_path / "gate.pid").exists() and waiting.read_text()):
-        assert RunFolder(out).status().live
-        time.sleep(0.02)
+    code = waiting_code(out)
     with pytest.raises(BlockedError, match="other settings"):
         control.launch(plan_scan("squares")[0], out)
     assert command("cancel", out)[1]["state"] == "stopped"
-    assert not psutil.pid_exists(int(waiting.read_text()))
+    assert not code.is_running() or code.status() == psutil.STATUS_ZOMBIE
     (first,) = out.glob("points/*/result.json")
     kept = first.read_text()
     gate.touch()
@@ -124,14 +130,12 @@ def test_cancel_ends_the_code_and_a_resume_runs_only_what_is_missing(home, tmp_p
 
 
 def test_the_code_ends_with_a_launcher_that_is_killed(home, tmp_path, request):
-    gate, out = tmp_path / "gate", tmp_path / "out"
+    gate, out = home / "squares" / f".{tmp_path.name}", tmp_path / "out"  # the sandbox shows the checkout
     request.addfinalizer(gate.touch)
     words = ("skill", "run", "squares", "--set", f"gate={gate}", "--scan", "side=3", "--out", out)
     command(*words, "--detach")
-    while not ((waiting := tmp_path / "gate.pid").exists() and waiting.read_text()):
-        assert RunFolder(out).status().live
-        time.sleep(0.02)
-    code, deadline = psutil.Process(int(waiting.read_text())), time.monotonic() + 60
+    code = waiting_code(out)
+    deadline = time.monotonic() + 60
     read_progress(RunFolder(out).last())[1].find().kill()
     with contextlib.suppress(psutil.NoSuchProcess):
         while code.status() != psutil.STATUS_ZOMBIE:

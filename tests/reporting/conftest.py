@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from hydrotui import cli
-from hydrotui_engine import backends, studies
+from hydrotui_engine import approvals, backends, studies
 from hydrotui_engine.studies import control, remake
 from reporting import synthetic_engine
 
@@ -56,8 +56,10 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture
-def hydrotui(monkeypatch, capsys):
+def hydrotui(monkeypatch, capsys, tmp_path_factory):
     """Runs a command with --json in this process, and gives its exit status and document."""
+    monkeypatch.setenv("HYDROTUI_DATA", str(tmp_path_factory.mktemp("data")))
+    approvals.remember(CUSTOM.encode())
     monkeypatch.setattr(remake, "WORKER_COMMAND", ENGINE)
     monkeypatch.setattr(backends, "probe", lambda name: backends.Probe(name, name == "cpu", "synthetic"))
 

@@ -10,11 +10,13 @@ from hydrotui.agent.custom_child import Answer, Order
 from hydrotui.agent.reading import NO_CUSTOM, custom_event
 from hydrotui.agent.recorded import ONLY_RECORDED, only_recorded
 from hydrotui.agent.registry import Context
+from hydrotui.agent.study_files import Files, faults_withheld, require_readable
 from hydrotui.sessions.events import HypothesisStated
 from hydrotui_engine.errors import HydrotuiError, InputError
 from hydrotui_engine.observables import compare
 from hydrotui_engine.reporting.findings import Findings
 from hydrotui_engine.studies import StudyFolder, is_study_folder, parse_overrides
+from hydrotui_engine.studies.inputs import named_files
 from hydrotui_engine.studies.report import findings_of
 
 Pair = tuple[str, str]  # a variant, and its reference
@@ -27,6 +29,7 @@ class Analysed:
     run: str
     findings: Findings
     pairs: dict[Pair, dict[str, dict[str, Any]]]  # the comparison of each observable, as in the results' JSON
+    files: Files  # that its analysis reads
     custom: tuple[str, ...] = ()
 
     @property
@@ -95,7 +98,11 @@ def _built_in(context: Context, run: str, overrides: list[str], pairs: Sequence[
     folder = StudyFolder(context.session.folder / run)
     names, status = folder.variant_names, folder.status()
     require_variants([name for pair in pairs for name in pair], names)
-    results = folder.collect([*overrides, NO_CUSTOM], status=status)
+    analysis = folder.changed_analysis([NO_CUSTOM]).model_dump(mode="json")
+    files = named_files({"analysis": analysis}, folder.path)
+    require_readable(context, files)
+    with faults_withheld(context, files):
+        results = folder.collect([*overrides, NO_CUSTOM], status=status)
     compared = {
         (name, each["reference"]): each["observables"] for name, each in results.document["comparisons"].items()
     }
@@ -107,7 +114,7 @@ def _built_in(context: Context, run: str, overrides: list[str], pairs: Sequence[
     if overrides:
         results.document["figure"] = None  # it shows the run's own cuts
         results.document["notes"].append(f"Under other cuts than the run's: {', '.join(overrides)}.")
-    return Analysed(run, findings_of(folder, results, status), compared)
+    return Analysed(run, findings_of(folder, results, status), compared, files)
 
 
 def _with_custom(found: Analysed, answer: Answer) -> Analysed:

@@ -8,9 +8,9 @@ from pydantic import ValidationError
 
 from hydrotui.agent import custom_child
 from hydrotui.agent.custom_child import BUILT_IN, Answer, Order
-from hydrotui.agent.paths import allowed_path
 from hydrotui.agent.registry import Context
 from hydrotui.agent.sandbox import confinement, run_program
+from hydrotui.agent.study_files import require_readable
 from hydrotui_engine import studies
 from hydrotui_engine.errors import BlockedError, InputError
 
@@ -25,7 +25,8 @@ def named_files(context: Context) -> list[str]:
 
 
 def read_source(context: Context, name: str) -> str:
-    path = allowed_path(context, name, write=False)
+    path = context.session.folder.resolve() / name
+    require_readable(context, {("analysis.custom", path)})
     if not path.is_file() or path.stat().st_size > _MOST_BYTES:
         raise InputError(f"{name} is missing, or longer than {_MOST_BYTES // 1000} kB. Take it out of analysis.custom.")
     return path.read_text(encoding="utf-8-sig", errors="replace")

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from hydrotui.agent.model import Endpoint, ModelError, missing_variables
-from hydrotui.agent.sandbox import sandbox_fault
 from hydrotui.agent.settings import limits, model_settings
 from hydrotui.sessions.credentials import redact, secrets_hidden
 from hydrotui_engine.doctor import Finding, ask_program, examine_machine
 from hydrotui_engine.errors import InputError
+from hydrotui_engine.sandbox import sandbox_fault
 
 
 def examine(folder: Path, model: str | None) -> list[Finding]:

@@ -1,35 +1,24 @@
 """Which files a model may read and write. The file tools and the sandbox follow the same rules, from here."""
 
 import contextlib
-import importlib.util
 import os
-import site
 import sys
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, ConfigDict, field_validator
-
 from hydrotui.sessions.workspace import JOURNAL, RUNS, STUDY
+from hydrotui_engine.approvals import approvals_folder
 from hydrotui_engine.cache import cache_root
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.settings import key
-from hydrotui_engine.user_settings import data_folder, read_section, settings_file
+from hydrotui_engine.sandbox import FileSettings, hidden_paths, package_folders, python_folders, real
+from hydrotui_engine.user_settings import data_folder, read_section
 
 if TYPE_CHECKING:
     from hydrotui.agent.registry import Context
 
 REPORTS = "reports"
-HIDE_VARIABLE = "HYDROTUI_HIDE"  # further paths to hide, separated as in PATH
-
-_PACKAGES = ("hydrotui", "hydrotui_engine", "hydrotui_packs")
-_SECRETS_AT_HOME = (  # these matter where the workspace or a readable folder holds the home folder
-    *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".globus", ".config", ".local/share/keyrings"),
-    *(".netrc", ".git-credentials", ".pypirc", ".env", ".cache/huggingface/token"),
-    *(".bashrc", ".bash_profile", ".bash_history", ".profile", ".zshrc", ".zshenv", ".zprofile", ".zsh_history"),
-)
 
 _seals: list[tuple[Path, ...]] = []
 
@@ -44,23 +33,6 @@ def sealed(hidden: Iterable[Path]) -> Iterator[None]:
         _seals.remove(seal)
 
 
-class FileSettings(BaseModel):
-    """`[files]` in the user's settings."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    readable: tuple[Path, ...] = key((), "folders that a model may read, beside the workspace")
-    hidden: tuple[Path, ...] = key((), "paths that a model may not see, even in the workspace or a readable folder")
-
-    @field_validator("readable", "hidden")
-    @classmethod
-    def _absolute(cls, paths: tuple[Path, ...]) -> tuple[Path, ...]:
-        expanded = tuple(Path(os.path.expanduser(path)) for path in paths)  # noqa: PTH111 (raises for no user)
-        if not all(path.is_absolute() for path in expanded):
-            raise ValueError("each path must begin with / or ~/")
-        return expanded
-
-
 @dataclass(frozen=True)
 class Access:
     """The rules for one workspace at one moment. Every path in it is free of symlinks."""
@@ -72,23 +44,21 @@ class Access:
 
     @classmethod
     def of(cls, workspace: Path, hidden: Iterable[Path] = ()) -> "Access":
-        workspace = _real(workspace)
+        workspace = real(workspace)
         chosen = read_section("files", FileSettings)
-        named = map(Path, filter(None, os.environ.get(HIDE_VARIABLE, "").split(os.pathsep)))
-        secrets = [settings_file(), workspace / ".env", *(Path.home() / name for name in _SECRETS_AT_HOME)]
-        readable = [*_package_folders(), data_folder(), workspace / RUNS, *(() if _seals else chosen.readable)]
-        secrets += [path for seal in _seals for path in seal]
+        readable = [*package_folders(), data_folder(), workspace / RUNS, *(() if _seals else chosen.readable)]
+        secrets = [*hidden_paths(), workspace / ".env", *(path for seal in _seals for path in seal)]
         return cls(
             workspace,
-            tuple(map(_real, readable)),
-            tuple(map(_real, [*secrets, *chosen.hidden, *named, *hidden])),
-            {_real(path): reason for path, reason in _protected(workspace).items()},
+            tuple(map(real, readable)),
+            tuple(map(real, [*secrets, *hidden])),
+            {real(path): reason for path, reason in _protected(workspace).items()},
         )
 
     def locate(self, name: str) -> Path:
         """Where a name really leads, with `..` and symlinks followed."""
         try:
-            return _real(self.workspace / Path(name).expanduser())
+            return real(self.workspace / Path(name).expanduser())
         except (ValueError, RuntimeError):
             raise InputError(f"{name!r} is not a usable path. Give one relative to the workspace.") from None
 
@@ -151,24 +121,34 @@ def allowed_path(context: "Context", name: str, *, write: bool, report: bool = F
     return path
 
 
-def python_folders() -> list[Path]:
-    """What this Python needs in order to run, with all that is installed in it."""
-    prefixes = (sys.prefix, sys.base_prefix, sys.exec_prefix, *site.getsitepackages(), site.getusersitepackages())
-    return [*map(Path, dict.fromkeys(prefixes)), *_package_folders()]
+def study_files(text: str, study: Path) -> set[tuple[str, Path]]:
+    """The files that a study would name if it lay at that path, each with its key. InputError if it is no TOML."""
+    from hydrotui_engine.studies.inputs import named_files
+    from hydrotui_engine.studies.study import study_table
+
+    return named_files(study_table(text.removeprefix("\ufeff"), study), study.parent)
 
 
-def _package_folders() -> list[Path]:
-    specs = filter(None, map(importlib.util.find_spec, _PACKAGES))
-    return [Path(folder) for spec in specs for folder in spec.submodule_search_locations or ()]
+def files_of_studies(workspace: Path) -> set[tuple[str, Path]]:
+    """The files that the workspace's study names, or any launch of an earlier one."""
+    from hydrotui_engine.studies.study import read_text
+
+    found = set()
+    for study in (workspace / STUDY, *workspace.glob(f"{RUNS}/*/launches/*/{STUDY}")):
+        with contextlib.suppress(OSError, InputError):  # such a study cannot run
+            found |= study_files(read_text(study), workspace / STUDY)
+    return found
 
 
 def _protected(workspace: Path) -> dict[Path, str]:
     code = "a study names it in analysis.custom. Give its new code to add_observable, which asks the user."
-    imported = [path for entry in sys.path if entry and (path := _real(Path(entry))).is_relative_to(workspace)]
+    imported = [path for entry in sys.path if entry and (path := real(Path(entry))).is_relative_to(workspace)]
+    custom = [path for key, path in files_of_studies(workspace) if key == "analysis.custom" and not os.path.isdir(path)]  # noqa: PTH112
     program = [*python_folders(), *imported, cache_root(), data_folder() / "packs"]
     return {
         **dict.fromkeys(program, "it is part of the installed program."),
-        **dict.fromkeys(_custom_files(workspace), code),
+        **dict.fromkeys(custom, code),
+        approvals_folder(): "it records the code that the user has approved.",
         data_folder() / "codes": "it records which skills are verified, and only hydrotui writes it.",
         workspace / ".git": "it belongs to git. Files are committed for you.",
         workspace / JOURNAL: "it is the session's record, which only hydrotui writes.",
@@ -176,24 +156,6 @@ def _protected(workspace: Path) -> dict[Path, str]:
         workspace / REPORTS: "code makes the reports. Call write_report again, or put your own text elsewhere.",
         workspace / STUDY: "change the study with edit_study or write_study, which check it.",
     }
-
-
-def _custom_files(workspace: Path) -> list[Path]:
-    """The Python files that the study, or any launch of an earlier one, runs when results are computed."""
-    from hydrotui_engine.studies.study import read_text, study_table
-
-    found = []
-    for study in (workspace / STUDY, *workspace.glob(f"{RUNS}/*/launches/*/{STUDY}")):
-        with contextlib.suppress(OSError, ValueError, KeyError, TypeError, RuntimeError):  # such a study cannot run
-            for name in study_table(read_text(study), study)["analysis"]["custom"]:
-                path = workspace / Path(name).expanduser()
-                if not _real(path).is_dir():
-                    found.append(path)
-    return found
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
 
 
 def _within(path: Path, place: Path) -> bool:

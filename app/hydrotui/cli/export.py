@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from hydrotui.cli.approving import TrustOption, approved_folder
 from hydrotui.cli.options import Backend, CutsOption, FolderArgument, ReferenceOption
 from hydrotui.cli.output import JsonOption, print_json, print_text
 
@@ -37,22 +38,25 @@ def export(
     ] = None,
     overrides: CutsOption = None,
     reference: ReferenceOption = None,
+    trusted: TrustOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a study's data for other programs. As CSV, a design table, OSCAR2013 lists or MUSIC's surfaces."""
     from hydrotui_engine.studies import StudyFolder
     from hydrotui_engine.studies.export import export_study
 
-    written = export_study(
-        StudyFolder(folder),
-        [each.value for each in formats or (Format.CSV, Format.DESIGN)],
-        out,
-        overrides=overrides or (),
-        reference=reference,
-        variants=variants or (),
-        events=events,
-        backend=backend.value if backend else None,
-    )
+    stored = StudyFolder(folder)
+    with approved_folder(stored, overrides or (), trusted):
+        written = export_study(
+            stored,
+            [each.value for each in formats or (Format.CSV, Format.DESIGN)],
+            out,
+            overrides=overrides or (),
+            reference=reference,
+            variants=variants or (),
+            events=events,
+            backend=backend.value if backend else None,
+        )
     if as_json:
         print_json({"files": list(map(str, written.files)), "notes": written.notes})
     else:

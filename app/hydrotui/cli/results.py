@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from hydrotui.cli.approving import TrustOption, approved_folder, approved_study
 from hydrotui.cli.options import (
     AllOption,
     CutsOption,
@@ -27,6 +28,7 @@ def results(
     folder: FolderArgument,
     overrides: CutsOption = None,
     reference: ReferenceOption = None,
+    trusted: TrustOption = False,
     everything: AllOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -38,7 +40,9 @@ def results(
             raise InputError(f"--set and --reference are for a study's folder, and {folder} is an outside code's.")
         show_results(outside, as_json)
         return
-    found = studies.StudyFolder(folder).results(overrides or (), reference)
+    stored = studies.StudyFolder(folder)
+    with approved_folder(stored, overrides or (), trusted):
+        found = stored.results(overrides or (), reference)
     print_json(found) if as_json else print_results(found, everything)
 
 
@@ -47,13 +51,16 @@ def initial(
     overrides: SetOption = None,
     workers: WorkersOption = None,
     reference: ReferenceOption = None,
+    trusted: TrustOption = False,
     everything: AllOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Show initial-state observables: no hydro, and no folder."""
     from hydrotui_engine import studies
 
-    found = studies.initial_results(studies.load_study(file, overrides or ()), workers, reference)
+    study = studies.load_study(file, overrides or ())
+    with approved_study(study, overrides or (), trusted):
+        found = studies.initial_results(study, workers, reference)
     print_json(found) if as_json else print_results(found, everything)
 
 

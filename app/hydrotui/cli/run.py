@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hydrotui.cli.approving import TrustOption, approved_study
 from hydrotui.cli.options import AllOption, Place, SetOption, StudyArgument, WorkersOption
 from hydrotui.cli.output import JsonOption, fail, print_aside, print_json, print_text
 from hydrotui.cli.results import print_results
@@ -29,20 +30,30 @@ def run(
     shard: Annotated[
         str | None, typer.Option(metavar="I/N", help="Run part I of N, from 1, as one job of any scheduler.")
     ] = None,
+    trusted: TrustOption = False,
     everything: AllOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Validate in tiers, then run the events. Run again to resume."""
-    from hydrotui.cli.watch import Watch
     from hydrotui_engine import studies
 
     study = studies.load_study(file, overrides or ())
     for warning in studies.check_room(study, out, on.value):
         print_aside(f"warning: {warning}")
-    if shard is not None:
-        if detach or on != Place.LOCAL:
-            raise InputError("--shard runs here, in the foreground. Leave out --detach and --on.")
-        raise typer.Exit(not _run_shard(study, out, shard, workers, as_json))
+    if shard is not None and (detach or on != Place.LOCAL):
+        raise InputError("--shard runs here, in the foreground. Leave out --detach and --on.")
+    with approved_study(study, overrides or (), trusted, slurm=on == Place.SLURM):
+        if shard is not None:
+            raise typer.Exit(not _run_shard(study, out, shard, workers, as_json))
+        _run_whole(study, out, workers, on, detach=detach, everything=everything, as_json=as_json)
+
+
+def _run_whole(
+    study: "Study", out: Path, workers: int | None, on: Place, *, detach: bool, everything: bool, as_json: bool
+) -> None:
+    from hydrotui.cli.watch import Watch
+    from hydrotui_engine import studies
+
     if detach:
         status = studies.launch(study, out, workers, on.value).status()
         for warning in status.warnings:

@@ -80,16 +80,18 @@ def validate(
     seconds: Seconds = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Try the code in a scratch copy, with your own rights. The tiers are environment, first output, observable."""
+    """Try the code in a scratch copy. The tiers are environment, first output, observable."""
     from hydrotui.skills import standing
     from hydrotui.skills import validate as validating
     from hydrotui.skills.pages import report
+    from hydrotui_engine.sandbox import confinement_text
 
     def tell(tiers: "tuple[Tier, ...]") -> None:
         for tier in tiers:
             if tier.outcome == "running" and tier.evidence:
                 print_aside(f"{tier.number} {tier.name}: {tier.evidence}")
 
+    print_aside(confinement_text("it writes only in a scratch copy"))
     found = validating.validate(name, repair=repair, seconds=seconds, on_tiers=tell)
     if not as_json and found.record.validation:
         print_text("\n".join(report(found.record.validation)))

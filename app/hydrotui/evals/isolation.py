@@ -6,10 +6,10 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from hydrotui.agent.paths import python_folders
 from hydrotui.evals.record import DESIGN, HOME
 from hydrotui.evals.task import KEYS, SCRIPT, Task
 from hydrotui.sessions.events import Actor, ApprovalAnswered, ApprovalAsked
+from hydrotui_engine.sandbox import python_folders
 from hydrotui_engine.user_settings import data_folder
 
 LEAKING_TOOLS = ("wolfram",)  # a solver is never given the user's MCP servers, skills or other codes

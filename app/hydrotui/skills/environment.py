@@ -13,12 +13,14 @@ from pathlib import Path, PurePosixPath
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from hydrotui.skills.codes import Run
+from hydrotui.skills.codes import Knowledge, Run
 from hydrotui.skills.processes import Ran, code_environment, run_command
 from hydrotui.skills.records import Record
 from hydrotui.skills.scan.profile import BuildRecipe, Dependency, Profile
 from hydrotui.skills.scratch import find_program, last_words, python_of, scratch_copy
+from hydrotui.skills.visible import code_view, outward_links
 from hydrotui_engine.errors import BlockedError
+from hydrotui_engine.sandbox import View, real, system_folders
 
 BUILD_SECONDS = 1800.0
 
@@ -59,8 +61,9 @@ class Findings:
     builds: list[BuildRecipe] = field(default_factory=list)
 
 
-def examine(record: Record, run: Run, logs: Path, stop: threading.Event | None = None) -> Findings:
+def examine(record: Record, knowledge: Knowledge, logs: Path, stop: threading.Event | None = None) -> Findings:
     profile, launch, found = record.profile(), record.launch, Findings()
+    run, view = knowledge.code.run, code_view(record, knowledge).widened(readable=[logs])
     if not launch.entry:
         found.blockers.append(launch.reason.rstrip("."))
         return found
@@ -70,9 +73,9 @@ def examine(record: Record, run: Run, logs: Path, stop: threading.Event | None =
     if launch.interpreter and program is None:
         found.blockers.append(f"the script {launch.program} is not in the checkout")
     elif launch.interpreter == "python":
-        _examine_python(record, profile, run, found, logs, stop)
+        _examine_python(record, profile, run, found, logs, view, stop)
     elif not launch.interpreter:
-        _examine_built(record, profile, program, found, logs)
+        _examine_built(record, profile, program, found, logs, view)
     needed = [each for each in profile.dependencies if each.kind == "program" and each.path == launch.entry]
     for name in dict.fromkeys([*run.needs.programs, *(each.name for each in needed if each.required)]):
         if not shutil.which(name):
@@ -99,13 +102,14 @@ def build_lines(builds: list[BuildRecipe]) -> tuple[str, ...]:
 def build(
     record: Record,
     builds: list[BuildRecipe],
-    run: Run,
+    knowledge: Knowledge,
     logs: Path,
     tell: Callable[[str], None],
     stop: threading.Event | None = None,
 ) -> None:
     """Build a new copy of the checkout, where `record.source` of a repaired record will find it."""
-    copy, environment = record.folder / "built", code_environment(run.inherit)
+    copy, environment = record.folder / "built", code_environment(knowledge.code.run.inherit)
+    view = code_view(record, knowledge).widened(writable=[copy])
     shutil.rmtree(copy, ignore_errors=True)
     scratch_copy(record.checkout, copy)
     for cache in list(copy.rglob("CMakeCache.txt")):  # it names the checkout, so a build would write there
@@ -115,7 +119,9 @@ def build(
     for number, (recipe, command) in enumerate(steps, 1):
         tell(f"building: {shlex.join(command)}")
         log = logs / f"build-{number}"
-        ran = run_command(command, copy / recipe.root, log, seconds=BUILD_SECONDS, environment=environment, stop=stop)
+        ran = run_command(
+            command, copy / recipe.root, log, view, seconds=BUILD_SECONDS, environment=environment, stop=stop
+        )
         if ran.fault():
             errors = re.findall(r".*\b[Ee]rror\b.*(?:\n +\S.*)?", ran.printed())
             cause = lacking(ran) or (" ".join(errors[0].split())[:400] if errors else last_words(ran))
@@ -123,6 +129,9 @@ def build(
                 f" It needs {_cited(each)}." for each in _libraries(record.profile(), recipe) if _exact(each)
             )
             raise BlockedError(f"The build failed: `{shlex.join(command)}` {ran.fault()}: {cause}.{pins}")
+    for link, target in outward_links(copy).items():  # a scratch copy follows them, outside the sandbox
+        if not any(target.is_relative_to(real(place)) for place in (*view.readable, *system_folders())):
+            link.unlink()
 
 
 def lacking(ran: Ran) -> str:
@@ -132,7 +141,7 @@ def lacking(ran: Ran) -> str:
 
 
 def _examine_python(
-    record: Record, profile: Profile, run: Run, found: Findings, logs: Path, stop: threading.Event | None
+    record: Record, profile: Profile, run: Run, found: Findings, logs: Path, view: View, stop: threading.Event | None
 ) -> None:
     """Modules that only other scripts import are left for the run itself to miss."""
     python, entry = python_of(record), record.launch.entry
@@ -143,7 +152,7 @@ def _examine_python(
         if each.path == entry or (each.version and PurePosixPath(each.path).parent in PurePosixPath(entry).parents)
     ]
     names = dict.fromkeys([*run.needs.modules, *(each.name for each in wanted)])
-    ran = run_command([python, "-c", _PROBE, *names], logs, logs / "modules", seconds=_PROBE_SECONDS, stop=stop)
+    ran = run_command([python, "-c", _PROBE, *names], logs, logs / "modules", view, seconds=_PROBE_SECONDS, stop=stop)
     try:
         versions = json.loads(ran.stdout.read_text(errors="replace").splitlines()[-1])
     except (ValueError, IndexError):
@@ -161,7 +170,9 @@ def _examine_python(
             found.blockers += filter(None, (_unmet(each, versions[name]) for each in asked))
 
 
-def _examine_built(record: Record, profile: Profile, program: Path | None, found: Findings, logs: Path) -> None:
+def _examine_built(
+    record: Record, profile: Profile, program: Path | None, found: Findings, logs: Path, view: View
+) -> None:
     launch = record.launch
     if record.program:
         if program is None or not os.access(program, os.X_OK):
@@ -174,7 +185,7 @@ def _examine_built(record: Record, profile: Profile, program: Path | None, found
     recipe = next(iter(recipes or [each for each in profile.build_recipes if _holds(each, launch.entry)]), None)
     unsure = []
     for each in _libraries(profile, recipe) if recipe else ():
-        if version := _library_version(each.name, logs):
+        if version := _library_version(each.name, logs, view):
             unmet = _unmet(each, version)
             (found.blockers if _exact(each) or not program else found.warnings).extend(filter(None, [unmet]))
         elif _exact(each):
@@ -212,11 +223,11 @@ def _libraries(profile: Profile, recipe: BuildRecipe) -> list[Dependency]:
     ]
 
 
-def _library_version(name: str, logs: Path) -> str:
+def _library_version(name: str, logs: Path, view: View) -> str:
     questions = [["pkg-config", "--modversion", "--", each] for each in dict.fromkeys([name, name.lower()])]
     for command in (*questions, [f"{name.lower()}-config", "--version"]):
         if "/" not in command[0] and shutil.which(command[0]):
-            ran = run_command(command, logs, logs / "version", seconds=_PROBE_SECONDS)
+            ran = run_command(command, logs, logs / "version", view, seconds=_PROBE_SECONDS)
             if not ran.fault() and (version := re.search(r"\d+(\.\d+)*", ran.printed())):
                 return version[0]
     return ""

@@ -15,6 +15,7 @@ from hydrotui.skills.codes import Knowledge
 from hydrotui.skills.processes import run_command
 from hydrotui_engine.errors import BlockedError, faults_of
 from hydrotui_engine.formats.text import parse_number
+from hydrotui_engine.sandbox import View
 
 _MOST_LINES = 1_000_000
 _MARK = "\xef\xbb\xbf"  # of the byte order, as Latin-1 reads it
@@ -51,16 +52,15 @@ def extract(
     if observable.column is not None or knowledge.pack is None:
         return column_mean(files, -1 if observable.column is None else observable.column)
     script, _, function = observable.extractor.rpartition(":")
-    answer = logs.absolute() / "extracted.json"
-    answer.unlink(missing_ok=True)
-    words = [Path(__file__).with_name("extract_child.py"), knowledge.pack.folder.absolute() / script, function, answer]
+    words = [Path(__file__).with_name("extract_child.py"), knowledge.pack.folder.absolute() / script, function]
     command = [sys.executable, *map(str, words), *(str(path.absolute()) for path in sorted(files))]
-    ran = run_command(command, logs, logs / "extract", seconds=_EXTRACTOR_SECONDS, stop=stop)
-    if ran.fault() or not answer.exists():
+    view = View(readable=(knowledge.pack.folder.absolute(), logs.absolute(), *(path.absolute() for path in files)))
+    ran = run_command(command, logs, logs / "extract", view, seconds=_EXTRACTOR_SECONDS, stop=stop)
+    if ran.fault() or not (answer := ran.stdout.read_bytes()):
         cause = ran.printed().rpartition("\n")[2]
         raise BlockedError(f"The extractor {observable.extractor} {ran.fault() or 'gave no answer'}: {cause}")
     try:
-        return Extracted.model_validate_json(answer.read_bytes())
+        return Extracted.model_validate_json(answer)
     except ValidationError as error:
         cause = faults_of(error)[0]
         raise BlockedError(f"The extractor {observable.extractor} gave no usable answer: {cause}.") from None

@@ -5,12 +5,13 @@ import re
 import signal
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from hydrotui.programs import POLL_SECONDS, Program, program_environment
 from hydrotui.sessions.credentials import redact
+from hydrotui_engine import sandbox
 
 _MOST_LOG_BYTES = 1_000_000_000
 _TAIL_BYTES = 64_000
@@ -57,21 +58,32 @@ def run_command(
     command: Sequence[str],
     cwd: Path,
     log: Path,
+    view: sandbox.View | None = None,
     *,
     seconds: float,
     environment: Mapping[str, str] | None = None,
     stop: threading.Event | None = None,
+    watch: Callable[[Path], None] = lambda stdout: None,
 ) -> Ran:
-    """Run without a shell, into the files `log`.out and `log`.err. Setting `stop` kills it."""
+    """Run without a shell, into `log`.out and `log`.err. Setting `stop` kills it.
+
+    With a `view` it runs in the sandbox, where there is one.
+    """
     stdout, stderr = (log.with_name(f"{log.name}.{end}") for end in ("out", "err"))
     log.parent.mkdir(parents=True, exist_ok=True)
     variables, stopped = {**(environment or code_environment()), "PWD": str(cwd)}, ""
+    view = None if view is None or sandbox.sandbox_fault() else view
+    command = view.command(command, variables) if view else command
     with stdout.open("wb") as out, stderr.open("wb") as err:
         program = Program(command, cwd, variables, out, err)
         try:
             while program.status is None and not stopped:
                 time.sleep(POLL_SECONDS)
+                watch(stdout)
                 stopped = "was interrupted" if stop and stop.is_set() else program.excess(seconds, _MOST_LOG_BYTES)
         finally:
             program.end()
-    return Ran(None if stopped else program.status, program.seconds, stdout, stderr, stopped)
+    status = None if stopped else program.status
+    if view and status and status - 128 in signal.valid_signals():  # bubblewrap reports a signal as a shell does
+        status = 128 - status
+    return Ran(status, program.seconds, stdout, stderr, stopped)

@@ -20,11 +20,13 @@ from hydrotui.skills import configs
 from hydrotui.skills.codes import STDOUT, Knowledge, Value
 from hydrotui.skills.processes import Ran, code_environment, run_command, tail
 from hydrotui.skills.records import Record, codes_folder
+from hydrotui.skills.visible import VERSION_CONTROL, code_view
 from hydrotui_engine.errors import BlockedError, InputError
+from hydrotui_engine.sandbox import View, hidden_paths, real
 
 UNDECLARED = "files"  # the name of the output where no pack declares any
 
-_NOT_COPIED = (".git", ".hg", ".svn", "__pycache__")
+_NOT_COPIED = (*VERSION_CONTROL, "__pycache__")
 _NOT_OUTPUT = re.compile(r"(^|/)(\.|core(\.\d+)?$|nohup\.out$|log(\.txt)?$)|\.(log|err|pyc|o|mod|lock|tmp|partial)$")
 _ALARM = re.compile(r"\b(error|fatal|exception|warning|nan)\b", re.IGNORECASE)
 
@@ -37,6 +39,7 @@ class Staged:
     logs: Path
     command: tuple[str, ...]
     environment: dict[str, str]
+    view: View
     config: Path | None
     prints: bool = False
 
@@ -55,12 +58,18 @@ class Outcome:
 
 
 def scratch_copy(source: Path, copy: Path) -> None:
-    """Writable even if the source is not. No link in it leads back to the source. Newer files there stay."""
+    """Writable even if the source is not. No link in it leads back to the source. Newer files there stay.
+
+    What is hidden from the sandbox is left out.
+    """
     source, copy = source.resolve(), copy.resolve()
     if not source.is_dir():
         raise BlockedError(f"{source} is no longer there.")
     ours = (copy, codes_folder().resolve())  # a checkout may hold the folder that it is copied to
+    hidden = [path for path in (*hidden_paths(), source / ".env") if not source.is_relative_to(path)]
     for place, folders, files in os.walk(source):
+        for names in (folders, files):
+            names[:] = [name for name in names if not any(map(real(Path(place, name)).is_relative_to, hidden))]
         here, there = Path(place), copy / Path(place).relative_to(source)
         there.mkdir(parents=True, exist_ok=True)
         folders[:] = [name for name in folders if name not in _NOT_COPIED and here / name not in ours]
@@ -100,6 +109,7 @@ def stage(
     program = find_program(record)
     if program is None:
         raise BlockedError(f"{launch.program} is not there. Validate {record.name} again.")
+    view = code_view(record, knowledge, program).widened(writable=[root])
     scratch_copy(record.source, root)
     if record.repaired:
         scratch_copy(record.checkout, root)  # the configs and tables that are newer than the build
@@ -142,7 +152,10 @@ def stage(
         config.write_bytes(text.encode(errors="surrogateescape"))
     if run.prepare:
         command = [sys.executable, str(pack / run.prepare)]
-        ran = run_command(command, root, folder / "prepare", seconds=run.seconds, environment=environment, stop=stop)
+        ran = run_command(
+            command, root, folder / "prepare", view, seconds=run.seconds, environment=environment, stop=stop
+        )
+        _within(root, launch.config)  # which is read outside the sandbox
         if ran.fault():
             raise BlockedError(f"The pack's {run.prepare} {ran.fault()}: {last_words(ran)}")
     interpreter = {"python": [python_of(record)], "": []}.get(launch.interpreter, [launch.interpreter])
@@ -150,7 +163,7 @@ def stage(
         environment["PATH"] = os.pathsep.join([str(Path(interpreter[0]).parent), environment.get("PATH", os.defpath)])
     command = [*interpreter, filled(launch.driver) or str(program), *map(filled, words)]
     cwd = _within(root, launch.folder)
-    return Staged(knowledge, root, cwd, folder.resolve(), tuple(command), environment, config, launch.prints)
+    return Staged(knowledge, root, cwd, folder.resolve(), tuple(command), environment, view, config, launch.prints)
 
 
 def run_staged(staged: Staged, seconds: float | None = None, stop: threading.Event | None = None) -> Outcome:
@@ -158,7 +171,9 @@ def run_staged(staged: Staged, seconds: float | None = None, stop: threading.Eve
     code, before = staged.knowledge.code, _stamps(staged.root)
     limit = seconds or code.run.seconds
     log = staged.logs / "run"
-    ran = run_command(staged.command, staged.cwd, log, seconds=limit, environment=staged.environment, stop=stop)
+    ran = run_command(
+        staged.command, staged.cwd, log, staged.view, seconds=limit, environment=staged.environment, stop=stop
+    )
     if ran.fault():
         return Outcome(ran, {}, ran.fault())
     after = _stamps(staged.root)

@@ -86,15 +86,16 @@ class _Climb:
 
     def _environment(self, repair: bool) -> None:
         self._tell("running")
-        run = self._knowledge.code.run
-        found = examine(self.record, run, self._folder, self._stop)
+        found = examine(self.record, self._knowledge, self._folder, self._stop)
         if repair and found.unbuilt and not found.blockers:
             self.record = self.record.model_copy(update={"repaired": False})
             _store(self.record)
-            builds = examine(self.record, run, self._folder, self._stop).builds
-            build(self.record, builds, run, self._folder, lambda text: self._tell("running", text), self._stop)
+            builds = examine(self.record, self._knowledge, self._folder, self._stop).builds
+            build(
+                self.record, builds, self._knowledge, self._folder, lambda text: self._tell("running", text), self._stop
+            )
             self.record = self.record.model_copy(update={"repaired": True})
-            found = examine(self.record, run, self._folder, self._stop)
+            found = examine(self.record, self._knowledge, self._folder, self._stop)
             if found.unbuilt:
                 raise BlockedError(f"The build ended well, but {'; '.join(found.unbuilt)}. See the pack's run.program.")
         self._warnings += found.warnings

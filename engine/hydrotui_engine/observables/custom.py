@@ -1,8 +1,10 @@
 """Observables of a user's own: small Python functions of one event, in the files of `analysis.custom`."""
 
-import runpy
+import os
 import sys
 import traceback
+import types
+import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
@@ -10,17 +12,26 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from pydantic import TypeAdapter
 
+from hydrotui_engine import sandbox
+from hydrotui_engine.approvals import may_run
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.limits import read_bounded
 from hydrotui_engine.moments import HARMONICS, Moments
 from hydrotui_engine.observables.acceptance import IDENTIFIED, Array, BinnedHadrons
 from hydrotui_engine.observables.catalogue import FINAL_STATE, INITIAL_STATE
 from hydrotui_engine.observables.correlations import Selection, q_vector
+from hydrotui_engine.observables.custom_process import CustomProcess
 from hydrotui_engine.observables.estimates import Description
 from hydrotui_engine.observables.formula import Observable
 from hydrotui_engine.observables.resampling import Mean
 from hydrotui_engine.observables.settings import Analysis
+
+_MODULE = "<run_path>"  # the __name__ of a file of observables while it runs, as under runpy
+_LOADED = TypeAdapter(list[tuple[int, str, Description]])
+_COLUMNS, _NUMBERS = TypeAdapter(dict[str, float]), TypeAdapter(list[float])
+_processes: weakref.WeakValueDictionary[tuple[str, ...], CustomProcess] = weakref.WeakValueDictionary()
 
 
 class _NoHadronsError(Exception):
@@ -118,15 +129,29 @@ class CustomObservable:
                 raise InputError(f"{self.name} returns several numbers: give combine= a function of their means")
         return {f"{self.name}#{place}": float(number) for place, number in enumerate(numbers)}
 
+    def combined(self, means: list[list[float]]) -> list[float]:
+        """The observable's value for each list of the means of its columns."""
+        if self.combine is None:
+            return [each[0] for each in means]
+        with _blaming(self.function.__code__.co_filename):
+            return [_combined(self.combine, each) for each in means]
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A custom observable, wherever its code runs. The two functions are those of `CustomObservable`."""
+
+    name: str
+    description: Description
+    columns_of: Callable[[EventData], dict[str, float]]
+    combined: Callable[[list[list[float]]], list[float]]
+
     def observable(self, table: Mapping[str, Array]) -> Observable:
         columns = tuple(column for column in table if column.startswith(f"{self.name}#"))
         return Observable(self.name, self.description, columns or (f"{self.name}#0",), self._formula)
 
     def _formula(self, mean: Mean, *columns: Array) -> Array:
-        if self.combine is None:
-            return mean(columns[0])
-        with _blaming(self.function.__code__.co_filename):
-            return np.array([_combined(self.combine, means) for means in zip(*map(mean, columns), strict=True)])
+        return np.array(self.combined(np.column_stack([mean(column) for column in columns]).tolist()))
 
 
 def observable(
@@ -148,14 +173,38 @@ def observable(
     return mark
 
 
-def load_custom(paths: Sequence[str]) -> list[CustomObservable]:
-    """Run the files and collect their observables."""
+def load_custom(paths: Sequence[str]) -> list[Loaded]:
+    """Run the files, in the sandbox where there is one, and collect their observables."""
+    sources = [(path, check_syntax(path)) for path in paths]
+    for path, text in sources:
+        if not may_run(text):
+            raise InputError(f"analysis.custom: {path} has changed since it was approved. Give the command again.")
+    if not sources or sandbox.INSIDE_VARIABLE in os.environ or sandbox.sandbox_fault():
+        return [Loaded(each.name, each.description, each.columns_of, each.combined) for each in run_sources(sources)]
+    process = _processes.get(tuple(paths))  # the variants of a study share one
+    if process is None or not process.alive:
+        process = _processes[tuple(paths)] = CustomProcess(paths)
+    return [_remote(process, *each) for each in process.ask(_LOADED, "load", sources)]
+
+
+def _remote(process: CustomProcess, number: int, name: str, description: Description) -> Loaded:
+    def columns_of(event: EventData) -> dict[str, float]:
+        columns = process.ask(_COLUMNS, "columns_of", number, event)
+        return {f"{name}#{place}": value for place, value in enumerate(columns.values())}
+
+    return Loaded(name, description, columns_of, lambda means: process.ask(_NUMBERS, "combined", number, means))
+
+
+def run_sources(sources: Sequence[tuple[str, bytes]]) -> list[CustomObservable]:
+    """Run each file's text in this process. The file is not read again."""
     taken = {known.name for known in (*FINAL_STATE, *INITIAL_STATE)}
     found: list[CustomObservable] = []
-    for path in paths:
-        check_syntax(path)
+    for path, text in sources:
+        module = sys.modules[_MODULE] = types.ModuleType(_MODULE)  # dataclasses look it up
+        module.__file__ = path
         with _blaming(path):
-            marked = [value for value in runpy.run_path(path).values() if isinstance(value, CustomObservable)]
+            exec(compile(text, path, "exec"), vars(module))
+        marked = [value for value in vars(module).values() if isinstance(value, CustomObservable)]
         if not marked:
             raise InputError(f'{path} defines no observable: mark a function with @observable("its meaning")')
         for custom in marked:
@@ -166,10 +215,11 @@ def load_custom(paths: Sequence[str]) -> list[CustomObservable]:
     return found
 
 
-def check_syntax(path: str) -> None:
-    """Make sure that a file of observables is Python, without running it."""
+def check_syntax(path: str) -> bytes:
+    """The text of a file of observables, once it is known to be Python. It is not run."""
     try:
-        compile(read_bounded(Path(path)), path, "exec")
+        text = read_bounded(Path(path))
+        compile(text, path, "exec")
     except InputError as error:
         raise InputError(f"analysis.custom: {error}") from None
     except (RecursionError, MemoryError):  # the latter is how Python's parser says so
@@ -178,6 +228,7 @@ def check_syntax(path: str) -> None:
         raise InputError(f"analysis.custom: cannot read {path}: {error.strerror}") from None
     except (SyntaxError, ValueError) as error:
         raise InputError(f"analysis.custom: {path} is not valid Python: {error}") from None
+    return text
 
 
 def _harmonic(n: int) -> int:
@@ -188,7 +239,7 @@ def _harmonic(n: int) -> int:
 
 def _combined(combine: Callable[..., float], means: Sequence[float]) -> float:
     try:
-        return float(combine(*means))
+        return float(combine(*map(np.float64, means)))
     except (ValueError, ArithmeticError):  # such as math.sqrt of a negative mean
         return np.nan
 

@@ -155,7 +155,7 @@ class StudyFolder:
         self, overrides: Iterable[str] = (), reference: str | None = None, status: Status | None = None
     ) -> Results:
         """The same as `results`, with each variant's `Summary` beside the JSON."""
-        plan = self._plan.model_copy(update={"analysis": self._changed_analysis(overrides)})
+        plan = self._plan.model_copy(update={"analysis": self.changed_analysis(overrides)})
         return collect_results(self._layout, plan, status or self.status(), reference)
 
     def provenance(self) -> dict[str, Any]:
@@ -213,7 +213,8 @@ class StudyFolder:
     def _files(self, variant: PlannedVariant) -> VariantFiles:
         return self._layout.variant(variant.folder)
 
-    def _changed_analysis(self, overrides: Iterable[str]) -> Analysis:
+    def changed_analysis(self, overrides: Iterable[str]) -> Analysis:
+        """The analysis that `results` would use."""
         changes = parse_overrides(overrides)
         for name in changes:
             if key_path(name)[0] != "analysis":

@@ -1,6 +1,6 @@
 """What a pack's pipe is given, and what it gives back. A pipe is `def pipe(handover: Handover) -> Handed`.
 
-It runs in a detached process of its own, so it may start kernels. A cancel reaches it as KeyboardInterrupt. After a
+It runs in a sandboxed process of its own, may start kernels, and can write only in `folder`. A cancel kills it. After a
 cancel or a fault it is called again with the same `folder`, and may reuse what it finished there.
 """
 

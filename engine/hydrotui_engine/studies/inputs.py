@@ -1,9 +1,9 @@
-"""The files that a study's physics names: where they are, and what is in them."""
+"""The files that a study names: where they are, and what is in them."""
 
 import functools
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,36 @@ _FILE_KEYS: dict[KeyPath, Callable[[str], bool]] = {
     ("collision", "target"): names_a_file,
     ("initial", "path"): bool,
     ("hydro", "eos"): lambda eos: eos not in ("", *BUILT_IN_EOS),
+    ("analysis", "custom"): bool,
+    ("analysis", "measured"): bool,  # its tables each have a `file`
 }
 
 
+def named_files(table: Table, folder: Path) -> set[tuple[str, Path]]:
+    """Each file that a study's table names, in the base, a variant or a scan, with a key such as `hydro.eos`.
+
+    The table need not be valid. Nothing is opened, and no link is followed.
+    """
+
+    def names(value: Any) -> Iterator[str]:
+        if isinstance(value, list | tuple):
+            yield from (name for each in value for name in names(each))
+        elif isinstance(value, dict):
+            yield from names(value.get("file"))
+        elif isinstance(value, str) and "\0" not in value:
+            yield value
+
+    def walk(value: Any, path: KeyPath) -> Iterator[tuple[KeyPath, str]]:
+        if path[-2:] in _FILE_KEYS:
+            yield from ((path[-2:], name) for name in names(value) if _FILE_KEYS[path[-2:]](name))
+        if isinstance(value, dict):
+            yield from (found for name, each in value.items() for found in walk(each, (*path, name)))
+
+    return {(".".join(key), folder / os.path.expanduser(name)) for key, name in walk(table, ())}  # noqa: PTH111
+
+
 def located_paths(table: Table, folder: Path) -> dict[KeyPath, Any]:
-    """Each key that holds a relative path, or a scan's list of them, with its absolute value."""
+    """Each key of the physics that holds a relative path, or a scan's list of them, with its absolute value."""
 
     def located(key: KeyPath, value: Any) -> Any:
         if isinstance(value, list):
@@ -34,6 +59,7 @@ def located_paths(table: Table, folder: Path) -> dict[KeyPath, Any]:
         return str(folder / os.path.expanduser(value)) if is_path else value  # noqa: PTH111 (never raises)
 
     given = {path: value for path, value in flatten(table).items() if path[-2:] in _FILE_KEYS}
+    given = {path: value for path, value in given.items() if path[-2] in Physics.model_fields}
     return {path: new for path, value in given.items() if (new := located(path[-2:], value)) != value}
 
 

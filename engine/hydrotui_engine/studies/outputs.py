@@ -4,7 +4,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from hydrotui_engine.approvals import may_run
 from hydrotui_engine.disk import PARTIAL
+from hydrotui_engine.observables.custom import check_syntax
 from hydrotui_engine.studies.files import write_document, write_text
 from hydrotui_engine.studies.folder import StudyFolder
 from hydrotui_engine.studies.layout import Layout
@@ -14,7 +16,12 @@ from hydrotui_engine.studies.status import Status
 def write_results(folder: StudyFolder, status: Status, layout: Layout) -> None:
     from hydrotui_engine.reporting.figures import save_summary_figure
 
-    results = folder.collect(status=status)
+    unapproved = [path for path in folder.analysis.custom if not may_run(check_syntax(path))]
+    results = folder.collect(["analysis.custom=[]"] * bool(unapproved), status=status)
+    results.document["notes"] += [
+        f"Custom observables are left out: {path} has changed since it was approved. `hydrotui results` gives them."
+        for path in unapproved
+    ]
     validated = {
         name: summary
         for name, summary in results.summaries.items()

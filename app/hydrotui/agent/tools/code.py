@@ -12,6 +12,7 @@ from pydantic import Field
 from hydrotui.agent.paths import Access, allowed_path
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
 from hydrotui.agent.sandbox import Finished, confinement, run_program
+from hydrotui.agent.study_files import pin_users_files
 from hydrotui.agent.texts import compact, load_text, save_text
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.sessions.credentials import redact
@@ -24,6 +25,8 @@ _MOST_WATCHED = 20_000  # files of the workspace, for what a script writes
 _MOST_NAMED = 12
 _ADVICE = {  # for failures that come from the sandbox, and that no second attempt will mend
     "Read-only file system": "Only the workspace is writable, and there not runs/, reports/ or study.toml.",
+    "Device or resource busy": "A folder at the top of the workspace can be emptied, but not removed or renamed.",
+    "Invalid cross-device link": "Move a file from one top folder to another with shutil.move.",
     "Network is unreachable": "The sandbox has no network.",
     "failure in name resolution": "The sandbox has no network.",
     "ModuleNotFoundError": "Nothing can be installed. numpy, scipy, sympy, matplotlib and h5py are there.",
@@ -91,6 +94,7 @@ async def _run(context: Context, program: str, script: str, seconds: float) -> O
         raise BlockedError("The time for computing is spent, so nothing was run. Tell the user.")
     access = await asyncio.to_thread(Access.of, session.folder)
     await uninterrupted(lambda: session.keep_users_edits(context.call_id))
+    await asyncio.to_thread(pin_users_files, session)
     before = await asyncio.to_thread(_stamps, access)
     written: list[str] = []
 

@@ -9,8 +9,9 @@ from pydantic import Field
 
 from hydrotui.agent.paths import Access
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.study_files import by_the_user
 from hydrotui.agent.threads import uninterrupted
-from hydrotui.sessions.events import RunUpdated, Tier, ToolStarted
+from hydrotui.sessions.events import RunUpdated, Tier
 from hydrotui.skills import standing
 from hydrotui.skills.compose import compose, recompose
 from hydrotui.skills.launch import command_line
@@ -20,9 +21,9 @@ from hydrotui.skills.refine import refine
 from hydrotui.skills.scan import scan
 from hydrotui.skills.scratch import python_of
 from hydrotui.skills.validate import validate
+from hydrotui.skills.visible import own_places
 from hydrotui_engine.errors import BlockedError, InputError
-
-_UNCONFINED = "NOT SANDBOXED: it starts in a scratch copy, but has all your rights."
+from hydrotui_engine.sandbox import confinement_text, real, system_folders
 
 
 class Checkout(Arguments):
@@ -53,19 +54,28 @@ class Refining(Named):
     extractor: str = Field("", description='extract.py, whose functions take a list of Paths and return {"value": x}.')
 
 
-def _by_the_user(context: Context) -> bool:
-    calls = (event for event in reversed(context.session.events) if isinstance(event, ToolStarted))
-    return next(event.by for event in calls if event.call.id == context.call_id) == "user"
-
-
 async def _checkout(context: Context, name: str) -> Path:
     access = await asyncio.to_thread(Access.of, context.session.folder)
     path = access.locate(name)
     if access.hides(path) or any(each.is_relative_to(path) and each.is_dir() for each in access.hidden):
         raise InputError(f"{name} is hidden from the assistant, or holds something hidden. Give the code's own folder.")
-    if not access.shows(path) and not _by_the_user(context):
+    if not access.shows(path) and not by_the_user(context):
         await context.approve(f"Read the code in {path}, outside the workspace? Nothing in it is run.", "read_outside")
     return path
+
+
+async def code_confinement(context: Context, record: Record | None) -> str:
+    """What an approval must say of how a code would run. What a model may have linked it to is asked for first."""
+    if record and not by_the_user(context):
+        access = await asyncio.to_thread(Access.of, context.session.folder)
+        places = await asyncio.to_thread(own_places, record)
+        system = [real(path) for path in system_folders()]
+        if access.holds(record.checkout):
+            outside = {real(place) for place in places if not access.shows(real(place)) and place.exists()}
+            if names := [str(path) for path in sorted(outside) if not any(map(path.is_relative_to, system))]:
+                question = f"Let {record.name} read these, outside the workspace?"
+                await context.approve("\n".join([question, *names]), "read_outside")
+    return await asyncio.to_thread(confinement_text, "it writes only in a folder of its own")
 
 
 async def scan_code(context: Context, given: Checkout) -> Output:
@@ -84,11 +94,12 @@ async def create_skill(context: Context, given: NewSkill) -> Output:
 async def validate_skill(context: Context, given: Validating) -> Output:
     record = await uninterrupted(lambda: recompose(given.name))
     runner = record.program or (python_of(record) if record.launch.interpreter == "python" else "")
-    rows = [f"Run the code in {record.checkout}? {_UNCONFINED}", command_line(record.launch)]
+    confined = await code_confinement(context, record)
+    rows = [f"Run the code in {record.checkout}? {confined}", command_line(record.launch)]
     await context.approve("\n".join([*rows, *([f"with {runner}"] if runner else [])]), "other_code")
     found = await _validated(context, record, repair=False)
     if given.repair and found.record.validation and (commands := found.record.validation.repair):
-        await context.approve("\n".join([f"Build {record.name}? {_UNCONFINED}", *commands]), "repair")
+        await context.approve("\n".join([f"Build {record.name}? {confined}", *commands]), "repair")
         found = await _validated(context, record, repair=True)
     rows = [f"{record.name}: {found}", *(report(found.record.validation) if found.record.validation else ())]
     if not found.verified:
@@ -128,7 +139,7 @@ async def refine_pack(context: Context, given: Refining) -> Output:
 
 
 async def confirm_skill(context: Context, given: Named) -> Output:
-    if not _by_the_user(context):
+    if not by_the_user(context):
         raise BlockedError(f"Only the user confirms a skill. Ask them to type /confirm {given.name}")
     found = await uninterrupted(lambda: standing.confirm(given.name))
     line = f"{given.name}: {found}"

@@ -6,13 +6,18 @@ from typing import Any
 
 from pydantic import Field
 
-from hydrotui.agent.paths import allowed_path
+from hydrotui.agent.paths import allowed_path, study_files
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.study_files import faults_withheld, require_readable
 from hydrotui.agent.threads import uninterrupted
+from hydrotui.agent.tools.other_codes import code_confinement
 from hydrotui.display import duration
+from hydrotui.skills.records import load_record
 from hydrotui.skills.using.folder import Plan
 from hydrotui.skills.using.planning import DEFAULT_SECONDS, opening, pipe_of, plan_pipe, plan_scan
 from hydrotui_engine.errors import BlockedError
+from hydrotui_engine.studies import StudyFolder
+from hydrotui_engine.studies.study import read_text
 
 _NAMED_POINTS = 12
 
@@ -54,9 +59,14 @@ async def pipe_code(context: Context, given: Pipe) -> Output:
     session = context.session
     await uninterrupted(session.keep_users_edits)
     source: Path = session.folder / context.runs.find(given.run) if given.run else session.study_path
-    plan = await asyncio.to_thread(
-        lambda: plan_pipe(given.skill, source, [f"events={given.events}"], variant=given.variant, seconds=given.seconds)
-    )
+    study = await asyncio.to_thread(lambda: StudyFolder(source).study_file if given.run else source)
+    files = await asyncio.to_thread(lambda: study_files(read_text(study), study.absolute()))
+    await asyncio.to_thread(require_readable, context, files)
+    events = [f"events={given.events}"]
+    with faults_withheld(context, files):
+        plan = await asyncio.to_thread(
+            plan_pipe, given.skill, source, events, variant=given.variant, seconds=given.seconds
+        )
     purpose = (await asyncio.to_thread(pipe_of, given.skill))[1].summary
     what = f"the {given.skill} pipe on {given.events} events of {given.run or source.name}"
     summary = await _launch(context, plan, what, f"It takes {purpose}.")
@@ -71,7 +81,8 @@ async def _launch(context: Context, plan: Plan, what: str, detail: str) -> str:
     if left is not None and left <= 0:
         raise BlockedError("The compute budget is spent. Ask the user to raise limits.compute_seconds.")
     run, resumed = await asyncio.to_thread(context.runs.folder_for_outside, plan)
-    risk = f" NOT SANDBOXED; each run of the code is stopped after {duration(plan.seconds)}." * bool(plan.tiers)
+    risk = " " + await code_confinement(context, load_record(plan.skill) if plan.tiers else None)
+    risk += f" Each run of the code is stopped after {duration(plan.seconds)}." * bool(plan.tiers)
     await context.approve(f"Run {what} in {run}?{risk}\n{detail}", "other_code" if plan.tiers else "launch")
     await context.runs.launch_outside(plan, run, context.call_id, most_seconds=left)
     return f"{'resumed' if resumed else 'launched'} {run}"

@@ -10,6 +10,7 @@ from pydantic import Field
 from hydrotui.agent.analysis import Analysed, analyse, require_variants
 from hydrotui.agent.paths import allowed_path
 from hydrotui.agent.registry import Context, Output, Tool
+from hydrotui.agent.study_files import faults_withheld
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools.results import UnderCuts
 from hydrotui.agent.tracing import untraced_note, untraced_numbers
@@ -113,7 +114,8 @@ async def plot_results(context: Context, given: Plot) -> Output:
 
 async def write_report(context: Context, given: WriteUp) -> Output:
     found = await analyse(context, context.runs.find(given.run), given.cuts)
-    return await uninterrupted(lambda: _write(context, found, given))
+    with faults_withheld(context, found.files):
+        return await uninterrupted(lambda: _write(context, found, given))
 
 
 TOOLS: tuple[Tool[Any], ...] = (

@@ -16,6 +16,7 @@ from hydrotui.agent.paths import allowed_path
 from hydrotui.agent.reading import results_event
 from hydrotui.agent.recorded import only_recorded
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.study_files import reads_study_files
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools.study import Changes, edit_study
 from hydrotui.agent.verdicts import judge_hypotheses, judge_responses, verdicts_text
@@ -112,6 +113,7 @@ def _comparison_rows(compared: Mapping[str, Any], names: Sequence[str], describe
     return rows + [f"{name}: no event has it in both" for name in names if name not in compared]
 
 
+@reads_study_files
 async def initial_results(context: Context, given: InitialStates) -> Output:
     study = await asyncio.to_thread(runnable_study, context.session.study_path)
     distinct = len({(variant.physics.collision, variant.physics.initial) for variant in study.variants})

@@ -10,6 +10,7 @@ from hydrotui.agent.budget import LimitError
 from hydrotui.agent.costs import Work, cost_text, design_text, runnable_study
 from hydrotui.agent.recorded import only_recorded
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.study_files import reads_study_files
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools.results import WhichResults, WhichRun, run_results
 from hydrotui.agent.wording import standing, status_text
@@ -64,6 +65,7 @@ async def _wait(context: Context) -> None:
         context.budget.spend_compute(context.runs.take_overrun())
 
 
+@reads_study_files
 async def validate_study(context: Context, _: Arguments) -> Output:
     text, work, run, _resumed, _cost = await _prepare(context, "local")
     if work.unvalidated:
@@ -84,6 +86,7 @@ async def validate_study(context: Context, _: Arguments) -> Output:
     return Output(f"{run}: all 4 tiers passed", "\n".join([*rows, *(f"warning: {each}" for each in status.warnings)]))
 
 
+@reads_study_files
 async def launch_run(context: Context, given: Where) -> Output:
     if given.on == "slurm":
         require_slurm()

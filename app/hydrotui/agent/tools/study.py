@@ -10,14 +10,17 @@ from pydantic import Field
 
 from hydrotui.agent.costs import cost_text, design_text, runnable_study
 from hydrotui.agent.custom import named_files
-from hydrotui.agent.paths import allowed_path
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.study_files import pin_users_files, reads_study_files, require_new_files_readable
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.workspace import STUDY
 from hydrotui_engine import studies
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables.custom import check_syntax
+from hydrotui_engine.studies.overrides import changed_text
+from hydrotui_engine.studies.study import read_text
+from hydrotui_engine.toml_text import parse_toml
 
 
 class Search(Arguments):
@@ -70,27 +73,35 @@ async def edit_study(context: Context, given: Changes) -> Output:
     if not changes:
         raise InputError("Nothing to change. Name at least one key to set or to remove.")
     summary = ", ".join([*given.set, *(f"remove {name}" for name in given.remove)])
-    return await _apply(context, lambda path: studies.edit_study(path, changes), summary)
+
+    def changed(path: Path) -> str:
+        parse_toml(before := read_text(path), path)
+        return changed_text(before, changes)
+
+    return await _apply(context, changed, summary)
 
 
 async def write_study(context: Context, given: WholeText) -> Output:
-    return await _apply(context, lambda path: studies.replace_study(path, redact(given.text)), f"rewrote {STUDY}")
+    return await _apply(context, lambda _: redact(given.text), f"rewrote {STUDY}")
 
 
-async def _apply(context: Context, make: Callable[[Path], studies.Edit], summary: str) -> Output:
+async def _apply(context: Context, make: Callable[[Path], str], summary: str) -> Output:
     session = context.session
 
     def apply() -> Output:
         with session.study_lock:
             session.keep_users_edits()
             try:
-                edit = make(session.study_path)
+                text = make(session.study_path)
+                require_new_files_readable(context, text)
+                edit = studies.replace_study(session.study_path, text)
             except InputError as error:
                 raise InputError(f"{error}\nThe file is unchanged.") from None
             if not edit.diff:
                 return Output("no change", "The study already says so: nothing was changed.")
             edit.apply()
             session.record_study(context.call_id)
+            pin_users_files(session)
         return Output(summary, edit.diff, "diff")
 
     return await uninterrupted(apply)
@@ -104,15 +115,16 @@ async def create_study(context: Context, given: Template) -> Output:
             raise InputError("\n".join([f"There is no template {given.template!r}. There are:", *rows]))
         return Output(f"{len(rows)} templates", "\n".join([*rows, "Nothing was changed. Name one to start from it."]))
     text = templates[given.template]
-    await _apply(context, lambda path: studies.replace_study(path, text), "")
+    await _apply(context, lambda _: text, "")
     return Output(f"{STUDY} is now {given.template}", text, "toml")
 
 
+@reads_study_files
 async def check_study(context: Context, _: Arguments) -> Output:
     study = await asyncio.to_thread(runnable_study, context.session.study_path)
     cost = await asyncio.to_thread(cost_text, study)
     for name in await asyncio.to_thread(named_files, context):
-        await asyncio.to_thread(check_syntax, str(allowed_path(context, name, write=False)))
+        await asyncio.to_thread(check_syntax, str(context.session.folder / name))
     return Output(cost.partition("\n")[0], f"{STUDY} is valid.\n{design_text(study)}\n{cost}")
 
 

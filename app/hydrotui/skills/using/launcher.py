@@ -1,25 +1,21 @@
 """The detached process of a scan or a pipe. It runs each missing point in turn."""
 
 import contextlib
-import importlib
 import os
 import shutil
 import signal
 import sys
 import threading
 import time
-import traceback
-import types
 from pathlib import Path
 
 from hydrotui.skills.using.folder import FORMAT, RESULTS, Plan, Point, Result, RunFolder
-from hydrotui.skills.using.outside import NoCode, Outside
-from hydrotui.skills.using.planning import pipe_of
+from hydrotui.skills.using.outside import Outside
+from hydrotui.skills.using.piping import run_pipe
 from hydrotui_engine.disk import whole_file
 from hydrotui_engine.errors import BlockedError, HydrotuiError
 from hydrotui_engine.formats.spreadsheet import Cell, write_csv
 from hydrotui_engine.studies.files import write_document, write_json
-from hydrotui_engine.studies.handover import Case, Handed, Handover
 from hydrotui_engine.studies.layout import LaunchFiles
 from hydrotui_engine.studies.logbook import log
 from hydrotui_engine.studies.progress import HEARTBEAT_SECONDS, Progress
@@ -72,25 +68,12 @@ class Launcher:
             raise BlockedError(f"The code or the pack of {plan.skill} has changed since this run was planned.")
         try:
             if plan.case:
-                handed = self._pipe(plan.skill, plan.case, code, place)
-            else:
-                assert code is not None
-                handed = code.run_point(point, plan.config)
+                return run_pipe(plan, self._files, code, place, self._report)
+            assert code is not None
+            handed = code.run_point(point, plan.config)
         except (HydrotuiError, OSError) as error:
             return Result(launch=launch, failure=str(error))
-        except Exception as error:  # a pack's pipe is anyone's code
-            traceback.print_exc()
-            return Result(launch=launch, failure=f"{type(error).__name__}: {error}. See {self._files.log}.")
-        figure = handed.figure and os.path.relpath(handed.figure, self._folder.path)
-        return Result(launch=launch, columns=handed.columns, notes=handed.notes, figure=figure)
-
-    def _pipe(self, name: str, case: Case, code: Outside | None, place: Path) -> Handed:
-        """The pack's folder is loaded as a package, so a user's copy of a pack runs its own files."""
-        package = sys.modules["hydrotui_pack"] = types.ModuleType("hydrotui_pack")
-        package.__path__ = [str(pipe_of(name)[0].folder)]
-        handover = Handover(case, code or NoCode(), place, self._report)
-        handed: Handed = importlib.import_module("hydrotui_pack.pipe").pipe(handover)
-        return handed
+        return Result(launch=launch, columns=handed.columns, notes=handed.notes)
 
     def _summarise(self, plan: Plan, state: State) -> None:
         ended, points = self._folder.results("."), {point.name: point for point in plan.points}

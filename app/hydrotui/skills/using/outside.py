@@ -14,12 +14,14 @@ from hydrotui.skills.extraction import extract
 from hydrotui.skills.processes import run_command
 from hydrotui.skills.records import load_record, record_names
 from hydrotui.skills.scan.profile import Profile
-from hydrotui.skills.scratch import last_words, run_staged, stage
+from hydrotui.skills.scratch import find_program, last_words, run_staged, stage
 from hydrotui.skills.standing import knowledge_of, production_record
 from hydrotui.skills.using.folder import Point
+from hydrotui.skills.visible import code_view
 from hydrotui_engine.decoding import decode
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.limits import read_bounded
+from hydrotui_engine.sandbox import View
 from hydrotui_engine.studies.files import read_json
 from hydrotui_engine.studies.handover import Finished, Handed, Number
 
@@ -39,6 +41,10 @@ class Outside:
     def identity(self) -> dict[str, str]:
         record = self._record
         return {"source": record.fingerprint, "program": self._validation.program_digest, "pack": record.pack_digest}
+
+    def view(self) -> View:
+        """What the code sees in the sandbox, beside its scratch copy."""
+        return code_view(self._record, self._knowledge, find_program(self._record))
 
     def flag(self, key: str) -> str:
         """Empty for a key that is set in the config."""
@@ -123,7 +129,8 @@ class Outside:
                 (work / name).write_bytes(contents)
             variables = {**staged.environment, **(environment or {})}
             command = [*staged.command, *arguments]
-            ran = run_command(command, work, self._place / "run", seconds=self._seconds, environment=variables)
+            view = staged.view.widened(writable=[work])
+            ran = run_command(command, work, self._place / "run", view, seconds=self._seconds, environment=variables)
             if ran.fault():
                 raise BlockedError(f"{self._record.name} {ran.fault()}: {last_words(ran)}")
             yield Finished(work, ran.stdout)
