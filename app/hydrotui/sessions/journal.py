@@ -82,7 +82,7 @@ def _sanitize(value: Any) -> Any:
 class Journal:
     """A journal open for writing. Holding it is holding the session."""
 
-    def __init__(self, path: Path, git_name: str) -> None:
+    def __init__(self, path: Path, git_name: str = ".git") -> None:
         self._file = path.open("a+b")
         self._path = path
         self._written = False
