@@ -86,7 +86,8 @@ def write_design_factor(findings: Findings, path: Path) -> None:
     factor = findings.covariance_factor
     if 0 < (results := len(variants) * len(names)) < factor.shape[2]:  # as many sources as results are enough
         undefined = np.isnan(factor[..., 0])
-        factor = np.linalg.qr(np.nan_to_num(factor).reshape(results, -1).T, "r").T.reshape(*undefined.shape, results)
+        triangle = np.asarray(np.linalg.qr(np.nan_to_num(factor).reshape(results, -1).T, "r"))
+        factor = triangle.T.reshape(*undefined.shape, results)
         factor[undefined] = np.nan
     with path.open("wb") as file:
         np.savez(file, variants=variants, observables=names, factor=factor)
