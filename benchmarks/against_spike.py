@@ -37,7 +37,7 @@ def ours(dimensions: int) -> float:
     x = (np.arange(across) - across // 2) * 24 / across
     energy = 80 * np.exp(-(x[:, None] ** 2 + x**2) / 18) * (1.2 + np.sin(3 * x[:, None]) * np.cos(2 * x)) / 2.2
     low, high = ((-across // 2, -across // 2, -(along // 2)), (across // 2 - 1, across // 2 - 1, (along - 1) // 2))
-    fluid.load(device.upload(energy[None]), [Bounds(low, high)], [np.inf], np.ones(1))
+    fluid.load(device.upload(energy[None]), [Bounds(low, high)], [np.inf], np.ones((1, 1)))
     fluid.follow()
 
     def step() -> float:

@@ -80,7 +80,7 @@ def _hydro_rate(device: Device, physics: Physics, seconds: float) -> tuple[float
     fluid = Fluid(device, hydro, eos, physics.freezeout.temperature)
     source = initial_source(physics.collision, initial, hydro.step, device)
     profiles = source.profiles(1, range(batch_size(physics, device.backend)))
-    start = Starter(fluid, eos, initial.eta_flat, initial.eta_width).start(profiles, physics.norm)
+    start = Starter(fluid, eos, physics.plateau).start(profiles, physics.norm)
     evolution = Evolution(fluid, eos)
     surfaces: list[DeviceSurfaces] = []
 

@@ -1,6 +1,7 @@
 """The whole chain for a batch of events: initial state, hydro, freeze-out, hadrons and their moments."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hydrotui_engine.cost import batch_size
 from hydrotui_engine.eos.load import load_eos
@@ -14,7 +15,7 @@ from hydrotui_engine.hydro.evolution import Evolution
 from hydrotui_engine.hydro.fluid import Fluid
 from hydrotui_engine.hydro.memory import NoRoomError
 from hydrotui_engine.hydro.start import Starter
-from hydrotui_engine.initial.source import initial_source
+from hydrotui_engine.initial.source import initial_source, require_normalised
 from hydrotui_engine.kernels.device import Device
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.seeds import Purpose, stream_keys
@@ -26,10 +27,12 @@ class Chain:
     def __init__(self, physics: Physics, device: Device) -> None:
         self.physics = physics
         initial, hydro, freezeout = physics.initial, physics.hydro, physics.freezeout
+        physics.collision.require_baryon_free()
+        require_normalised(initial)
         eos = load_eos(hydro.eos)
         fluid = Fluid(device, hydro, eos, freezeout.temperature)
         self._source = initial_source(physics.collision, initial, hydro.step, device)
-        self._starter = Starter(fluid, eos, initial.eta_flat, initial.eta_width)
+        self._starter = Starter(fluid, eos, physics.plateau)
         self._evolution = Evolution(fluid, eos)
         self._hadrons = (Sampler if freezeout.method == "sample" else Quadrature)(device, freezeout)
         self.batch_size = batch_size(physics, device.backend) if freezeout.method == "sample" else 1
@@ -85,21 +88,24 @@ class Chain:
             hadrons = self._hadrons.sample(surfaces, stream_keys(seed, indices, Purpose.HADRONS))
             moments = self._hadrons.moments(hadrons, surfaces.boost_invariant)
             particles = particles_on_host(hadrons, surfaces) if keep_particles else None
+            balances = self._hadrons.energy_balances(hadrons, surfaces)
         else:
-            moments = [self._hadrons.moments(surfaces)]
+            moments, balances = [self._hadrons.moments(surfaces)], [self._hadrons.energy_balance(surfaces)]
         kept_surfaces = surfaces_on_host(surfaces) if keep_surface else None
-        events = [
-            Event(
-                index=index,
-                initial=profiles.properties[k],
-                diagnostics=outcome.diagnostics,
-                moments=None if outcome.failure else moments[k],
-                failure=outcome.failure,
-                surface=kept_surfaces[k] if kept_surfaces and not outcome.failure else None,
-                particles=particles[k] if particles and not outcome.failure else None,
+        events = []
+        for k, (index, outcome) in enumerate(zip(indices, outcomes, strict=True)):
+            failure, (balance, error) = outcome.failure, balances[k]
+            events.append(
+                Event(
+                    index=index,
+                    initial=profiles.properties[k],
+                    diagnostics=replace(outcome.diagnostics, hadron_energy_balance=balance, hadron_energy_error=error),
+                    moments=None if failure else moments[k],
+                    failure=failure,
+                    surface=kept_surfaces[k] if kept_surfaces and not failure else None,
+                    particles=particles[k] if particles and not failure else None,
+                )
             )
-            for k, (index, outcome) in enumerate(zip(indices, outcomes, strict=True))
-        ]
         cramped = [index for index, outcome in zip(indices, outcomes, strict=True) if outcome.needs_room]
         if regrid or not cramped:
             return events

@@ -58,7 +58,6 @@ def _entropy(physics: Physics) -> float:
     """dS/d(eta_s) at tau0."""
     from hydrotui_engine.eos.load import load_eos
     from hydrotui_engine.initial.file_source import FileEvents
-    from hydrotui_engine.initial.trento import trento_model
 
     collision, initial = physics.collision, physics.initial
     if initial.dnch_deta is not None:
@@ -68,10 +67,22 @@ def _entropy(physics: Physics) -> float:
         values, eos = events.read([0])[0], load_eos(physics.hydro.eos)
         tau_s = physics.norm * values if events.quantity == "entropy" else physics.hydro.tau0 * eos.entropy(values)
         return float(np.sum(tau_s)) * events.step**2
-    # A fit to TRENTo's mult at p = 0, good to a factor 1.5 from p+Pb to Pb+Pb.
-    light, heavy = sorted(nucleus.mass_number for nucleus in trento_model(collision, initial).nuclei)
-    central = 0.85 * light**0.75 * heavy**0.25
-    return float(physics.norm * central * (1 - sum(collision.centrality) / 200) ** 3)
+    return physics.norm * _central_mult(physics) * (1 - sum(collision.centrality) / 200) ** 3
+
+
+def _central_mult(physics: Physics) -> float:
+    """Return a fit to TRENTo's `mult` in head-on collisions at p = 0, good to a factor 1.5 from p+Pb to Pb+Pb."""
+    from hydrotui_engine.initial.trento import trento_model
+
+    light, heavy = sorted(nucleus.mass_number for nucleus in trento_model(physics.collision, physics.initial).nuclei)
+    return float(0.85 * light**0.75 * heavy**0.25)
+
+
+def mult_bounds(physics: Physics) -> tuple[float, float]:
+    """Return rough bounds on the mean `mult` of the class, for p near 0. They part where few nucleons collide."""
+    inner, outer = (1 - edge / 100 for edge in physics.collision.centrality)
+    fit = _central_mult(physics) * (inner**4 - outer**4) / (4 * (inner - outer))
+    return 0.8 * fit, 1.2 * fit + 2
 
 
 @functools.lru_cache(maxsize=256)
@@ -83,7 +94,7 @@ def estimate_cost(physics: Physics, backend: Backend = "cpu") -> Cost:
     freezeout_entropy = float(eos.entropy(eos.energy_at_temperature(physics.freezeout.temperature)))
     lifetime = max(lifetime_estimate(_entropy(physics), freezeout_entropy), hydro.tau0)
     half = math.ceil((0.7 * lifetime + 1) / hydro.step)
-    reach = warm_eta_reach(1000.0, physics.initial.eta_flat, physics.initial.eta_width)
+    reach = warm_eta_reach(1000.0, physics.plateau.flat, physics.plateau.width)
     bounds = Bounds.around((-half, -half), (half, half), lifetime, reach, hydro)
     boxes = Boxes.holding([bounds], hydro.dimensions)
 

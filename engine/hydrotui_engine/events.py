@@ -1,5 +1,6 @@
 """The record of one collision that has gone through the whole chain."""
 
+import math
 from dataclasses import dataclass
 from typing import TypedDict
 
@@ -11,7 +12,7 @@ from hydrotui_engine.surface import Surface
 
 @dataclass(frozen=True)
 class Diagnostics:
-    """What the hydro says of its own health."""
+    """The measures by which an event is judged to be sound."""
 
     tau_start: float  # fm, the first time evolved from
     lifetime: float  # fm, the latest time on the freeze-out surface; tau_start if nothing was hot
@@ -20,6 +21,14 @@ class Diagnostics:
     edge_distance: float  # fm, the least distance of hot matter from the transverse edge of the grid
     regrids: int  # times the event was started again on a larger grid
     cell_updates: int  # full time steps of one cell, summed
+    # The rest are NaN where they were not measured.
+    shear_inverse_reynolds: float = math.nan  # sqrt(pi:pi) / P, averaged over the surface's comoving volume
+    bulk_inverse_reynolds: float = math.nan  # |Pi| / P, likewise
+    negative_pressure_share: float = math.nan  # of the surface's size |dSigma|, where P + Pi < 0
+    knudsen: float = math.nan  # the shear relaxation time at freeze-out, over the lifetime
+    plateau_scale: float = math.nan  # the factor by which eta_flat and eta_width were narrowed
+    hadron_energy_balance: float = math.nan  # energy of the hadrons / energy through the surface - 1
+    hadron_energy_error: float = math.nan  # its sampling noise
 
 
 @dataclass(frozen=True)

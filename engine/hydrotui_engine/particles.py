@@ -28,8 +28,31 @@ class Particles:
 
         SMASH refuses a list in which three particles share a position, as those of one element do.
         """
-        t, x, y, z = self.position.T
         dx, dy, deta = random.uniform(-0.5, 0.5, (3, len(self)))
-        cosh, sinh = np.cosh(deta * eta_step), np.sinh(deta * eta_step)
-        moved = [t * cosh + z * sinh, x + dx * step, y + dy * step, z * cosh + t * sinh]
-        return replace(self, position=np.column_stack(moved))
+        moved = _boosted(self.position, deta * eta_step)
+        moved[:, 1:3] += step * np.column_stack([dx, dy])
+        return replace(self, position=moved)
+
+    def collisions(self, count: int, units: int | None) -> "Particles":
+        """Return the hadrons of `count` whole collisions, as an analysis with cuts in rapidity needs them.
+
+        For a boost-invariant event, `units` oversamples are laid side by side in eta_s. What flies out at one end is
+        boosted in at the other, so that dN/dy is flat in |y| < units / 2, and no hadron is used twice.
+        """
+        kept = self.sample < count * (units or 1)
+        sample, position, momentum = self.sample[kept], self.position[kept], self.momentum[kept]
+        if units:
+            sample, place = np.divmod(sample, units)
+            rapidity = np.arcsinh(
+                momentum[:, 3] / np.sqrt(np.maximum(momentum[:, 0] ** 2 - momentum[:, 3] ** 2, 1e-12))
+            )
+            shift = (rapidity + place + 0.5) % units - units / 2 - rapidity
+            position, momentum = _boosted(position, shift), _boosted(momentum, shift)
+        return Particles(self.pdg_id[kept], sample, position, momentum, count)
+
+
+def _boosted(vectors: NDArray[np.float64], rapidity: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return four-vectors, each boosted along the beam by its own rapidity."""
+    t, x, y, z = vectors.T
+    cosh, sinh = np.cosh(rapidity), np.sinh(rapidity)
+    return np.column_stack([t * cosh + z * sinh, x, y, z * cosh + t * sinh])

@@ -32,3 +32,10 @@ class Surface:
     def volume(self) -> float:
         """The comoving volume, the integral of u.dSigma [fm^3]."""
         return float(np.sum(self.velocity * self.normal))
+
+    @property
+    def energy(self) -> float:
+        """The energy that flows out, the integral of T^{tau mu} dSigma_mu [GeV]."""
+        pressure, volumes = self.pressure + self.bulk, np.sum(self.velocity * self.normal, axis=1)
+        ideal = (self.energy_density + pressure) * self.velocity[:, 0] * volumes - pressure * self.normal[:, 0]
+        return float(np.sum(ideal) + np.sum(self.shear[:, 0] * self.normal))

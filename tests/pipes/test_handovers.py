@@ -21,11 +21,13 @@ from hydrotui_engine.events import Event
 from hydrotui_engine.formats.music import write_music_surface
 from hydrotui_engine.initial.file_source import FileEvents, resample
 from hydrotui_engine.initial.profiles import Profiles
+from hydrotui_engine.moments import Moments
 from hydrotui_engine.observables import Analysis
 from hydrotui_engine.particles import Particles
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.studies import control
 from hydrotui_engine.studies.handover import Case, Finished, Handover
+from hydrotui_engine.studies.particle_lists import ParticleLists
 from hydrotui_engine.surface import Surface
 from hydrotui_packs.music import exchange
 from hydrotui_packs.music import pipe as music
@@ -164,8 +166,12 @@ def test_the_ellipse_reaches_smash_in_a_list_that_it_accepts(tmp_path):
     position = np.column_stack([np.full(count, 5.0), x[cells], y[cells], np.full(count, 3.0)])
     momentum = np.tile([np.hypot(0.138, 0.3), 0.3, 0, 0], (count, 1))
     pions = Particles(np.full(count, -211), np.arange(count) % 2, position, momentum, samples=3)
-    events = [Event(0, {}, None, None, failure="unstable"), Event(1, {}, None, None, particles=pions)]
-    handed = smash.write_input(events, case(), tmp_path)
+    events = [
+        Event(0, {}, None, None, failure="unstable"),
+        Event(1, {}, None, Moments(np.ones((1, 1)), 3), particles=pions),
+    ]
+    study = case().model_copy(update={"physics": Physics()})
+    handed = smash.write_input(events, ParticleLists(study.physics, study.analysis, 1, events), study, tmp_path)
 
     config = yaml.safe_load((tmp_path / "config.yaml").read_text())
     lists = [[]]

@@ -18,7 +18,7 @@ seed = 3
 centrality = [30, 40]
 
 [hydro]
-dimensions = 2
+dimensions = 3
 backend = "cpu"
 eos = "eos.txt"
 

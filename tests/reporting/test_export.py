@@ -23,7 +23,7 @@ def rows_of(path):
 def test_tables_hold_the_results_in_full_precision(folder, hydrotui, tmp_path):
     status, answer = hydrotui("export", folder, "--out", tmp_path, "--set", "analysis.eta_max=0.5")
     assert status == 0, answer
-    assert sorted(map(Path, answer["files"])) == sorted(tmp_path.iterdir())
+    assert sorted(map(Path, answer["files"])) == sorted(tmp_path.glob("[!.]*"))
     results = StudyFolder(folder).results(["analysis.eta_max=0.5"])
     low, high = results["variants"].values()
 
@@ -74,8 +74,9 @@ def test_sparkx_reads_the_particles_and_finds_the_same_flow(folder, hydrotui, tm
     read = [(p.t, p.x, p.y, p.z, p.E, p.px, p.py, p.pz) for p in lists[5]]
     position, momentum = np.hsplit(np.array(read), 2)
     np.testing.assert_allclose(momentum, made.momentum[second], rtol=1e-8)
-    np.testing.assert_allclose(position[:, ::3], made.position[second, ::3], rtol=1e-8)
-    assert 0 < np.abs(position - made.position[second]).max() <= StudyFolder(folder).physics(HIGH).hydro.step / 2
+    assert (
+        0 < np.abs(position - made.position[second])[:, 1:3].max() <= StudyFolder(folder).physics(HIGH).hydro.step / 2
+    )
     assert len(np.unique(position.round(6), axis=0)) == len(position)  # SMASH refuses three at one point
     assert {(p.pdg, p.charge, round(p.mass, 3)) for p in lists[5]} >= {(-321, -1, 0.494), (111, 0, 0.135)}
 
@@ -85,6 +86,16 @@ def test_sparkx_reads_the_particles_and_finds_the_same_flow(folder, hydrotui, tm
     pions = [[p for p in event if abs(p.pdg) == 211 and 0.2 < p.pT_abs() < 3] for event in pooled]
     for n in (2, 3):
         assert ours[f"pi+.v{n}"].value == pytest.approx(QCumulantFlow(n, 2).integrated_flow(pions)[0], rel=1e-5)
+
+
+@pytest.mark.parametrize(("name", "arguments"), [("design.csv", []), ("low-*/particles.oscar", ["--format", "oscar"])])
+def test_an_export_replaces_its_own_files_and_never_the_users(folder, hydrotui, tmp_path, name, arguments):
+    for _ in range(2):
+        assert hydrotui("export", folder, "--out", tmp_path, *arguments)[0] == 0
+    (edited,) = tmp_path.glob(name)
+    edited.write_text("a week of work")
+    status, answer = hydrotui("export", folder, "--out", tmp_path, *arguments)
+    assert (status, edited.name in answer["error"], edited.read_text()) == (2, True, "a week of work")
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def fake_event(index, *, seed=1, norm=90.0, dimensions=2, shear=0.08, failure=No
     sums = np.zeros((len(moments.Species), 1, moments.PT_BINS, moments.COLUMNS), np.float32)
     sums[0, 0, 40, :5] = count * np.array([1, 2.02, 2.02**2, 0.14, 0])
     sums[0, 0, 40, moments.FLOW + 2] = count * random.uniform(0.05, 0.15) * (1 - shear)
-    health = Diagnostics(0.6, 7.5, balance, 0.01, 2.5, 0, 3 * 10**9)
+    health = Diagnostics(0.6, 7.5, balance, 0.01, 2.5, 0, 3 * 10**9, 0.1, 0.0, 0.0, 0.1, 1.0, 0.002, 0.004)
     return Event(index, {"mult": mult}, health, None if failure else moments.Moments(sums, 100), failure)
 
 

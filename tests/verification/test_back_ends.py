@@ -68,7 +68,7 @@ from hydrotui_engine.hydro.grid import Bounds
 from hydrotui_engine.hydro.settings import HydroSettings
 from hydrotui_engine.kernels.device import start
 fluid = Fluid(start("cpu"), HydroSettings(dimensions=2), load_eos("conformal"), 0.137)
-fluid.load(fluid.device.upload(np.full((1, 5, 5), 8.0)), [Bounds((-2, -2, 0), (2, 2, 0))], [80.0], np.ones(1))
+fluid.load(fluid.device.upload(np.full((1, 5, 5), 8.0)), [Bounds((-2, -2, 0), (2, 2, 0))], [80.0], np.ones((1, 1)))
 print(fluid.initial_sums().tolist())
 """
 

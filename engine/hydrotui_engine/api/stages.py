@@ -40,10 +40,11 @@ def simulate(
 
 def initial_state(physics: Physics, index: int = 0, *, seed: int = 1) -> InitialState:
     """The initial state of this event of a study with this seed, at the hydro's step."""
-    from hydrotui_engine.initial.source import initial_source
+    from hydrotui_engine.initial.source import initial_source, require_normalised
 
     seed, index = _whole("the seed", seed), _whole("the index", index)
     device, initial = _device(physics), physics.initial
+    require_normalised(initial)
     profiles = initial_source(physics.collision, initial, physics.hydro.step, device).profiles(seed, [index])
     values, step = profiles.values.to_numpy()[0], profiles.step
     scaled = initial.model == "trento" or initial.norm is not None or initial.dnch_deta is not None
@@ -80,11 +81,15 @@ def evolve(state: InitialState, physics: Physics, *, times: Iterable[float] = ()
     values, x_first, y_first = resample(state.values, state.step, hydro.step)
     first = x_first + state.centre[0], y_first + state.centre[1]
     profiles = Profiles(
-        device.upload(values[None]), hydro.step, *first, "energy" if state.quantity == "energy" else "entropy", [{}]
+        device.upload(values[None]),
+        hydro.step,
+        *first,
+        "energy" if state.quantity == "energy" else "entropy",
+        [state.properties],
     )
     eos = load_eos(hydro.eos)
     fluid = Fluid(device, hydro, eos, physics.freezeout.temperature)
-    starter = Starter(fluid, eos, physics.initial.eta_flat, physics.initial.eta_width)
+    starter = Starter(fluid, eos, physics.plateau)
     start = starter.start(profiles, physics.norm if state.quantity == "thickness" else hydro.tau0)
     album = _Album(times, start.x_middle, start.y_middle)
     (outcome,), found = Evolution(fluid, eos).run(start, album)
@@ -127,10 +132,14 @@ def freeze_out(
     seed = _whole("the seed", own_seed if seed is None else seed)
     index = _whole("the index", own_index if index is None else index)
     if settings.method == "integrate":
-        return Event(index, initial, diagnostics, Quadrature(device, settings).moments(loaded), surface=surface)
-    sampler = Sampler(device, settings)
-    hadrons = sampler.sample(loaded, stream_keys(seed, [index], Purpose.HADRONS))
-    (moments,), (particles,) = sampler.moments(hadrons, surface.boost_invariant), particles_on_host(hadrons, loaded)
+        quadrature = Quadrature(device, settings)
+        moments, particles, (balance, error) = quadrature.moments(loaded), None, quadrature.energy_balance(loaded)
+    else:
+        sampler = Sampler(device, settings)
+        hadrons = sampler.sample(loaded, stream_keys(seed, [index], Purpose.HADRONS))
+        (moments,), (particles,) = sampler.moments(hadrons, surface.boost_invariant), particles_on_host(hadrons, loaded)
+        ((balance, error),) = sampler.energy_balances(hadrons, loaded)
+    diagnostics = dataclasses.replace(diagnostics, hadron_energy_balance=balance, hadron_energy_error=error)
     return Event(index, initial, diagnostics, moments, surface=surface, particles=particles)
 
 
@@ -160,6 +169,7 @@ def _device(physics: Physics) -> "Device":
 
     if not isinstance(physics, Physics):
         raise InputError(f"The settings must be a Physics, not {type(physics).__name__}. See make_physics.")
+    physics.collision.require_baryon_free()
     return start(backends.choose(physics.hydro.backend).backend)
 
 

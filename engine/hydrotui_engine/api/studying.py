@@ -46,13 +46,16 @@ def make_physics(
 ) -> Physics:
     """The physics tables of a study file, laid key by key over `base` or the defaults. None unsets a key.
 
-    They are read as a study file is, with paths relative to the working folder.
+    They are read as a study file is, with paths relative to the working folder. The norm of `base` is carried to
+    another `sqrt_s`, as in a variant.
     """
     given = {"collision": collision, "initial": initial, "hydro": hydro, "freezeout": freezeout}
     changes = {name: table for name, table in given.items() if table is not None}
     variant, *others = as_study(base.model_dump() if base else {}, changes, "make_physics").variants
     if others:
         raise InputError("make_physics: collision.centrality is one class here, such as [30, 40].")
+    if base and not any(name.lower() == "norm" for name in initial or ()):
+        return variant.physics.with_norm_from(base.collision.sqrt_s)
     return variant.physics
 
 

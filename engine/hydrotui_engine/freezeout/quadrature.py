@@ -79,6 +79,10 @@ class Quadrature:
                 sums[emitter.kind] += self._binned(emitter, self._spectrum(emitter, surfaces))
         return Moments(sums.astype(np.float32), samples=0)
 
+    def energy_balance(self, surfaces: DeviceSurfaces) -> tuple[float, float]:
+        """Return the hadron gas's energy density over the fluid's, less one, and no noise."""
+        return HadronGas(surfaces.temperature).energy_density / surfaces.energy_density - 1, 0.0
+
     def _spectrum(self, emitter: _Emitter, surfaces: DeviceSurfaces) -> NDArray[np.float64]:
         """dN / (pT dpT dphi) in each rapidity bin, with shape (rapidity, pT node, azimuth)."""
         device, settings = self._device, self._settings

@@ -12,7 +12,7 @@ from hydrotui_engine.freezeout.settings import FreezeoutSettings
 from hydrotui_engine.freezeout.thermal_table import thermal_table
 from hydrotui_engine.hadrons.gas import HadronGas
 from hydrotui_engine.hadrons.table import Hadron, hadron_table
-from hydrotui_engine.kernels import binning, decays, hadron_layout, sampling
+from hydrotui_engine.kernels import balances, binning, decays, hadron_layout, sampling
 from hydrotui_engine.kernels.device import Device
 from hydrotui_engine.kernels.hadron_layout import DeviceHadrons
 from hydrotui_engine.kernels.surface_layout import DeviceSurfaces
@@ -21,6 +21,7 @@ from hydrotui_engine.moments import Moments, Species
 MOST_SAMPLES = 1_000_000  # of an event with next to no hot matter
 ROWS_TO_A_HADRON = 2.2  # first guess of the room for each thermal hadron and its decay products
 HADRONS_TO_A_COPY = 250_000  # of the sums, in each unit of rapidity
+ENERGY_SPREAD = 1.25  # a thermal hadron's root-mean-square energy over its mean, with radial flow
 
 _CLASS_OF = {211: Species.PION, 321: Species.KAON, 2212: Species.PROTON}
 
@@ -78,6 +79,17 @@ class Sampler:
             self._momenta = self._labels = None
             self._momenta = self._device.reals(self._room, hadron_layout.COLUMNS)
             self._labels = self._device.integers(self._room, hadron_layout.LABELS)
+
+    def energy_balances(self, hadrons: DeviceHadrons, surfaces: DeviceSurfaces) -> list[tuple[float, float]]:
+        """Return each event's energy of hadrons over that of its surface, less one, and the noise of that."""
+        sums = self._device.reals(len(hadrons.samples), balances.SLOTS)
+        balances.sum_energies(hadrons.momenta, hadrons.labels, hadrons.count, self._masses, sums)
+        ratios = sums.to_numpy().sum(axis=1, dtype=float) / hadrons.samples / np.maximum(surfaces.energies, 1e-30)
+        expected = self._density * np.maximum(surfaces.volumes, 0) * hadrons.samples
+        return [
+            (float(ratio) - 1, ENERGY_SPREAD / math.sqrt(count)) if count else (0.0, 0.0)
+            for ratio, count in zip(ratios, expected, strict=True)
+        ]
 
     def moments(self, hadrons: DeviceHadrons, boost_invariant: bool) -> list[Moments]:
         """The binned sums of each event: all that leaves the device."""

@@ -55,6 +55,7 @@ def surface_on_device(surface: Surface, device: Device) -> DeviceSurfaces:
         labels=device.upload(labels),
         count=len(surface),
         volumes=np.array([surface.volume]),
+        energies=np.array([surface.energy]),
         temperature=surface.temperature,
         energy_density=surface.energy_density,
         pressure=surface.pressure,

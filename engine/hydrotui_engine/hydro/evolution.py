@@ -12,7 +12,7 @@ from hydrotui_engine.hydro.clock import LONGEST_LIFE, time_step
 from hydrotui_engine.hydro.fluid import Fluid
 from hydrotui_engine.hydro.grid import EDGE_CLEARANCE, ETA_CLEARANCE_CELLS, Bounds
 from hydrotui_engine.hydro.start import Start
-from hydrotui_engine.kernels import isotherm, loading, stage, surface_layout, window
+from hydrotui_engine.kernels import balances, isotherm, loading, stage, surface_layout, window
 from hydrotui_engine.kernels.device import TILE
 from hydrotui_engine.kernels.surface_layout import DeviceSurfaces
 
@@ -144,34 +144,51 @@ class Evolution:
         initial, tallies = fluid.initial_sums() * hydro.tau0 * area, fluid.tallies()
         regulated = np.nan_to_num(tallies[:, stage.REGULATED_VOLUME] / np.maximum(tallies[:, stage.HOT_VOLUME], 1e-30))
         totals, status = self._totals.to_numpy().astype(float), fluid.status.to_numpy()
+        stresses = self._stresses(elements)
         outcomes = []
         for event, row in enumerate(status):
             hot, cold = initial[event, [loading.HOT_ENERGY, loading.COLD_ENERGY]]
             spent = totals[event, :, isotherm.ENERGY].sum() + tallies[event, stage.WORK] * area
             balance = (spent - hot) / (hot + cold) if hot else 0.0
             half_width = (row[window.HIGH] - row[window.LOW]) // 2
+            lifetime = max(hydro.tau0, float(totals[event, :, isotherm.LIFETIME].max()))
             diagnostics = Diagnostics(
                 tau_start=self._look_times[0],
-                lifetime=max(hydro.tau0, float(totals[event, :, isotherm.LIFETIME].max())),
+                lifetime=lifetime,
                 energy_balance=float(balance) if math.isfinite(balance) else -1.0,
                 regulated_share=float(regulated[event]),
                 edge_distance=float(min(row[window.CLEARANCE], half_width) * hydro.step),
                 regrids=regrids[event],
                 cell_updates=int(tallies[event, stage.TALLIES]) * STEPS_TO_A_SLAB * SLABS_TO_A_LOOK,
+                shear_inverse_reynolds=float(stresses[event, balances.SHEAR_SIZE]) / self._pressure,
+                bulk_inverse_reynolds=float(stresses[event, balances.BULK_SIZE]) / self._pressure,
+                negative_pressure_share=float(stresses[event, balances.NEGATIVE_PRESSURE]),
+                knudsen=hydro.shear.relaxation_time(fluid.freezeout_temperature) / lifetime,
+                plateau_scale=start.scales[event],
             )
-            outcomes.append(Outcome(diagnostics, self._failure(start, row, diagnostics), self._needs_room(row)))
+            failure = start.failures[event] or self._failure(start, row, diagnostics)
+            outcomes.append(Outcome(diagnostics, failure, self._needs_room(row)))
         sound = np.array([outcome.failure is None for outcome in outcomes])
         surfaces = DeviceSurfaces(
             elements=self._elements,
             labels=self._labels,
             count=elements,
             volumes=np.where(sound, totals[:, :, isotherm.VOLUME].sum(axis=1), 0.0),
+            energies=totals[:, :, isotherm.ENERGY].sum(axis=1),
             temperature=fluid.freezeout_temperature,
             energy_density=self._energy,
             pressure=self._pressure,
             boost_invariant=hydro.dimensions == 2,
         )
         return outcomes, surfaces
+
+    def _stresses(self, elements: int) -> np.ndarray:
+        """Return each event's means over its surface, in the columns of `balances.sum_stresses`."""
+        sums = self.fluid.device.reals(self.fluid.boxes.events, balances.SLOTS, balances.SURFACE_SUMS)
+        balances.sum_stresses(self._elements, self._labels, elements, self._pressure, sums)
+        totals = sums.to_numpy().sum(axis=1, dtype=float)
+        weights = totals[:, [balances.VOLUME] * 3 + [balances.AREA] * 2]
+        return np.asarray(totals / np.maximum(weights, 1e-30))
 
     def _failure(self, start: Start, status: np.ndarray, diagnostics: Diagnostics) -> str | None:
         if status[window.FAULT]:

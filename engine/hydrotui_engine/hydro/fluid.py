@@ -83,7 +83,7 @@ class Fluid:
     def load(
         self, energy: DeviceArray, bounds: Sequence[Bounds], ceilings: Sequence[float], plateau: NDArray[np.float64]
     ) -> None:
-        """Start at rest from e = energy[event] * plateau[|plane|]. Above its ceiling an event has run away."""
+        """Start at rest from e = energy[event] * plateau[event, |plane|]. Above its ceiling an event has run away."""
         self.boxes = boxes = Boxes.holding(bounds, self.scheme.dimensions)
         self._make_room(boxes)
         self._make_room_for_fluxes(boxes)
@@ -99,7 +99,7 @@ class Fluid:
         loading.load(
             self.scheme,
             energy,
-            self.device.upload(plateau[np.minimum(planes, len(plateau) - 1)]),
+            self.device.upload(plateau[:, np.minimum(planes, plateau.shape[1] - 1)]),
             *self._states,
             self._tally,
             self.listed,

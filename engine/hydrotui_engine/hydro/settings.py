@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from hydrotui_engine.backends import BackendChoice
+from hydrotui_engine.constants import HBARC
 from hydrotui_engine.settings import Section, key
 
 # No signal may cross more than this share of a cell in one step (the limit of the Kurganov-Tadmor scheme).
@@ -18,6 +19,11 @@ class Shear(Section):
     t_min: float = key(0.15, "temperature of the kink", unit="GeV", ge=0.05, le=1)
     slope_below: float = key(0.0, "slope below t_min: negative rises on cooling", unit="1/GeV", ge=-50, le=50)
     slope_above: float = key(0.0, "slope above t_min: positive rises on heating", unit="1/GeV", ge=-50, le=50)
+
+    def relaxation_time(self, temperature: float) -> float:
+        """Return tau_pi = 5 eta / (e + P) [fm] at this temperature [GeV]."""
+        slope = self.slope_below if temperature < self.t_min else self.slope_above
+        return 5 * HBARC * max(self.minimum + slope * (temperature - self.t_min), 0.0) / temperature
 
 
 class Bulk(Section):

@@ -5,7 +5,11 @@ from typing import Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
+from hydrotui_engine.constants import NUCLEON_MASS
+from hydrotui_engine.errors import InputError
 from hydrotui_engine.settings import Section, key
+
+MIN_SQRT_S = 50.0  # GeV: below it, pbar/p is under a half, and a fluid with no net baryons is wrong
 
 _NUCLEUS = "a species (Pb, Au2, O, ...), an imported set, or a path to nucleon configurations"
 _KEYS_OF_MODEL = {"trento": ("p", "k", "nucleon_width", "min_distance"), "file": ("path", "step", "quantity", "rows")}
@@ -16,13 +20,30 @@ def names_a_file(nucleus: str) -> bool:
     return any(mark in nucleus for mark in "./\\")
 
 
-def default_norm(sqrt_s: float) -> float:
-    """TRENTo's normalisation [1/fm^2 of tau0 s per unit T_R] where a study neither gives nor tunes one.
+def norm_scaling(sqrt_s: float, reference: float) -> float:
+    """Return the factor that carries a normalisation from the energy `reference` to `sqrt_s` [GeV].
 
-    With the other defaults it gives about ALICE's dNch/deta in 30-40% Pb+Pb at 5.02 TeV, and it follows the measured
-    growth with energy, s^0.155 (both PRL 116, 222302 (2016)).
+    The multiplicity of a participant grows as s^0.155 (ALICE, PRL 116, 222302 (2016)).
     """
-    return float(96.0 * (sqrt_s / 5020.0) ** 0.31)
+    return float((sqrt_s / reference) ** 0.31)
+
+
+def default_norm(sqrt_s: float) -> float:
+    """Return TRENTo's normalisation [1/fm^2 of tau0 s per unit T_R] where a study neither gives nor tunes one.
+
+    With the other defaults it gives about ALICE's dNch/deta in 30-40% Pb+Pb at 5.02 TeV (PRL 116, 222302 (2016)).
+    """
+    return 96.0 * norm_scaling(sqrt_s, 5020.0)
+
+
+def default_plateau(sqrt_s: float) -> tuple[float, float]:
+    """Return `eta_flat` and `eta_width` at this energy [GeV]. They are 2 and 1.8 at 5.02 TeV.
+
+    The width grows as the root of the beam rapidity, as Landau's does. The plateau grows so that, at the default
+    norm, the fireball holds the same share of its participants' energy at every energy.
+    """
+    beam, reference = (math.acosh(energy / (2 * NUCLEON_MASS)) for energy in (sqrt_s, 5020.0))
+    return 2.0 + (beam - reference) / 3, 1.8 * math.sqrt(beam / reference)
 
 
 class Collision(Section):
@@ -30,7 +51,7 @@ class Collision(Section):
 
     projectile: str = key("Pb", _NUCLEUS, min_length=1)
     target: str = key("Pb", _NUCLEUS, min_length=1)
-    sqrt_s: float = key(5020.0, "energy of a nucleon pair", unit="GeV", ge=10, le=100_000)
+    sqrt_s: float = key(5020.0, "energy of a nucleon pair; at least 50 to run", unit="GeV", ge=10, le=100_000)
     centrality: tuple[float, float] = key(
         (0.0, 100.0), "the class, as percentiles of the minimum-bias multiplicity", unit="%"
     )
@@ -51,6 +72,15 @@ class Collision(Section):
         if self.cross_section is not None:
             return self.cross_section
         return float(3.1253 + 0.1280 * (math.log(self.sqrt_s) - 2.0412) ** 1.8231)
+
+    def require_baryon_free(self) -> None:
+        """Refuse an energy at which net baryons matter. A stored run may hold one, so this is no validator."""
+        if self.sqrt_s < MIN_SQRT_S:
+            raise InputError(
+                f"collision.sqrt_s = {self.sqrt_s:g} GeV is below {MIN_SQRT_S:g} GeV, the limit. A plain number is in "
+                f'GeV: if you mean TeV, write "{self.sqrt_s:g} TeV". If you mean GeV, the collision stops many '
+                "baryons, and this hydro carries no net baryon density."
+            )
 
     @field_validator("centrality", mode="before")
     @classmethod
@@ -89,8 +119,12 @@ class InitialSettings(Section):
         None, "tune the normalisation to this charged multiplicity at midrapidity", gt=0, le=10_000
     )
     norm: float | None = key(None, "the normalisation, with tau0 s = norm T_R", gt=0, le=10_000)
-    eta_flat: float = key(2.0, "half-width of the plateau in space-time rapidity", ge=0, le=10)
-    eta_width: float = key(1.8, "Gaussian width of the energy density beyond the plateau", ge=0.1, le=5)
+    eta_flat: float | None = key(
+        None, "half-width of the plateau in space-time rapidity; by default from sqrt_s", ge=0, le=10
+    )
+    eta_width: float | None = key(
+        None, "Gaussian width of the energy density beyond the plateau; by default from sqrt_s", ge=0.1, le=5
+    )
 
     @model_validator(mode="after")
     def _keys_fit_together(self) -> Self:

@@ -1,13 +1,15 @@
 """Where a study's initial states come from. Only making a TRENTo source imports Taichi."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from hydrotui_engine.errors import InputError
+from hydrotui_engine.formats.grids import GridFile
 from hydrotui_engine.initial.file_source import FileEvents, FileSource
 from hydrotui_engine.initial.nuclei import Configurations, WoodsSaxon
 from hydrotui_engine.initial.profiles import Profiles
-from hydrotui_engine.initial.settings import Collision, InitialSettings
+from hydrotui_engine.initial.settings import Collision, InitialSettings, default_norm
 from hydrotui_engine.initial.trento import trento_model
 
 if TYPE_CHECKING:
@@ -39,6 +41,23 @@ def check_initial(collision: Collision, initial: InitialSettings) -> None:
         FileEvents(initial).mean_mult()
     except InputError as error:
         raise InputError(f"initial.path: {error}") from None
+
+
+def require_normalised(initial: InitialSettings) -> None:
+    """Refuse a file of TRENTo's whose reduced thickness would be taken for an entropy or energy density."""
+    if initial.path is None or initial.norm is not None or initial.dnch_deta is not None:
+        return
+    (first,) = GridFile(Path(initial.path)).read([0])
+    if "mult" not in first.header:
+        return
+    # T_R integrates to about half the participants, and an energy density to over ten times as much.
+    if initial.quantity != "energy" or first.header["mult"] < 2 * first.header.get("npart", 0):
+        remedy = 'Set quantity = "entropy", and give' if initial.quantity == "energy" else "Give"
+        raise InputError(
+            f"initial.path: TRENTo wrote {initial.path}, so it holds a reduced thickness T_R and needs a "
+            f"normalisation. {remedy} initial.norm, with tau0 s = norm T_R (about {default_norm(5020):g} at 5.02 TeV, "
+            "divided by TRENTo's own --normalization), or initial.dnch_deta to have it tuned."
+        )
 
 
 def initial_warnings(collision: Collision, initial: InitialSettings) -> list[str]:

@@ -23,8 +23,8 @@ from hydrotui_engine.kernels.window import (
 )
 
 # Columns of a survey, for each row of a profile.
-FIRST_WARM, LAST_WARM, PEAK, ENTROPY = range(4)
-SURVEY = 4
+FIRST_WARM, LAST_WARM, PEAK, ENTROPY, ENERGY = range(5)
+SURVEY = 5
 
 # Columns of `initial`, for each row of the grid: sums of e.
 HOT_ENERGY, COLD_ENERGY = 0, 1
@@ -61,7 +61,7 @@ def survey(
     """Turn profiles into energy densities (as they are if `entropy_per_value` is 0), and measure each row."""
     parallel_on_gpu()
     for event, row in ti.ndrange(rows.shape[0], rows.shape[1]):
-        first, last, peak, entropy = values.shape[2], -1, 0.0, 0.0
+        first, last, peak, entropy, summed = values.shape[2], -1, 0.0, 0.0, 0.0
         for column in range(values.shape[2]):
             e = values[event, row, column]
             if entropy_per_value > 0.0 and e > 0.0:
@@ -69,13 +69,14 @@ def survey(
             energy[event, row, column] = e
             if e > VACUUM_ENERGY and is_finite(e):
                 entropy += _entropy_and_temperature(scheme, eos, e)[0]
-                peak = ti.max(peak, e)
+                peak, summed = ti.max(peak, e), summed + e
                 if e > warm_energy:
                     first, last = ti.min(first, column), column
         rows[event, row, FIRST_WARM] = float(first)
         rows[event, row, LAST_WARM] = float(last)
         rows[event, row, PEAK] = peak
         rows[event, row, ENTROPY] = entropy
+        rows[event, row, ENERGY] = summed
 
 
 @ti.kernel
@@ -124,7 +125,7 @@ def load(
             middle = energy.shape[2] // 2
             last = ti.min(status[event, HIGH], energy.shape[2] - 1 - middle)
             for x in range(ti.max(status[event, LOW], -middle), last + 1):
-                e = energy[event, row, middle + x] * plateau[z - layout.z0]
+                e = energy[event, row, middle + x] * plateau[event, z - layout.z0]
                 if e > VACUUM_ENERGY or not is_finite(e):
                     tile, lane = start + ((x - layout.x0) >> 3), (x - layout.x0) & (TILE - 1)
                     set_at_rest(scheme, tile, lane, e, eos, state, second)

@@ -27,6 +27,7 @@ class DeviceSurfaces:
     labels: DeviceArray
     count: int
     volumes: NDArray[np.float64]  # the integral of u.dSigma for each event [fm^3]
+    energies: NDArray[np.float64]  # and of T^{tau mu} dSigma_mu [GeV]
     temperature: float  # GeV
     energy_density: float  # GeV/fm^3
     pressure: float  # GeV/fm^3

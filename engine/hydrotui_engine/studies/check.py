@@ -13,6 +13,7 @@ from hydrotui_engine.studies.estimate import Estimate, disk_warnings, estimate_s
 from hydrotui_engine.studies.settings import Slurm
 from hydrotui_engine.studies.slurm import slurm_settings
 from hydrotui_engine.studies.study import Study
+from hydrotui_engine.studies.tuning import check_target
 
 Part = TypeVar("Part")
 Place = Literal["local", "slurm"]
@@ -48,12 +49,17 @@ def study_warnings(study: Study) -> tuple[str, ...]:
     """Of the study's files and physics. A mismatch of the hadron gas is one warning for the whole study."""
     from hydrotui_engine.eos.load import hadron_gas_mismatch, load_eos
     from hydrotui_engine.initial.file_source import FileEvents
+    from hydrotui_engine.initial.source import require_normalised
 
     warnings = initial_state_warnings(study)
     for (initial, step), where in _places(study, lambda p: (p.initial, p.hydro.step)).items():
         if initial.model == "file":
             with _naming(where):
                 FileEvents(initial).check_resampling(step)
+                require_normalised(initial)
+    for physics in dict.fromkeys(variant.tuned_on for variant in study.variants if variant.tuned_on):
+        with _naming(f"{study.path}:"):
+            check_target(physics)
     mismatches: list[str] = []
     for (eos, temperature), where in _places(study, lambda p: (p.hydro.eos, p.freezeout.temperature)).items():
         with _naming(f"{where} hydro.eos:"):

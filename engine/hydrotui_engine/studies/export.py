@@ -9,10 +9,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from hydrotui_engine.backends import BackendChoice
-from hydrotui_engine.disk import whole_file
 from hydrotui_engine.errors import HydrotuiError, InputError
 from hydrotui_engine.events import Diagnostics, Event
 from hydrotui_engine.formats.music import write_music_surface
@@ -22,9 +19,11 @@ from hydrotui_engine.observables import Analysis, EventData
 from hydrotui_engine.observables.estimates import defined
 from hydrotui_engine.observables.reduction import FLOW_HARMONICS
 from hydrotui_engine.reporting import tables
+from hydrotui_engine.studies.destination import Destination
 from hydrotui_engine.studies.folder import StudyFolder
+from hydrotui_engine.studies.particle_lists import ParticleLists
 from hydrotui_engine.studies.remake import Remaker, remaking
-from hydrotui_engine.studies.report import gather_findings, output_folder
+from hydrotui_engine.studies.report import gather_findings
 
 Format = Literal["csv", "design", "oscar", "surface"]
 
@@ -70,18 +69,25 @@ def export_study(
             raise InputError(f'{variant} has no particles: it ran with freezeout.method = "integrate".')
 
     export = Export()
-    out = out or folder.path / "export"
-    if set(formats) - by_event:
-        _export_tables(folder, formats, out, overrides, reference, export)
-    if by_event:
-        with remaking(folder, backend) as remaker:
-            for variant in chosen:
-                _export_events(folder, variant, formats, wanted, remaker, out, export)
+    indices = {variant: _finished(folder, variant, wanted, export) for variant in chosen}
+    destination = Destination(out or folder.path / "export", ours=out is None)
+    with remaking(folder, backend) as remaker:
+        names = [name for name, (kind, _) in _TABLES.items() if kind in formats] + ["events.csv"] * ("csv" in formats)
+        for variant in chosen:
+            files = ["particles.oscar"] if "oscar" in formats else []
+            files += [f"surface-{index}.dat" for index in indices[variant] if "surface" in formats]
+            names += [f"{remaker.folder_name(variant)}/{file}" for file in files]
+        destination.require(names)
+        if set(formats) - by_event:
+            _export_tables(folder, formats, destination, overrides, reference, export)
+        for variant in chosen:
+            _export_events(folder, variant, indices[variant], formats, remaker, destination, export)
         export.notes += [
             f"{variant}: {len(indices)} events made again differ from the stored ones, first event "
             f"{indices[0]}. Another back end or version rounds differently, and then samples other hadrons."
             for variant, indices in remaker.differing.items()
         ]
+    export.notes += destination.notes
     return export
 
 
@@ -100,20 +106,19 @@ def _parse_events(text: str) -> list[range]:
 def _export_tables(
     folder: StudyFolder,
     formats: Collection[Format],
-    out: Path,
+    out: Destination,
     overrides: Iterable[str],
     reference: str | None,
     export: Export,
 ) -> None:
     findings = gather_findings(folder, overrides, reference)
     export.notes += findings.results["notes"]
-    out = output_folder(out)
     for name, (kind, write) in _TABLES.items():
         if kind in formats:
-            with _written(out / name, export) as partial:
+            with _written(out, name, export) as partial:
                 write(findings, partial)
     if "csv" in formats:
-        with _written(out / "events.csv", export) as partial:
+        with _written(out, "events.csv", export) as partial:
             _write_events(folder, findings.analysis, partial)
 
 
@@ -139,36 +144,35 @@ def _write_events(folder: StudyFolder, analysis: Analysis, path: Path) -> None:
 def _export_events(
     folder: StudyFolder,
     variant: str,
+    indices: set[int],
     formats: Collection[Format],
-    wanted: list[range] | None,
     remaker: Remaker,
-    out: Path,
+    out: Destination,
     export: Export,
 ) -> None:
-    indices = _finished(folder, variant, wanted, export)
     surfaces, particles = "surface" in formats, "oscar" in formats
-    out = output_folder(out / remaker.folder_name(variant))
-    hydro = folder.physics(variant).hydro
-    eta_step = hydro.eta_step if hydro.dimensions == 3 else 0.0  # a boost-invariant event is spread already
+    name, physics = remaker.folder_name(variant), folder.physics(variant)
+
+    def chosen(**kept: bool) -> Iterator[Event]:
+        stored = takewhile(lambda event: event.index <= max(indices), folder.events(variant, **kept))
+        return (event for event in stored if event.index in indices)
+
     with contextlib.ExitStack() as stack:
         if particles:
-            partial = stack.enter_context(_written(out / "particles.oscar", export))
+            partial = stack.enter_context(_written(out, f"{name}/particles.oscar", export))
             oscar = OscarWriter(stack.enter_context(partial.open("w", encoding="ascii", newline="\n")))
-        last = max(indices)
-        for stored in takewhile(
-            lambda event: event.index <= last, folder.events(variant, surfaces=surfaces, particles=particles)
-        ):
-            if stored.index not in indices:
-                continue
-            event = remaker.complete(variant, stored, surface=surfaces, particles=particles)
-            if particles and event.particles is not None:
-                apart = event.particles.spread(hydro.step, eta_step, np.random.default_rng([folder.seed, event.index]))
-                oscar.write(event.index, apart, event.initial.get("b", 0.0))
+            lists = ParticleLists(physics, folder.analysis, folder.seed, chosen())
+            export.notes.append(f"{variant}: {lists.describe()}")
+        for stored in chosen(surfaces=surfaces, particles=particles):
+            event = remaker.complete(variant, stored, surface=surfaces, particles=particles and lists.suffices(stored))
+            if particles:
+                sampled = event if lists.suffices(stored) else remaker.remake(variant, event.index, lists.oversampled)
+                oscar.write(event.index, lists.of(sampled), event.initial.get("b", 0.0))
             if surfaces and event.surface is not None:
-                with _written(out / f"surface-{event.index}.dat", export) as partial:
+                with _written(out, f"{name}/surface-{event.index}.dat", export) as partial:
                     write_music_surface(event.surface, partial)
-    if hydro.dimensions == 2:
-        export.notes.append(f"{variant} is boost invariant: each event is one unit of space-time rapidity.")
+    if surfaces and physics.hydro.dimensions == 2:
+        export.notes.append(f"{variant} is boost invariant: each surface is one unit of space-time rapidity.")
 
 
 def _finished(folder: StudyFolder, variant: str, wanted: list[range] | None, export: Export) -> set[int]:
@@ -196,7 +200,7 @@ def _finished(folder: StudyFolder, variant: str, wanted: list[range] | None, exp
 
 
 @contextlib.contextmanager
-def _written(path: Path, export: Export) -> Iterator[Path]:
-    with whole_file(path) as partial:
+def _written(out: Destination, name: str, export: Export) -> Iterator[Path]:
+    with out.write(name) as partial:
         yield partial
-    export.files.append(path)
+    export.files.append(out.path / name)

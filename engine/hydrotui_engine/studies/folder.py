@@ -30,7 +30,7 @@ from hydrotui_engine.studies.sharding import launch_progress
 from hydrotui_engine.studies.standing import study_status
 from hydrotui_engine.studies.status import Status
 from hydrotui_engine.studies.store import EventStore
-from hydrotui_engine.studies.tuning import Tuning, with_norm
+from hydrotui_engine.studies.tuning import Tuning
 
 _POLL_SECONDS = 0.25
 _PLACES = ("", "*/", "*/*/", "*/runs/*/", "sessions/*/runs/*/")
@@ -121,7 +121,7 @@ class StudyFolder:
         tuning = read_json(self._files(planned).tuning, Tuning)
         if tuning is None:
             raise HydrotuiError(f"The normalisation of {variant} has not been tuned yet. Run the study first.")
-        return with_norm(planned.recipe.physics, tuning.norm)
+        return planned.recipe.physics.with_norm(tuning.norm * planned.norm_scale)
 
     def events(self, variant: str, *, surfaces: bool = False, particles: bool = False) -> Iterator[Event]:
         """The stored events in order of index, the failed ones too."""

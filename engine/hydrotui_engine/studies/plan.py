@@ -10,6 +10,7 @@ from pydantic import Field
 
 from hydrotui_engine.backends import BackendChoice
 from hydrotui_engine.errors import InputError
+from hydrotui_engine.initial.settings import norm_scaling
 from hydrotui_engine.observables.settings import Analysis
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.revision import PHYSICS_REVISION
@@ -39,6 +40,8 @@ class Recipe(Frozen):
         """A file counts by its content, wherever it lies. The back end does not count."""
         facts = {dotted(key): value for key, value in flatten(self.physics.model_dump(mode="json")).items()}
         del facts["hydro.backend"]
+        if self.physics.hydro.dimensions == 2:
+            del facts["initial.eta_flat"], facts["initial.eta_width"]
         facts |= {key: f"a file of SHA-256 {digest[:16]}" for key, digest in self.inputs.items()}
         facts |= {"seed": self.seed, "the hadron table": self.hadron_table, _REVISION: self.revision}
         return {key: value for key, value in facts.items() if value is not None}
@@ -55,21 +58,24 @@ class PlannedVariant(Frozen):
     changes: dict[str, Any]
     recipe: Recipe
     tuned_on: Recipe | None
+    norm_scale: float = 1.0  # carries the tuned norm from the energy of `tuned_on` to this variant's
 
     def fingerprint(self) -> str:
-        return self.recipe.fingerprint() + (self.tuned_on.fingerprint() if self.tuned_on else "")
+        return self.recipe.fingerprint() + (f"{self.tuned_on.fingerprint()}{self.norm_scale}" if self.tuned_on else "")
 
     def norm(self, tuned: float | None) -> float | None:
         """The normalisation in use. None for a file used as it is, and until the tuning is done."""
         physics = self.recipe.physics
         if self.tuned_on or physics.initial.model == "file":
-            return tuned or physics.initial.norm
+            return tuned * self.norm_scale if tuned else physics.initial.norm
         return physics.norm
 
     def differences(self, old: "PlannedVariant") -> list[str]:
         found = _differences(old.recipe, self.recipe)
         if not found and old.tuned_on and self.tuned_on:
             found = [f"{line}, where the norm is tuned" for line in _differences(old.tuned_on, self.tuned_on)]
+        if not found and old.norm_scale != self.norm_scale:
+            found = [f"the factor on the tuned norm was {old.norm_scale:.4g} and is now {self.norm_scale:.4g}"]
         return found
 
 
@@ -147,6 +153,9 @@ def _planned(variant: Variant, seed: int, digests: Digests) -> PlannedVariant:
         changes=variant.changes,
         recipe=recipe(variant.physics),
         tuned_on=recipe(variant.tuned_on) if variant.tuned_on else None,
+        norm_scale=norm_scaling(
+            variant.physics.collision.sqrt_s, (variant.tuned_on or variant.physics).collision.sqrt_s
+        ),
     )
     # A name is the user's text, and goes into a path only as letters and digits.
     words = "-".join(re.findall("[a-z0-9]+", variant.name.lower()))[:48] or "variant"

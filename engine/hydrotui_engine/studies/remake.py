@@ -49,16 +49,23 @@ class Remaker:
         """The stored event with its surface or particles."""
         if not (surface and stored.surface is None) and not (particles and stored.particles is None):
             return stored
-        physics = self._folder.physics(variant)
+        event = self.remake(variant, stored.index, self._folder.physics(variant), surface=surface, particles=particles)
+        assert event.moments is not None and stored.moments is not None
+        if not np.allclose(event.moments.sums, stored.moments.sums, rtol=1e-4, atol=1e-2):
+            self.differing.setdefault(variant, []).append(stored.index)
+        return event
+
+    def remake(
+        self, variant: str, index: int, physics: Physics, *, surface: bool = False, particles: bool = True
+    ) -> Event:
+        """Run the variant's event again, with these settings."""
         self._check_inputs(variant, physics)
         if self._pool is None:
             probe = backends.choose(self._backend or physics.hydro.backend)
             self._pool = Pool(probe, [child_environment()], self._logs, WORKER_COMMAND)
-        event = self._pool.call(_Remake(physics, self._folder.seed, stored.index, surface, particles))
-        if event.moments is None or stored.moments is None:
-            raise HydrotuiError(f"Event {stored.index} of {variant} failed when made again: {event.failure}")
-        if not np.allclose(event.moments.sums, stored.moments.sums, rtol=1e-4, atol=1e-2):
-            self.differing.setdefault(variant, []).append(stored.index)
+        event = self._pool.call(_Remake(physics, self._folder.seed, index, surface, particles))
+        if event.failure:
+            raise HydrotuiError(f"Event {index} of {variant} failed when made again: {event.failure}")
         return event
 
     def folder_name(self, variant: str) -> str:

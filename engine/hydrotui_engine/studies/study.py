@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from hydrotui_engine.decoding import decode
 from hydrotui_engine.errors import InputError
+from hydrotui_engine.initial.settings import Collision
 from hydrotui_engine.limits import read_bounded
 from hydrotui_engine.observables.settings import Analysis
 from hydrotui_engine.physics import Physics
@@ -35,7 +36,7 @@ from hydrotui_engine.studies.spelling import plain_study
 from hydrotui_engine.studies.tables import KeyPath, Table, dotted, flatten, lookup, merged, nest, without
 from hydrotui_engine.toml_text import parse_toml
 
-_CENTRALITY = ("collision", "centrality")
+_CENTRALITY, _SQRT_S = ("collision", "centrality"), ("collision", "sqrt_s")
 _DNCH_DETA, _NORM = ("initial", "dnch_deta"), ("initial", "norm")
 _MOST_COMPLAINTS = 12
 
@@ -227,8 +228,11 @@ def _only_physics(owner: KeyPath, changes: Table) -> Table:
 def _variants(base: Table, families: list[_Family], folder: Path, faults: list[str]) -> Iterator[Variant]:
     # The base need not be whole by itself unless it is tuned on, but each of its keys must be right.
     tuned_on_base = lookup(base, _DNCH_DETA) is not None and not all(each.sets_norm for each in families)
+    # A norm belongs to the base's energy or, if that states none, to the first variant's.
+    first = lookup(families[0].changes, _SQRT_S) if families else None
+    reference = merged(nest(_SQRT_S, first), base) if first else base
     try:
-        base_physics = _classes(base, folder)[0]
+        base_physics = _classes(reference, folder)[0]
     except ValidationError as error:
         base_physics = None
         if tuned_on_base or faults_of_single_keys(error):
@@ -244,6 +248,13 @@ def _variants(base: Table, families: list[_Family], folder: Path, faults: list[s
         except ValidationError as error:
             faults += complaints(error, family.owner, family.changes)
             continue
+        try:
+            for physics in filter(None, (classes[0], base_physics if tuned_on_base else None)):
+                physics.collision.require_baryon_free()
+        except InputError as error:
+            faults.append(str(error))
+        if not own_norm:
+            classes = [each.with_norm_from(lookup(reference, _SQRT_S) or Collision().sqrt_s) for each in classes]
         tuned_on = None if classes[0].initial.dnch_deta is None else classes[0] if own_norm else base_physics
         changes = {dotted(path): value for path, value in flatten(family.changes).items() if value != {}}
         for physics in classes:

@@ -11,8 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hydrotui_engine.errors import HydrotuiError
+from hydrotui_engine.cost import mult_bounds
+from hydrotui_engine.errors import InputError
 from hydrotui_engine.events import Event
+from hydrotui_engine.initial.settings import default_norm
 from hydrotui_engine.observables import Analysis, Ensemble
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.studies.pool import Pool
@@ -26,11 +28,13 @@ _WANTED_ERROR = 0.007
 _REACH = 0.05  # the norm is extrapolated over at most this change of dNch/deta
 _ROUNDS = 8
 _ENTROPY_PER_HADRON = 7.7  # initial dS/deta_s over final dNch/deta: only the first guess
+_GUESS_MARGIN = 1.6  # the factor by which that guess can miss, with viscosity or a cold corona
+MAX_NORM_FACTOR = 2.2  # between a tuned norm and the usual one, either way
 _HADRONS = {2: 100_000, 3: 500_000}  # keeps an event's sampling noise at midrapidity near 0.4%
 
 
-class TuningError(HydrotuiError):
-    pass
+class TuningError(InputError):
+    """No norm gives the wanted dNch/deta."""
 
 
 class Tuning(Frozen):
@@ -54,9 +58,27 @@ class _Yield:
     mult: float
 
 
-def with_norm(physics: Physics, norm: float) -> Physics:
-    initial = physics.initial.model_copy(update={"norm": norm, "dnch_deta": None})
-    return physics.model_copy(update={"initial": initial})
+def require_usual_norm(physics: Physics, norm: float, margin: float = 1.0) -> None:
+    """Refuse a `dnch_deta` that needs this `norm`, if that is far from the usual one even with a `margin` of error."""
+    collision, usual = physics.collision, default_norm(physics.collision.sqrt_s)
+    if physics.initial.model == "trento" and max(norm / usual, usual / norm) > MAX_NORM_FACTOR * margin:
+        system = "{}+{} at {:g} GeV, {:g}-{:g}%".format(
+            collision.projectile, collision.target, collision.sqrt_s, *collision.centrality
+        )
+        raise TuningError(
+            f"initial.dnch_deta = {physics.initial.dnch_deta:g} does not suit {system}: it needs a norm of about "
+            f"{norm:.3g}, where the usual one is {usual:.3g}. Give the multiplicity of this system, energy and class, "
+            "or remove dnch_deta. If you mean it, give initial.norm in its place."
+        )
+
+
+def check_target(physics: Physics) -> None:
+    """Refuse a `dnch_deta` that is wrong beyond doubt, with no event run. `tune` judges the rest."""
+    initial = physics.initial
+    if initial.dnch_deta is not None and initial.model == "trento" and abs(initial.p) <= 0.5 <= initial.k:
+        least, most = mult_bounds(physics)
+        usual, entropy = default_norm(physics.collision.sqrt_s), _ENTROPY_PER_HADRON * initial.dnch_deta
+        require_usual_norm(physics, float(np.clip(usual, entropy / most, entropy / least)), _GUESS_MARGIN)
 
 
 def tune(physics: Physics, seed: int, pool: Pool, report: Callable[[str], None]) -> Tuning:
@@ -71,10 +93,11 @@ def tune(physics: Physics, seed: int, pool: Pool, report: Callable[[str], None])
     def measure(norm: float, numbers: range | list[int], dimensions: int = 2) -> dict[int, _Yield]:
         kind = "boost-invariant" if dimensions == 2 else "(3+1)D"
         report(f"tuning the norm to dNch/deta = {target:g}: {len(numbers)} {kind} events at norm {norm:.4g}")
-        trial = for_tuning(with_norm(physics, norm), dimensions)
+        trial = for_tuning(physics.with_norm(norm), dimensions)
         return _yields(pool.map(Trial(trial, seed, FIRST_INDEX + number) for number in numbers), norm)
 
     norm, exponent = _ENTROPY_PER_HADRON * target / mean_mult, 1.0
+    require_usual_norm(physics, norm, _GUESS_MARGIN)
     factor, factor_error = (1.0 if physics.hydro.dimensions == 2 else None), 0.0
     last: tuple[float, dict[int, _Yield]] | None = None
     for _ in range(_ROUNDS):
@@ -96,6 +119,7 @@ def tune(physics: Physics, seed: int, pool: Pool, report: Callable[[str], None])
         step = math.log(target / (ratio * scale))
         next_norm = norm * math.exp(step / exponent)
         if abs(step) < _REACH or size > FEWEST_EVENTS:
+            require_usual_norm(physics, next_norm)
             return Tuning(
                 target=target,
                 norm=float(f"{next_norm:.5g}"),

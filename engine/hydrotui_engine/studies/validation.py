@@ -18,6 +18,10 @@ from hydrotui_engine.studies.tasks import ProduceAndDraw, has_hadrons
 ENERGY_BALANCE = 0.03
 EDGE_DISTANCE = 1.0  # fm
 REGULATED_SHARE, NOTABLE_REGULATED_SHARE = 0.25, 0.05
+SHEAR_INVERSE_REYNOLDS, BULK_INVERSE_REYNOLDS = 0.6, 0.75
+KNUDSEN = 2.0
+NEGATIVE_PRESSURE_SHARE = 0.04
+HADRON_ENERGY = 0.05  # beyond three times the noise of sampling
 JURY = 3  # events asked, when the first fails or is outside a limit
 
 
@@ -63,7 +67,10 @@ def validate(task: Callable[[int], ProduceAndDraw], events: int, at_once: int, p
 
 
 def breaches(diagnostics: Diagnostics) -> dict[str, str]:
-    """Each limit of tier 4 that an event is outside of, with the remedy. A NaN is outside."""
+    """Each limit of tier 4 that an event is outside of, with the remedy.
+
+    A NaN of the hydro is outside. One of the surface or the hadrons was not measured.
+    """
     found = {}
     if not abs(diagnostics.energy_balance) <= ENERGY_BALANCE:
         found[f"energy balance within {ENERGY_BALANCE:.0%}"] = "use a smaller hydro.step or hydro.eta_step"
@@ -71,6 +78,18 @@ def breaches(diagnostics: Diagnostics) -> dict[str, str]:
         found[f"hot matter at least {EDGE_DISTANCE:g} fm from the edge"] = "check the initial state's extent"
     if not diagnostics.regulated_share < REGULATED_SHARE:
         found[f"regulated share below {REGULATED_SHARE:.0%}"] = "lower the viscosities, or start at a later tau0"
+    if diagnostics.shear_inverse_reynolds > SHEAR_INVERSE_REYNOLDS:
+        found[f"shear inverse Reynolds number below {SHEAR_INVERSE_REYNOLDS:g}"] = "lower hydro.shear"
+    if diagnostics.knudsen > KNUDSEN:
+        found[f"shear relaxation time below {KNUDSEN:g} lifetimes"] = "lower hydro.shear"
+    if diagnostics.bulk_inverse_reynolds > BULK_INVERSE_REYNOLDS:
+        found[f"bulk inverse Reynolds number below {BULK_INVERSE_REYNOLDS:g}"] = "lower hydro.bulk"
+    if diagnostics.negative_pressure_share > NEGATIVE_PRESSURE_SHARE:
+        found[f"negative pressure on under {NEGATIVE_PRESSURE_SHARE:.0%} of the surface"] = "lower hydro.bulk"
+    if abs(diagnostics.hadron_energy_balance) > HADRON_ENERGY + 3 * diagnostics.hadron_energy_error:
+        found[f"energy of the hadrons within {HADRON_ENERGY:.0%} of the surface's"] = (
+            "use a hydro.eos that is the hadron gas at freezeout.temperature, or lower hydro.bulk"
+        )
     return found
 
 
@@ -149,5 +168,8 @@ def _health(event: Event) -> str:
     return (
         f"event {event.index}: energy balance {health.energy_balance:+.2%}, "
         f"hot matter {health.edge_distance:.1f} fm from the edge{regrids}, "
-        f"viscous stress regulated in {health.regulated_share:.1%} of the hot four-volume{notable}"
+        f"viscous stress regulated in {health.regulated_share:.1%} of the hot four-volume{notable}; "
+        f"on the surface, inverse Reynolds numbers {health.shear_inverse_reynolds:.2f} (shear) and "
+        f"{health.bulk_inverse_reynolds:.2f} (bulk), negative pressure on {health.negative_pressure_share:.1%}; "
+        f"energy of the hadrons {health.hadron_energy_balance:+.1%}"
     )

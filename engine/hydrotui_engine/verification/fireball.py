@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.hydro.evolution import Evolution, Outcome
 from hydrotui_engine.hydro.fluid import Fluid
+from hydrotui_engine.hydro.plateau import Plateau
 from hydrotui_engine.hydro.settings import Bulk, HydroSettings, Shear
 from hydrotui_engine.hydro.start import Starter
 from hydrotui_engine.initial.profiles import Profiles
@@ -47,4 +48,4 @@ def evolve(
     fluid = Fluid(device, hydro, eos, TEMPERATURE)
     first = (-(columns // 2) * hydro.step, -(rows // 2) * hydro.step)
     profiles = Profiles(device.upload(energies), hydro.step, *first, "energy", [{} for _ in energies])
-    return Evolution(fluid, eos).run(Starter(fluid, eos, eta_flat=0.5, eta_width=0.8).start(profiles, 1.0), watch)
+    return Evolution(fluid, eos).run(Starter(fluid, eos, Plateau(0.5, 0.8)).start(profiles, 1.0), watch)

@@ -27,7 +27,7 @@ class Trial:
         self._flow, self._dt = flow, hydro.time_step
         self.fluid = fluid = Fluid(device, hydro, eos, NEVER_FREEZES, UNGUARDED)
         filled = device.upload(np.ones((1, 2 * half[1] + 1, 2 * half[0] + 1)))
-        fluid.load(filled, [Bounds((-half[0], -half[1], -half[2]), half)], [np.inf], np.ones(1))
+        fluid.load(filled, [Bounds((-half[0], -half[1], -half[2]), half)], [np.inf], np.ones((1, 1)))
         self.x, self.y, self.eta = coordinates(fluid)
         self.inside = read_cells(fluid)["e"][0] > 0.5
         for steps_ago, state in enumerate((fluid.present, fluid.earlier, fluid.spare)):

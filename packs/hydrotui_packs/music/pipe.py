@@ -51,6 +51,8 @@ def pipe(handover: Handover) -> Handed:
             continue
         profiles = source.profiles(case.seed, [index])
         problem = problem_of(physics, profiles, profiles.values.to_numpy()[0].astype(float), event.surface)
+        scale = event.diagnostics.plateau_scale
+        problem = dataclasses.replace(problem, eta_flat=scale * problem.eta_flat, eta_width=scale * problem.eta_width)
         handover.report(f"event {index + 1} of {case.events} in MUSIC")
         surfaces = {OURS: event.surface, THEIRS: run_music(handover, problem, handover.folder / f"event-{index}")}
         ensembles[OURS].add(event)
@@ -101,8 +103,8 @@ def problem_of(physics: Physics, profiles: Profiles, values: NDArray[np.float64]
         eos=eos,
         freezeout_temperature=physics.freezeout.temperature,
         eta_points=2 * planes + 1 if hydro.dimensions == 3 else 1,
-        eta_flat=physics.initial.eta_flat,
-        eta_width=physics.initial.eta_width,
+        eta_flat=physics.plateau.flat,
+        eta_width=physics.plateau.width,
     )
 
 

@@ -7,7 +7,6 @@ import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
 import yaml
 
 from hydrotui_engine.errors import BlockedError
@@ -15,6 +14,7 @@ from hydrotui_engine.events import Event
 from hydrotui_engine.formats.oscar import OscarWriter
 from hydrotui_engine.studies.files import whole_file, write_text
 from hydrotui_engine.studies.handover import Case, Handed, Handover, Number
+from hydrotui_engine.studies.particle_lists import ParticleLists
 
 LIST = "particles.oscar"
 _END_TIME = 1000.0  # fm: hadrons at large rapidity form late in the centre-of-mass frame
@@ -28,28 +28,31 @@ def pipe(handover: Handover) -> Handed:
     undecayed = case.physics.freezeout.model_copy(update={"method": "sample", "decays": False})
     chain = Chain(case.physics.model_copy(update={"freezeout": undecayed}), case.device())
 
+    handover.report("counting the oversamples of each event")
+    lists = ParticleLists(chain.physics, case.analysis, case.seed, chain.run(case.seed, range(case.events)))
+    chain = Chain(lists.oversampled, case.device())
+
     def events() -> Iterable[Event]:
         for index in range(case.events):
             handover.report(f"event {index + 1} of {case.events} in our hydro")
             yield from chain.run(case.seed, [index], keep_particles=True)
 
-    return write_input(events(), case, handover.folder)
+    return write_input(events(), lists, case, handover.folder)
 
 
-def write_input(events: Iterable[Event], case: Case, folder: Path) -> Handed:
-    """Each oversample is one of SMASH's events."""
-    hydro, lists, hadrons, latest, notes = case.physics.hydro, 0, 0, 0.0, []
-    eta_step = hydro.eta_step if hydro.dimensions == 3 else 0.0  # a boost-invariant event is spread already
+def write_input(events: Iterable[Event], equal: ParticleLists, case: Case, folder: Path) -> Handed:
+    """Write each list of hadrons as one of SMASH's events."""
+    lists, hadrons, latest, notes = 0, 0, 0.0, []
     with whole_file(folder / LIST) as partial, partial.open("w", encoding="ascii", newline="\n") as file:
         writer = OscarWriter(file)
         for event in events:
             if event.particles is None or not len(event.particles):
                 notes.append(f"Event {event.index} is left out: {event.failure or 'it has no hadrons.'}")
                 continue
-            particles = event.particles.spread(hydro.step, eta_step, np.random.default_rng([case.seed, event.index]))
+            particles = equal.of(event)
             writer.write(event.index, particles, event.initial.get("b", 0.0))
             lists, hadrons = lists + particles.samples, hadrons + len(particles)
-            latest = max(latest, float(particles.position[:, 0].max()))
+            latest = max(latest, float(particles.position[:, 0].max(initial=0)))
         if not lists:
             raise BlockedError(f"There are no hadrons to hand over. {notes[0]}")
     config = {
@@ -65,7 +68,6 @@ def write_input(events: Iterable[Event], case: Case, folder: Path) -> Handed:
         "Modi": {"List": {"File_Directory": ".", "Filename": LIST}},
     }
     write_text(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False))
-    if hydro.dimensions == 2:
-        notes.append("Each event is one unit of space-time rapidity, so too few hadrons rescatter near its ends.")
+    notes.append(equal.describe())
     notes.append(f"SMASH was not run. To run it: cd {shlex.quote(str(folder))} && smash -i config.yaml")
     return Handed({"list": {"events": Number(value=lists), "hadrons": Number(value=hadrons)}}, tuple(notes))

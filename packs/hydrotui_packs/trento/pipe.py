@@ -98,8 +98,7 @@ def _study_text(case: Case) -> str:
         "step": physics.hydro.step,
         "quantity": "entropy",
         "rows": "y",
-        "eta_flat": physics.initial.eta_flat,
-        "eta_width": physics.initial.eta_width,
+        **physics.initial.model_dump(include={"eta_flat", "eta_width"}, exclude_none=True),
         **({"dnch_deta": physics.initial.dnch_deta} if tuned else {"norm": physics.norm}),
     }
     tables["analysis"] = case.analysis.model_dump(mode="json", exclude_defaults=True)
