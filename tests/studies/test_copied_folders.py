@@ -45,7 +45,9 @@ def test_a_copy_does_not_cancel_the_originals_slurm_jobs(fake, tmp_path, monkeyp
     monkeypatch.setattr(slurm, "submit", lambda *_: None)
     monkeypatch.setattr(slurm, "_ask", lambda command: cancelled.append(command) if "scancel" in command else [])
     studies.launch(fake.study(STUDY), fake.out, on="slurm")
-    studies.cancel(copy_of(fake.out))
+    copy = copy_of(fake.out)
+    assert "a copy of" in studies.StudyFolder(copy).status().message
+    studies.cancel(copy)
     assert not cancelled
     studies.cancel(fake.out.rename(tmp_path / "moved"))
     assert len(cancelled) == 1

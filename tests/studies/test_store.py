@@ -117,3 +117,10 @@ def test_a_newer_record_is_refused(store):
         file.attrs["format"] = 2
     with pytest.raises(InputError, match="Upgrade hydrotui"):
         list(store.events(1))
+
+
+def test_a_record_that_this_process_has_open_is_read(fake):
+    fake.run("events = 2\ninitial.norm = 10.0\n")
+    (record,) = fake.out.rglob("*.h5")
+    with h5py.File(record):
+        assert [event.index for event in fake.folder.events("default")] == [0, 1]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 _NAME = re.compile(r"(^|_)(API_?KEY|APP_?ID|KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS)(_|$)", re.IGNORECASE)
-_PASTED_KEY = re.compile(r"\bsk-[A-Za-z0-9_-]{20,}")  # as OpenAI, Anthropic and others shape theirs
+_PASTED_KEY = re.compile(r"(?<![\w-])sk-[A-Za-z0-9_-]{20,}")  # as OpenAI, Anthropic and others shape theirs
 _SHORTEST_KEY = 8  # anything shorter is a stand-in for a local server, such as "none", and an ordinary word
 _MASK = "<redacted>"
 

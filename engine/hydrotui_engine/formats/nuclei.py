@@ -38,6 +38,7 @@ class ConfigurationFile:
     sha256: str  # of the file
     dropped_floats: int  # of an incomplete last configuration
     caveat: str  # what a user of these configurations must know; empty if nothing
+    labelled: bool  # whether a raw file has more than three numbers to a nucleon
 
 
 def read_configurations(path: Path, mass_number: int | None = None) -> ConfigurationFile:
@@ -52,7 +53,9 @@ def read_configurations(path: Path, mass_number: int | None = None) -> Configura
     positions, dropped = (_read_hdf5(path), 0) if hdf5 else _read_raw(path, mass_number)
     _check_positions(path, positions)
     digest = sha256_of(path)
-    return ConfigurationFile(positions, digest, dropped, _POSITIVE_WEIGHTS if "positiveweight" in letters else "")
+    caveat = _POSITIVE_WEIGHTS if "positiveweight" in letters else ""
+    labelled = not hdf5 and path.stat().st_size > 4 * (positions.size + dropped)
+    return ConfigurationFile(positions, digest, dropped, caveat, labelled)
 
 
 def _read_hdf5(path: Path) -> NDArray[np.float32]:

@@ -115,7 +115,7 @@ def _entry(name: str, found: Configurations) -> dict[str, Any]:
 
 def _from_file(path: Path, mass_number: int | None) -> Configurations:
     file = read_configurations(path, mass_number)
-    return Configurations(file.positions, str(path), "", file.sha256, file.dropped_floats, file.caveat)
+    return Configurations(file.positions, str(path), "", file.sha256, file.dropped_floats, file.caveat, file.labelled)
 
 
 def imported_names() -> list[str]:
@@ -144,6 +144,7 @@ def _load(name: str) -> Configurations:
             stored["sha256"],
             int(stored["dropped_floats"]),
             stored["caveat"],
+            bool(stored.get("labelled")),
         )
 
 

@@ -118,6 +118,7 @@ class Configurations:
     sha256: str = ""  # of the file that they were read from
     dropped_floats: int = 0  # of an incomplete last configuration in that file
     caveat: str = ""
+    labelled: bool = False  # whether the file has more than three numbers to a nucleon
 
     @property
     def mass_number(self) -> int:
@@ -149,7 +150,7 @@ class Configurations:
 
     def provenance(self) -> dict[str, Any]:
         """Where the configurations came from."""
-        names = ("source", "citation", "sha256", "dropped_floats", "caveat")
+        names = ("source", "citation", "sha256", "dropped_floats", "caveat", "labelled")
         return {name: getattr(self, name) for name in names}
 
 

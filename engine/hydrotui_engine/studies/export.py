@@ -32,6 +32,8 @@ _TABLES = {
     "curves.csv": ("csv", tables.write_curves),
     "comparisons.csv": ("csv", tables.write_comparisons),
     "design.csv": ("design", tables.write_design),
+    "design-covariance.csv": ("design", tables.write_design_covariance),
+    "design-covariance.npz": ("design", tables.write_design_factor),
 }
 _EVERY_EVENT = range(2**63 - 1)
 

@@ -97,4 +97,7 @@ def _of_nucleus(name: str, mass_number: int | None) -> str:
     from hydrotui_engine.initial.nuclei import Configurations
 
     nucleus = find_nucleus(name, mass_number)
-    return (nucleus.sha256 or "") if isinstance(nucleus, Configurations) else ""
+    if not isinstance(nucleus, Configurations):
+        return ""
+    # A folder that knows a labelled file by the file's own digest holds events that took labels for coordinates.
+    return str(nucleus.identity()["positions_sha256"]) if nucleus.labelled else nucleus.sha256

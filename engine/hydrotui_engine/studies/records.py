@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from hydrotui_engine.errors import HydrotuiError, InputError
 from hydrotui_engine.events import Diagnostics, Event
+from hydrotui_engine.formats.hdf5 import open_to_read
 from hydrotui_engine.moments import Moments
 from hydrotui_engine.particles import Particles
 from hydrotui_engine.surface import Surface
@@ -69,7 +70,7 @@ def join_records(path: Path, label: Label, parts: Sequence[tuple[Path, Label]]) 
             for row, (filters, chunk) in chunks.items():
                 place = (len(columns["events"]) + row, 0, 0, 0, 0)
                 _moments(file, len(label.indices), shape).id.write_direct_chunk(place, chunk, filters)
-            with h5py.File(part, "r", locking=False) as source:
+            with open_to_read(part) as source:
                 for group in {"surfaces", "particles"} & set(source):
                     for index in source[group]:
                         source.copy(source[group][index], file.require_group(group))
@@ -125,7 +126,7 @@ def _new_record(path: Path, label: Label) -> Iterator[h5py.File]:
 @contextlib.contextmanager
 def _opened(path: Path, label: Label) -> Iterator[h5py.File]:
     try:
-        with h5py.File(path, "r", locking=False) as file:
+        with open_to_read(path) as file:
             said = file.attrs
             if said["format"] > RECORD_FORMAT:
                 raise InputError(f"{path} has the newer format {said['format']}. Upgrade hydrotui.")

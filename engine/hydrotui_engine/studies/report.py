@@ -80,14 +80,6 @@ def findings_of(folder: StudyFolder, results: Results, status: Status) -> Findin
     )
 
 
-def output_folder(path: Path) -> Path:
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write to {path} ({error.strerror}). Name another folder with --out.") from None
-    return path.absolute()
-
-
 def _settings(made: Mapping[str, Any]) -> dict[str, Any]:
     """Those that are set, with the normalisation really used."""
     settings = {dotted(key): value for key, value in flatten(made["settings"]).items()}

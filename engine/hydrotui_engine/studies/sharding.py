@@ -2,7 +2,7 @@
 
 from hydrotui_engine.studies.files import read_json
 from hydrotui_engine.studies.layout import LaunchFiles
-from hydrotui_engine.studies.progress import Process, Progress, read_progress
+from hydrotui_engine.studies.progress import Process, Progress, copied_from, read_progress
 from hydrotui_engine.studies.slurm import queued_jobs
 from hydrotui_engine.studies.status import LIVE_STATES, RESUME, Frozen, State
 
@@ -51,6 +51,9 @@ def launch_progress(launch: LaunchFiles) -> tuple[Progress, Process | None]:
     progress, launcher = _together(launch, sharding)
     if launcher or conclusion(launch) or launch.cancel_request.exists() or not sharding.job_name:
         return progress, launcher
+    if original := copied_from(launch):  # the jobs are not its own
+        message = f"This is a copy of {original}. {RESUME}"
+        return progress.model_copy(update={"state": "stopped", "message": message}), None
     waiting = _waiting(launch, sharding, sharding.job_name)
     progress, launcher = _together(launch, sharding)  # a job may have come, or gone, while Slurm was asked
     if waiting and not launcher and not conclusion(launch):
