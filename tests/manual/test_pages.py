@@ -11,13 +11,13 @@ import pytest
 from evals.written import HEAD, write_task
 from hydrotui.agent.commands import COMMANDS
 from hydrotui.agent.mcp_servers import McpSettings
-from hydrotui.agent.paths import FileSettings
 from hydrotui.agent.settings import Limits, ModelSettings
 from hydrotui.agent.tools import TOOLS
 from hydrotui.evals.task import read_tasks
 from hydrotui.sessions.events import Action
 from hydrotui.skills import codes
 from hydrotui.skills.packs import parse_pack
+from hydrotui_engine.sandbox import FileSettings
 from hydrotui_engine.studies import load_study
 from hydrotui_engine.studies.settings import Slurm
 from hydrotui_engine.user_settings import read_section
@@ -85,7 +85,7 @@ def test_the_reference_has_every_table_of_settings_and_every_variable():
     source = "".join(path.read_text() for top in ("app", "engine") for path in (ROOT / top).rglob("*.py"))
     page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
     assert set(re.findall(r'read_section\("(\w+)"', source)) == set(re.findall(r"^## `\[(\w+)", page, re.MULTILINE))
-    internal = {"HYDROTUI_SCRIPT"}  # marks the processes of a model's script
+    internal = {"HYDROTUI_SCRIPT", "HYDROTUI_APPROVED", "HYDROTUI_SANDBOXED"}  # marks the processes of a model's script
     assert [name for name in set(re.findall(r'"(HYDROTUI_\w+)"', source)) - internal if name not in page] == []
 
 

@@ -72,7 +72,8 @@ def run_command(
     stdout, stderr = (log.with_name(f"{log.name}.{end}") for end in ("out", "err"))
     log.parent.mkdir(parents=True, exist_ok=True)
     variables, stopped = {**(environment or code_environment()), "PWD": str(cwd)}, ""
-    view = None if view is None or sandbox.sandbox_fault() else view
+    inside = sandbox.INSIDE_VARIABLE in os.environ  # as a pipe is, whose code shares its sandbox
+    view = None if view is None or inside or sandbox.sandbox_fault() else view
     command = view.command(command, variables) if view else command
     with stdout.open("wb") as out, stderr.open("wb") as err:
         program = Program(command, cwd, variables, out, err)
