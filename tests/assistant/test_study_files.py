@@ -138,3 +138,10 @@ async def test_what_a_script_does_at_the_top_of_the_workspace_is_kept(confined):
     kept = {"there": "old\n", "edited": "new\n", "appended": "old\nmore\n", "now_a_folder/a": "x\n", "link": "old\n"}
     assert {name: (confined.folder / name).read_text() for name in kept} == kept
     assert not [path for pattern in ("gone", "moved", ".script-*") for path in confined.folder.glob(pattern)]
+
+
+async def test_the_history_that_is_kept_beside_a_users_repository_is_read_only(confined):
+    config = confined.make(".hydrotui.git/config", "[core]\n")
+    assert "belongs to git" in await confined.fails("write_file", path=".hydrotui.git/HEAD", text="x")
+    await confined.fails("run_bash", command="echo x > .hydrotui.git/config")
+    assert config.read_text() == "[core]\n"

@@ -85,7 +85,7 @@ def test_the_reference_has_every_table_of_settings_and_every_variable():
     source = "".join(path.read_text() for top in ("app", "engine") for path in (ROOT / top).rglob("*.py"))
     page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
     assert set(re.findall(r'read_section\("(\w+)"', source)) == set(re.findall(r"^## `\[(\w+)", page, re.MULTILINE))
-    internal = {"HYDROTUI_SCRIPT", "HYDROTUI_APPROVED", "HYDROTUI_SANDBOXED"}  # marks the processes of a model's script
+    internal = {"HYDROTUI_SCRIPT", "HYDROTUI_APPROVED", "HYDROTUI_SANDBOXED"}  # hydrotui sets these
     assert [name for name in set(re.findall(r'"(HYDROTUI_\w+)"', source)) - internal if name not in page] == []
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hydrotui.sessions.workspace import JOURNAL, RUNS, STUDY
+from hydrotui.sessions.workspace import JOURNAL, RUNS, SEPARATE_GIT, STUDY
 from hydrotui_engine.approvals import approvals_folder
 from hydrotui_engine.cache import cache_root
 from hydrotui_engine.errors import InputError
@@ -151,6 +151,7 @@ def _protected(workspace: Path) -> dict[Path, str]:
         approvals_folder(): "it records the code that the user has approved.",
         data_folder() / "codes": "it records which skills are verified, and only hydrotui writes it.",
         workspace / ".git": "it belongs to git. Files are committed for you.",
+        workspace / SEPARATE_GIT: "it belongs to git. Files are committed for you.",
         workspace / JOURNAL: "it is the session's record, which only hydrotui writes.",
         workspace / RUNS: f"only runs write in {RUNS}/. Put your own files elsewhere, such as in figures/.",
         workspace / REPORTS: "code makes the reports. Call write_report again, or put your own text elsewhere.",

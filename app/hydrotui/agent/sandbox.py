@@ -20,7 +20,7 @@ from hydrotui.agent.staging import Stage
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.programs import POLL_SECONDS, Program, program_environment
 from hydrotui.sessions.credentials import redact
-from hydrotui.sessions.workspace import JOURNAL, RUNS, STUDY
+from hydrotui.sessions.workspace import JOURNAL, RUNS, SEPARATE_GIT, STUDY
 from hydrotui_engine import sandbox
 from hydrotui_engine.sandbox import real
 from hydrotui_engine.user_settings import data_folder
@@ -58,7 +58,7 @@ async def run_program(
     access = await asyncio.to_thread(Access.of, workspace, hidden)
     home = access.workspace
     inputs = sorted({path for _, path in await asyncio.to_thread(files_of_studies, home)})
-    ways = [step for name in (RUNS, REPORTS, ".git", STUDY, JOURNAL) for step in _way_to(home / name)]
+    ways = [step for name in (RUNS, REPORTS, ".git", SEPARATE_GIT, STUDY, JOURNAL) for step in _way_to(home / name)]
     guarded = {path.name for path in (*ways, *access.protected, *access.hidden) if path.parent == home}
     with _planted_moved_aside(access, inputs), contextlib.closing(Stage(home, guarded)) as stage:
         view = _workspace_view(access, stage, ways, inputs)
