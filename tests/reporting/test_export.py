@@ -45,6 +45,8 @@ def test_tables_hold_the_results_in_full_precision(folder, hydrotui, tmp_path):
     assert list(design[0])[:4] == ["variant", "hydro.shear.minimum", "dnch_deta", "dnch_deta.error"]
     assert [row["hydro.shear.minimum"] for row in design] == ["0.08", "0.2"]
     assert float(design[0]["kaon_share.error"]) == low["observables"]["kaon_share"]["error"]
+    covariance = next(row for row in rows_of(tmp_path / "design-covariance.csv") if row["observable"] == "v2")
+    assert float(covariance["low"]) == pytest.approx(low["observables"]["v2"]["error"] ** 2)
 
     events = rows_of(tmp_path / "events.csv")[:12]
     assert (events[UNSTABLE]["failure"], events.pop(UNSTABLE)["mean_pt"]) == (CAUSE, "")

@@ -77,6 +77,7 @@ def findings_of(folder: StudyFolder, results: Results, status: Status) -> Findin
         settings={name: _settings(made) for name, made in provenance["variants"].items()},
         units={key.name: key.unit for key in study_keys()},
         provenance=provenance,
+        ensembles=results.ensembles,
     )
 
 
