@@ -60,5 +60,5 @@ def list_(as_json: JsonOption = False) -> None:
 def _summary(entry: dict[str, Any]) -> str:
     if "configurations" not in entry:
         return str(entry.get("error") or entry["description"])
-    deformation = "" if entry["beta2"] is None else f", mean beta2 {entry['beta2']:.3f}"
+    deformation = "" if entry["beta2"] is None else f", mean quadrupole of its sampled nucleons {entry['beta2']:.3f}"
     return f"{entry['configurations']:,} configurations, rms radius {entry['rms_radius']:.3f} fm{deformation}"

@@ -19,7 +19,7 @@ from hydrotui_engine.reporting.rounding import with_error
 
 _HEADLINE = (
     *("dnch_deta", "mean_pt", "v2", "v3", "v4", "delta_pt", "rho_v2_pt", "pi+.dndy", "K+.dndy", "p.dndy"),
-    *("b", "npart", "mult", "ecc2", "ecc3", "beta2"),
+    *("b", "npart", "mult", "ecc2", "ecc3"),
 )
 _COLUMNS = 4  # variants side by side
 
