@@ -92,7 +92,7 @@ class Chain:
         else:
             moments, balances = [self._hadrons.moments(surfaces)], [self._hadrons.energy_balance(surfaces)]
         kept_surfaces = surfaces_on_host(surfaces) if keep_surface else None
-        events = []
+        events, origin = [], self._source.describe()
         for k, (index, outcome) in enumerate(zip(indices, outcomes, strict=True)):
             failure, (balance, error) = outcome.failure, balances[k]
             events.append(
@@ -104,6 +104,7 @@ class Chain:
                     failure=failure,
                     surface=kept_surfaces[k] if kept_surfaces and not failure else None,
                     particles=particles[k] if particles and not failure else None,
+                    origin=origin,
                 )
             )
         cramped = [index for index, outcome in zip(indices, outcomes, strict=True) if outcome.needs_room]

@@ -1,8 +1,8 @@
 """The record of one collision that has gone through the whole chain."""
 
 import math
-from dataclasses import dataclass
-from typing import TypedDict
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
 
 from hydrotui_engine.film import Viewer
 from hydrotui_engine.moments import Moments
@@ -42,6 +42,7 @@ class Event:
     failure: str | None = None  # the time, the place and advice
     surface: Surface | None = None  # only on request
     particles: Particles | None = None  # only on request
+    origin: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)  # its source's `describe()`
 
 
 class Extras(TypedDict, total=False):

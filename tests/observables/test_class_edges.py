@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import hydrotui_engine as ht
 from hydrotui_engine.initial.centrality import ClassEdges, centrality_class, edge_deviations, group_counts
 from hydrotui_engine.observables import Analysis, Ensemble, compare
 from hydrotui_engine.observables.comparison import events_to_resolve
@@ -78,6 +79,19 @@ def test_yields_and_curves_have_the_error_of_the_edges():
     spectrum, pions = summary.curves["spectrum(pt)"], summary.observables["pi+.dndy"]
     assert pions.error == pytest.approx(50 * np.std(means), rel=0.15)
     assert spectrum.errors[6] / spectrum.values[6] == pytest.approx(pions.error / pions.value, rel=0.02)
+
+
+def test_python_s_measure_has_the_error_of_the_edges_too():
+    origin = dict.fromkeys(("p", "k", "nucleon_width", "cross_section", "b_max"), 1.0) | {
+        "projectile": {},
+        "target": {},
+    }
+    origin |= {"centrality": [30, 40], "mult_edges": [1.0, 2.0], "minimum_bias_events": 1000}
+    events = [
+        replace(smooth_event(i), initial={"mult": m}, origin=origin) for i, m in enumerate(np.linspace(1, 2, 200))
+    ]
+    edges = 5 * np.sqrt((0.3 * 0.7 + 0.4 * 0.6 + 2 * 0.3 * 0.6) / 1000)  # the mean is halfway between them
+    assert ht.measure(events).observables["mult"].error == pytest.approx(np.hypot(edges, 2400**-0.5), rel=0.03)
 
 
 def test_no_number_of_events_is_promised_below_the_error_of_the_edges():

@@ -7,6 +7,7 @@ from hydrotui_engine import observables
 from hydrotui_engine.api.studying import as_study
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.events import Event
+from hydrotui_engine.initial.centrality import class_edges
 from hydrotui_engine.observables import Analysis, Comparison, Ensemble, Summary
 
 
@@ -34,12 +35,14 @@ def _analysis(base: Analysis | None, cuts: dict[str, Any], caller: str) -> Analy
 
 
 def _ensemble(events: Iterable[Event], analysis: Analysis) -> Ensemble:
-    ensemble, seen = Ensemble(analysis), set()
+    ensemble, seen = Ensemble(analysis), set[int]()
     for event in events:
         if not isinstance(event, Event):
             raise InputError(f"Observables need Events, as freeze_out gives them, not {type(event).__name__}.")
         if event.index in seen:
             raise InputError(f"Two events have the index {event.index}. Give each its own: errors rest on them.")
+        edges = class_edges(event.origin)
+        ensemble.edges = edges if not seen or edges == ensemble.edges else None  # mixed events are of no class
         seen.add(event.index)
         ensemble.add(event)
     return ensemble

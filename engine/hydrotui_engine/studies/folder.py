@@ -6,6 +6,7 @@ import json
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Set
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -125,8 +126,10 @@ class StudyFolder:
 
     def events(self, variant: str, *, surfaces: bool = False, particles: bool = False) -> Iterator[Event]:
         """The stored events in order of index, the failed ones too."""
-        store = EventStore(self._files(self._variant(variant)))
-        return store.events(self._plan.events, surfaces=surfaces, particles=particles)
+        files = self._files(self._variant(variant))
+        origin = json.loads(files.initial_state.read_bytes()) if files.initial_state.exists() else {}
+        stored = EventStore(files).events(self._plan.events, surfaces=surfaces, particles=particles)
+        return (replace(event, origin=origin) for event in stored)
 
     def new_events(self, variant: str, known: Set[int]) -> Iterator[Event]:
         """The stored events whose indices are not `known`."""
