@@ -212,6 +212,14 @@ def test_what_cannot_be_repeated_is_never_a_match(engine, replay, tmp_path):
     assert (result.exit_code, engine.read_text()) == (1, "")
 
 
+def test_numbers_of_older_estimators_are_no_mismatch(engine, replay, tmp_path):
+    launched = events.RunLaunched(run="runs/001", study=BASE, call_id="c", revision=PHYSICS_REVISION)
+    folder = forge(tmp_path / "session", launched, ended("runs/001"))
+    check = checks_of(replay(folder, "--rerun", "--yes", "--json"))["runs/001, in the journal"]
+    assert check["discrepancies"] and check["verdict"] == "not repeated"
+    assert "other estimators" in check["obstacle"]
+
+
 def test_a_session_with_nothing_to_repeat_is_not_confirmed(replay, tmp_path):
     result = replay(forge(tmp_path / "talk", events.UserMessage(text="Hello")), "--rerun")
     assert result.exit_code == 1

@@ -24,7 +24,7 @@ from hydrotui.skills.using import control
 from hydrotui.skills.using.folder import Plan, RunFolder
 from hydrotui_engine import studies
 from hydrotui_engine.errors import BlockedError, HydrotuiError, InputError
-from hydrotui_engine.revision import PHYSICS_REVISION
+from hydrotui_engine.revision import ANALYSIS_REVISION, PHYSICS_REVISION
 from hydrotui_engine.studies.check import Place
 
 _POLL_SECONDS = 0.4
@@ -118,7 +118,14 @@ class Runs:
         """A local run is stopped once it has taken `most_seconds`, for as long as it is watched."""
         inputs = await asyncio.to_thread(input_digests, study)
         await self._launch(
-            RunLaunched(run=run, study=study.text, call_id=call_id, revision=PHYSICS_REVISION, inputs=inputs),
+            RunLaunched(
+                run=run,
+                study=study.text,
+                call_id=call_id,
+                revision=PHYSICS_REVISION,
+                analysis_revision=ANALYSIS_REVISION,
+                inputs=inputs,
+            ),
             lambda folder: studies.launch(study, folder, on=on, tiers_only=tiers_only),
             _Allowance(0.0, charged, most_seconds) if on == "local" else None,
         )

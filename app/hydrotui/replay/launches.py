@@ -23,12 +23,13 @@ from hydrotui.sessions.session import Session
 from hydrotui.sessions.workspace import RUNS
 from hydrotui_engine import studies
 from hydrotui_engine.errors import BlockedError, HydrotuiError
-from hydrotui_engine.revision import PHYSICS_REVISION
+from hydrotui_engine.revision import ANALYSIS_REVISION, PHYSICS_REVISION
 from hydrotui_engine.studies.layout import FOLDER_FORMAT
 from hydrotui_engine.studies.overrides import changed_text
 from hydrotui_engine.studies.study import parse_study
 
 _OTHER_EVENTS = "it was cut short, and the events that it had finished were not simply the first ones"
+_OTHER_ANALYSIS = "it differs, but was analysed with other estimators. Install the version that recorded it"
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ class Launches:
             if not re.fullmatch(rf"{RUNS}/[0-9]{{3,9}}", run):
                 raise BlockedError("its folder has a name that no session gives")
             study, doubt = await asyncio.to_thread(self._study, launch, backend)
+            if launch.start.analysis_revision != ANALYSIS_REVISION:
+                doubt = _OTHER_ANALYSIS
             return await self._check(launch, end, study, doubt)
         except (HydrotuiError, OSError) as error:
             return [Check(launch.name, obstacle=str(error).replace(f"{self._session.folder}/", ""))]

@@ -204,6 +204,8 @@ class _Rerun:
             check = compare_lines(subject, [*was, *[""] * (len(now) - len(was))], now, rounding)
         if cut := [run for run, each in self._launches.repeated.items() if not each.whole]:
             return check.doubted(f"it differs, but may have read {cut[0]}, which was cut short")
+        if doubts := [each.doubt for each in self._launches.repeated.values() if each.doubt]:
+            return check.doubted(doubts[0])
         if self._live:
             return check.doubted(f"it differs, but it ran while {self._latest} was still going")
         return check.doubted(f"it differs, but may depend on {self._gap}, which was not repeated" * bool(self._gap))

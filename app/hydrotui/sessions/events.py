@@ -162,6 +162,7 @@ class RunLaunched(Timed):
     study: str  # the text of the study file
     call_id: str
     revision: int | None = None  # of the engine's physics
+    analysis_revision: int = 1  # of its estimators
     inputs: dict[str, str] = {}  # the SHA-256 of each file that the study names
 
 
