@@ -13,15 +13,15 @@ import numpy as np
 from peers import clvisc, frzout, music, osu_hydro, trento
 from peers.case import HydroCase, HydroResult, Longitudinal
 
-from hydrotui_engine.benchmark import LEAD, OXYGEN, minimum_bias_rate, rate_of, sampling_rate
 from hydrotui_engine.chain import Chain
+from hydrotui_engine.cost.benchmark import LEAD, OXYGEN, minimum_bias_rate, rate_of, sampling_rate
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import HydrotuiError
-from hydrotui_engine.freezeout.transfer import surface_on_device
-from hydrotui_engine.initial.source import initial_source
 from hydrotui_engine.kernels.device import start
 from hydrotui_engine.observables import Analysis, Ensemble
 from hydrotui_engine.physics import Physics
+from hydrotui_engine.stages.initial.source import initial_source
+from hydrotui_engine.states.transfer import surface_on_device
 
 SECONDS = 2.0
 HADRONS = 100_000

@@ -14,12 +14,12 @@ from pathlib import Path
 
 import numpy as np
 
-from hydrotui_engine.benchmark import rate_of
+from hydrotui_engine.cost.benchmark import rate_of
 from hydrotui_engine.eos.load import load_eos
-from hydrotui_engine.hydro.fluid import Fluid, Safeguards
-from hydrotui_engine.hydro.grid import Bounds
-from hydrotui_engine.hydro.settings import HydroSettings, Shear
 from hydrotui_engine.kernels.device import start
+from hydrotui_engine.stages.hydro.fluid import Fluid, Safeguards
+from hydrotui_engine.stages.hydro.grid import Bounds
+from hydrotui_engine.stages.hydro.settings import HydroSettings, Shear
 from hydrotui_engine.verification.fireball import TEMPERATURE
 
 GRIDS = {2: (200, 1), 3: (96, 40)}  # cells across and along the beam: the prototype's defaults

@@ -6,10 +6,10 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from hydrotui_engine.backends import choose
-from hydrotui_engine.benchmark import LEAD, OXYGEN
 from hydrotui_engine.chain import Chain
+from hydrotui_engine.cost.benchmark import LEAD, OXYGEN
 from hydrotui_engine.kernels.device import Device, start
+from hydrotui_engine.machine.backends import choose
 from hydrotui_engine.observables import Analysis, Ensemble
 from hydrotui_engine.physics import Physics
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import h5py
 
 from hydrotui_engine import studies
-from hydrotui_engine.studies.store import BLOCK
+from hydrotui_engine.studies.storage.store import BLOCK
 
 SIZES = (10_000, 100_000)
 STUDY = f"""

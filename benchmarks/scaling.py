@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from hydrotui_engine.benchmark import OXYGEN
+from hydrotui_engine.cost.benchmark import OXYGEN
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.studies import starter_study
 

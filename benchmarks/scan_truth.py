@@ -12,11 +12,11 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from hydrotui.skills.scan import Profile, scan
+from hydrotui.codes.scan import Profile, scan
 
-LEAST_RECALL = 0.85
-MOST_DECOYS = 0.2
-MOST_SECONDS = 10
+MIN_RECALL = 0.85
+MAX_DECOYS = 0.2
+MAX_SECONDS = 10
 
 
 def reports(profile: Profile, decoy: dict[str, str]) -> bool:
@@ -54,10 +54,10 @@ def grade(checkout: Path, truth: dict[str, Any]) -> bool:
     decoys = [decoy["name"] for decoy in truth["decoys"] if reports(profile, decoy)]
     passed = (
         rank in (1, 2, 3)
-        and len(missed) <= (1 - LEAST_RECALL) * len(listed)
+        and len(missed) <= (1 - MIN_RECALL) * len(listed)
         and not unbuilt
-        and len(decoys) <= MOST_DECOYS * len(truth["decoys"])
-        and seconds < MOST_SECONDS
+        and len(decoys) <= MAX_DECOYS * len(truth["decoys"])
+        and seconds < MAX_SECONDS
     )
     print(
         f"{checkout.name:10} {'pass' if passed else 'FAIL'}  primary entry point #{rank}"

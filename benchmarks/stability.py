@@ -4,13 +4,13 @@ import argparse
 
 import numpy as np
 
-from hydrotui_engine.backends import choose
 from hydrotui_engine.chain import Chain
 from hydrotui_engine.kernels.device import start
+from hydrotui_engine.machine.backends import choose
 from hydrotui_engine.physics import Physics
 
 SYSTEMS = (("p", "Pb"), ("O", "O"), ("Pb", "Pb"))
-EVENTS_TO_A_DRAW = 2
+EVENTS_PER_DRAW = 2
 
 
 def draw(random: np.random.Generator, dimensions: int) -> Physics:
@@ -35,9 +35,9 @@ def main() -> None:
     given = parser.parse_args()
     device, random = start(choose(given.backend).backend), np.random.default_rng(given.seed)
     events = []
-    for first in range(0, given.events, EVENTS_TO_A_DRAW):
+    for first in range(0, given.events, EVENTS_PER_DRAW):
         physics = draw(random, given.dimensions)
-        for event in Chain(physics, device).run(given.seed, range(first, first + EVENTS_TO_A_DRAW)):
+        for event in Chain(physics, device).run(given.seed, range(first, first + EVENTS_PER_DRAW)):
             events.append(event)
             if event.failure:
                 print(f"Event {event.index}: {event.failure}\n  {physics.model_dump(exclude_defaults=True)}")

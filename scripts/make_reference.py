@@ -11,9 +11,9 @@ import typer
 from hydrotui.agent.mcp_servers import ServerSettings
 from hydrotui.agent.settings import Limits, ModelSettings
 from hydrotui.cli import app
-from hydrotui_engine.sandbox import FileSettings
-from hydrotui_engine.studies.keys import StudyKey, keys_of, study_keys
-from hydrotui_engine.user_settings import SETTINGS_FORMAT
+from hydrotui_engine.config.user_settings import SETTINGS_FORMAT
+from hydrotui_engine.machine.sandbox import FileSettings
+from hydrotui_engine.studies.definition.keys import StudyKey, keys_of, study_keys
 
 DOCS = Path(__file__).parents[1] / "docs"
 MADE = "<!-- Made from the declarations by `python scripts/make_reference.py`. Edit those, not this page. -->"

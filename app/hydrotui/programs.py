@@ -15,7 +15,7 @@ import psutil
 
 from hydrotui.sessions.credentials import redact
 from hydrotui_engine.errors import BlockedError
-from hydrotui_engine.studies.machine import child_environment
+from hydrotui_engine.machine.workers import child_environment
 
 MARK = "HYDROTUI_SCRIPT"  # inherited, so it finds the descendants that have left the process group
 POLL_SECONDS = 0.03

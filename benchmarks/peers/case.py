@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.surface import Surface
+from hydrotui_engine.states.surface import Surface
 from peers.process import PeerError
 
 

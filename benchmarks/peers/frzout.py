@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from hydrotui_engine.surface import Surface
+from hydrotui_engine.states.surface import Surface
 from peers.process import PeerError, run_program, scratch_folder, written
 
 SCRIPT = Path(__file__).parent / "hosted/sample_frzout.py"

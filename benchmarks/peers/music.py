@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from hydrotui_engine.eos.load import load_eos
-from hydrotui_engine.hydro.settings import HydroSettings, Shear
+from hydrotui_engine.stages.hydro.settings import HydroSettings, Shear
 from hydrotui_packs.music import exchange
 from peers.case import HydroCase, HydroResult, Longitudinal, hydro_result
 from peers.process import PeerError, run_program, scratch_folder, written

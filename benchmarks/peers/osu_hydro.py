@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.surface import Surface
+from hydrotui_engine.states.surface import Surface
 from peers.case import HydroCase, HydroResult, hydro_result
 from peers.process import PeerError, run_program, scratch_folder, written
 

@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hydrotui_engine.cost import batch_size
+from hydrotui_engine.cost.model import batch_size
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.events import Event
-from hydrotui_engine.film import Viewer
-from hydrotui_engine.freezeout.quadrature import Quadrature
-from hydrotui_engine.freezeout.sampler import Sampler
-from hydrotui_engine.freezeout.transfer import particles_on_host, surfaces_on_host
-from hydrotui_engine.hydro.camera import Camera
-from hydrotui_engine.hydro.evolution import Evolution
-from hydrotui_engine.hydro.fluid import Fluid
-from hydrotui_engine.hydro.memory import NoRoomError
-from hydrotui_engine.hydro.start import Starter
-from hydrotui_engine.initial.source import initial_source, require_normalised
 from hydrotui_engine.kernels.device import Device
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.seeds import Purpose, stream_keys
+from hydrotui_engine.stages.hydro.camera import Camera
+from hydrotui_engine.stages.hydro.evolution import Evolution
+from hydrotui_engine.stages.hydro.fluid import Fluid
+from hydrotui_engine.stages.hydro.memory import NoRoomError
+from hydrotui_engine.stages.hydro.start import Starter
+from hydrotui_engine.stages.initial.source import initial_source, require_normalised
+from hydrotui_engine.stages.particlization.quadrature import Quadrature
+from hydrotui_engine.stages.particlization.sampler import Sampler
+from hydrotui_engine.states.film import Viewer
+from hydrotui_engine.states.transfer import particles_on_host, surfaces_on_host
 
 
 class Chain:

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
-from hydrotui_engine.film import Viewer
 from hydrotui_engine.moments import Moments
-from hydrotui_engine.particles import Particles
-from hydrotui_engine.surface import Surface
+from hydrotui_engine.states.film import Viewer
+from hydrotui_engine.states.particles import Particles
+from hydrotui_engine.states.surface import Surface
 
 
 @dataclass(frozen=True)

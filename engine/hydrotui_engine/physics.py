@@ -1,10 +1,16 @@
 """Every setting that decides what one event gives."""
 
-from hydrotui_engine.freezeout.settings import FreezeoutSettings
-from hydrotui_engine.hydro.plateau import Plateau
-from hydrotui_engine.hydro.settings import HydroSettings
-from hydrotui_engine.initial.settings import Collision, InitialSettings, default_norm, default_plateau, norm_scaling
-from hydrotui_engine.settings import Section, key
+from hydrotui_engine.config.section import Section, key
+from hydrotui_engine.stages.hydro.settings import HydroSettings
+from hydrotui_engine.stages.initial.settings import (
+    Collision,
+    InitialSettings,
+    default_norm,
+    default_plateau,
+    norm_scaling,
+)
+from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
+from hydrotui_engine.stages.preequilibrium.plateau import Plateau
 
 
 class Physics(Section):

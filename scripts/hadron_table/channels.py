@@ -12,7 +12,7 @@ from hadron_table.species import NOT_THERMAL, PHOTON, Species, all_species, conj
 Channels = dict[tuple[Species, ...], float]
 
 STABLE = {"pi", "K", "N", "Lambda", "Sigma", "Xi", "Omega"}  # but for the Sigma0
-LEAST_RELEASE = 0.001  # GeV: nearer its threshold, a channel counts as closed
+MIN_RELEASE = 0.001  # GeV: nearer its threshold, a channel counts as closed
 BROAD = 0.03  # GeV: a product at least this wide can be made below its pole mass
 
 # Narrow states break isospin, so their modes are taken charge by charge: the listed mode, and our products.
@@ -110,7 +110,7 @@ def _opened(parent: Species, state: tuple[Species, ...]) -> Channels:
     def is_open(products: tuple[Species, ...]) -> bool:
         in_table = not any(species.family in NOT_THERMAL for species in products)
         released = parent.mass - sum(species.mass for species in products)
-        return in_table and len(products) <= 3 and released > LEAST_RELEASE
+        return in_table and len(products) <= 3 and released > MIN_RELEASE
 
     if is_open(state):
         return {state: 1.0}

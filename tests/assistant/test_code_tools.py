@@ -14,10 +14,10 @@ import pytest
 
 from assistant.driving import git
 from assistant.workbench import Workbench
-from hydrotui.agent import sandbox
 from hydrotui.agent.budget import Budget
+from hydrotui.agent.safety import scripts
 from hydrotui.agent.settings import Limits
-from hydrotui_engine import sandbox as bubblewrap
+from hydrotui_engine.machine import sandbox as bubblewrap
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ async def test_long_output_loses_its_middle_and_is_kept_whole(bench):
 
 
 async def test_a_flood_of_output_is_stopped(bench, monkeypatch):
-    monkeypatch.setattr(sandbox, "MOST_OUTPUT_BYTES", 10**5)
+    monkeypatch.setattr(scripts, "MAX_OUTPUT_BYTES", 10**5)
     assert "printed more than" in await bench.fails("run_bash", command="while true; do echo again; done")
 
 
@@ -178,7 +178,7 @@ async def test_the_sandbox_has_no_network_and_no_home(confined, tmp_path, monkey
 async def test_a_caller_can_hide_a_file(confined):
     hidden = [confined.make("answer.txt", "unseen")]
     confined.make("question.txt", "seen")
-    finished = await sandbox.run_program(
+    finished = await scripts.run_program(
         ["cat", "answer.txt", "question.txt"], confined.folder, seconds=60, hidden=hidden
     )
     assert "unseen" not in finished.output

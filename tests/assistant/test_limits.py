@@ -4,8 +4,8 @@ import pytest
 
 from assistant.driving import of_kind
 from assistant.scripted_server import Reply, call
+from hydrotui.agent.llm.spending import spending
 from hydrotui.agent.registry import Arguments, Output, Tool
-from hydrotui.agent.spending import spending
 from hydrotui.sessions import events
 
 pytestmark = pytest.mark.filterwarnings("ignore:Accessing the 'model_")  # litellm's use of pydantic

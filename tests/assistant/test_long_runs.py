@@ -10,7 +10,7 @@ import pytest
 from assistant.driving import hydrotui, of_kind
 from assistant.scripted_server import MODEL, MODELS, Reply, call
 from assistant.test_interface import enter, screen, seen, until
-from hydrotui.agent.waking import run_to_tell_of
+from hydrotui.agent.runs.waking import run_to_tell_of
 from hydrotui.sessions import events
 from hydrotui.sessions.journal import Journal, read_journal
 from hydrotui.tui.app import HydroApp

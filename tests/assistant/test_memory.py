@@ -7,7 +7,7 @@ import pytest
 from assistant.driving import of_kind
 from assistant.scripted_server import MODEL, MODELS, Reply, call
 from assistant.wire_openai import fault_in
-from hydrotui.agent.history import messages
+from hydrotui.agent.llm.history import messages
 from hydrotui.agent.registry import Arguments, Output, Tool
 from hydrotui.sessions import events
 from hydrotui.sessions.journal import read_journal

@@ -12,10 +12,10 @@ from PIL import Image
 from assistant.driving import git, hydrotui, of_kind
 from assistant.scripted_server import MODEL, MODELS, Refusal, Reply, call
 from hydrotui.agent import doctor
-from hydrotui.agent.asking import Models
 from hydrotui.agent.budget import Budget
+from hydrotui.agent.llm.retry import Models
+from hydrotui.agent.llm.spending import spending
 from hydrotui.agent.settings import Limits, model_settings
-from hydrotui.agent.spending import spending
 from hydrotui.sessions import events
 
 pytestmark = pytest.mark.filterwarnings("ignore:Accessing the 'model_")  # litellm's use of pydantic

@@ -9,8 +9,8 @@ import pytest
 
 from assistant import wire_anthropic, wire_openai
 from assistant.scripted_server import KEY, Reply
-from hydrotui.agent.history import messages
-from hydrotui.agent.model import ContextError, Endpoint, ModelError, complete
+from hydrotui.agent.llm.history import messages
+from hydrotui.agent.llm.model import ContextError, Endpoint, ModelError, complete
 from hydrotui.agent.tools import TOOLS
 from hydrotui.sessions.events import ModelReply, ToolCall, ToolFinished, UserMessage
 

@@ -11,7 +11,7 @@ from assistant.driving import of_kind
 from assistant.scripted_server import ANTHROPIC_MODEL, KEY, MODEL, MODELS, Refusal, Reply, Silence, call
 from assistant.test_providers import CALL, ask, streamed  # noqa: F401 (a fixture)
 from hydrotui.agent.assistant import Assistant
-from hydrotui.agent.model import ContextError, Endpoint, ModelError, complete
+from hydrotui.agent.llm.model import ContextError, Endpoint, ModelError, complete
 from hydrotui.sessions import events
 from hydrotui.sessions.session import Session
 

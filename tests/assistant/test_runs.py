@@ -13,7 +13,7 @@ import pytest
 from assistant.driving import agree, hydrotui, of_kind, subjects
 from assistant.scripted_server import MODEL, Reply, call
 from hydrotui.agent.assistant import Assistant
-from hydrotui.agent.wording import measured, results_text
+from hydrotui.agent.runs.wording import measured, results_text
 from hydrotui.sessions import events
 from hydrotui.sessions.session import Session
 from hydrotui_engine.studies import StudyFolder

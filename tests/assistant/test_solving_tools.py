@@ -16,7 +16,7 @@ from PIL import Image, ImageColor
 from assistant.scripted_server import ANTHROPIC_MODEL, MODEL, Refusal, Reply
 from assistant.wire_openai import fault_in_image
 from hydrotui.agent.registry import Registry
-from hydrotui.agent.runs import Runs
+from hydrotui.agent.runs.manager import Runs
 from hydrotui.agent.tools import image, reference, review, wolfram
 from hydrotui.reference.graphs import Axis, View, open_image
 from hydrotui.sessions.events import ToolCall, ToolFinished

@@ -11,8 +11,8 @@ import pytest
 from assistant.workbench import Workbench
 from hydrotui.agent.tools import TOOLS
 from hydrotui.sessions.events import ToolCall, ToolFinished
-from hydrotui_engine.sandbox import sandbox_fault
-from hydrotui_engine.studies import control
+from hydrotui_engine.machine.sandbox import sandbox_fault
+from hydrotui_engine.studies.runner import control
 from reporting import synthetic_engine
 
 SECRET = "unseen-7311"

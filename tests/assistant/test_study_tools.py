@@ -8,15 +8,16 @@ import pytest
 
 from assistant.driving import example_in, of_kind
 from assistant.workbench import Workbench
-from hydrotui.agent import costs
 from hydrotui.agent.budget import Budget
+from hydrotui.agent.runs import costs
 from hydrotui.agent.settings import Limits
 from hydrotui.agent.tools import TOOLS, run
 from hydrotui.sessions import events
 from hydrotui.skills.library import find_skills
-from hydrotui_engine import sandbox
+from hydrotui_engine.machine import sandbox
 from hydrotui_engine.reporting.rounding import with_error
-from hydrotui_engine.studies import StudyFolder, control
+from hydrotui_engine.studies import StudyFolder
+from hydrotui_engine.studies.runner import control
 from reporting import synthetic_engine
 
 STUDY = """events = 12

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hydrotui.agent.tracing import untraced_numbers
+from hydrotui.agent.number_check import untraced_numbers
 from hydrotui.sessions import events
 
 RESULT = """runs/001 done: 16 of 20 events

@@ -16,7 +16,7 @@ from assistant.driving import git, hydrotui, of_kind, subjects
 from assistant.scripted_server import KEY, MODEL, MODELS, Reply, call
 from assistant.wire_openai import fault_in
 from hydrotui.agent.assistant import Assistant
-from hydrotui.agent.history import messages
+from hydrotui.agent.llm.history import messages
 from hydrotui.sessions import events
 
 pytestmark = pytest.mark.filterwarnings("ignore:Accessing the 'model_")  # litellm's use of pydantic

@@ -4,7 +4,7 @@ import json
 import uuid
 
 from hydrotui.agent.registry import Registry
-from hydrotui.agent.runs import Runs
+from hydrotui.agent.runs.manager import Runs
 from hydrotui.agent.tools import code, files
 from hydrotui.sessions.events import ApprovalAnswered, ToolCall, ToolFinished
 

@@ -1,7 +1,7 @@
 import pytest
 
 from clusters.one_node import OneNode, installed
-from hydrotui_engine.studies import slurm
+from hydrotui_engine.studies.runner import slurm
 from studies.conftest import Fake
 
 AWKWARD = "a b 'c' \"d\" %j %A $(touch made) `e`\n#SBATCH --hold\n"

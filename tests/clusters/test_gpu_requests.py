@@ -6,10 +6,11 @@ import sys
 
 import pytest
 
-from hydrotui_engine import backends, studies
+from hydrotui_engine import studies
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.studies.shard import Shard
-from hydrotui_engine.studies.slurm import PROGRAMS
+from hydrotui_engine.machine import backends
+from hydrotui_engine.studies.runner.shard import Shard
+from hydrotui_engine.studies.runner.slurm import PROGRAMS
 
 
 @pytest.fixture

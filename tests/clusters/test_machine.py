@@ -4,11 +4,11 @@ import os
 
 import pytest
 
-from hydrotui_engine import backends
+from hydrotui_engine.config.user_settings import read_section, settings_file
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.studies.machine import submission_environment, worker_environments
-from hydrotui_engine.studies.settings import Slurm
-from hydrotui_engine.user_settings import read_section, settings_file
+from hydrotui_engine.machine import backends
+from hydrotui_engine.machine.workers import submission_environment, worker_environments
+from hydrotui_engine.studies.definition.settings import Slurm
 
 
 @pytest.fixture

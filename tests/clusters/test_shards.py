@@ -14,8 +14,8 @@ from clusters.one_node import until
 from hydrotui.cli import app
 from hydrotui_engine import studies
 from hydrotui_engine.errors import HydrotuiError, InputError
-from hydrotui_engine.studies.sharding import Sharding
-from hydrotui_engine.studies.tuning import FIRST_INDEX
+from hydrotui_engine.studies.runner.tuning import FIRST_INDEX
+from hydrotui_engine.studies.storage.sharding import Sharding
 
 
 def test_shards_that_start_at_once_tune_once_and_equal_the_local_run(fake, reference):

@@ -6,8 +6,8 @@ import shutil
 import pytest
 import skills_ref
 
+from hydrotui.codes.validity import production_record
 from hydrotui.skills.library import find_skills
-from hydrotui.skills.standing import production_record
 from hydrotui_engine.errors import BlockedError
 
 COOLING = """

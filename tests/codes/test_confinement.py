@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from hydrotui_engine.sandbox import sandbox_fault
+from hydrotui_engine.machine.sandbox import sandbox_fault
 
 MAIN = (
     '#include <stdio.h>\nint answer(void);\nint main(void) { fprintf(fopen("out.dat", "w"), "0 %d\\n", answer()); }\n'

@@ -9,9 +9,9 @@ import pytest
 from assistant.workbench import Workbench
 from hydrotui.agent.commands import parse_command
 from hydrotui.agent.tools import files, other_codes, skills
+from hydrotui.codes.validity import standing
 from hydrotui.sessions.events import RunUpdated, ToolCall
 from hydrotui.sessions.session import Session
-from hydrotui.skills.standing import standing
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from assistant.driving import contents
-from hydrotui.skills.codes import Sign
-from hydrotui.skills.using.planning import plan_scan
+from hydrotui.codes.codes import Sign
+from hydrotui.codes.runs.planning import plan_scan
 
 TABLE = "1 2\n2 4\n"
 WRITES = f'Path("result.dat").write_text({TABLE!r})'

@@ -11,7 +11,7 @@ from compatibility import surface
 from compatibility.write_samples import SPEED
 from hydrotui.replay.checks import Check, Findings
 from hydrotui.replay.tolerance import SAME_CPU
-from hydrotui_engine.backends import Probe
+from hydrotui_engine.machine.backends import Probe
 from hydrotui_engine.verification import check, report
 from studies.conftest import fake
 
@@ -55,7 +55,7 @@ def test_a_command(command, name):
 
 def test_run_initial_an_error_and_another_codes_folder(command, fake, monkeypatch):
     fake.study("")
-    monkeypatch.setattr("hydrotui_engine.backends.choose", lambda choice: Probe("cpu", True, "untried"))
+    monkeypatch.setattr("hydrotui_engine.machine.backends.choose", lambda choice: Probe("cpu", True, "untried"))
     assert_kept("run", command("run", "study.toml", "--out", "folder"))
     assert fake.calls == []  # the release's events were taken up, and none was made again
     assert_kept("initial", command("initial", "study.toml"))

@@ -14,26 +14,27 @@ import tomli
 import hydrotui_engine as ht
 from compatibility.conftest import SAMPLES
 from hydrotui.agent.mcp_servers import McpSettings
-from hydrotui.agent.paths import FileSettings
+from hydrotui.agent.safety.paths import FileSettings
 from hydrotui.agent.settings import Limits, ModelSettings
 from hydrotui.agent.solving.solution import Solution
+from hydrotui.codes.packs import load_pack
+from hydrotui.codes.records import load_record
+from hydrotui.codes.runs.folder import RunFolder
+from hydrotui.codes.validity import production_record
 from hydrotui.evals.record import read_attempts, read_design
 from hydrotui.evals.task import read_tasks
 from hydrotui.replay.launches import _summary
 from hydrotui.sessions.manifest import MANIFEST, write_manifest
 from hydrotui.sessions.recording import Recording
 from hydrotui.skills.library import find_skills
-from hydrotui.skills.packs import load_pack
-from hydrotui.skills.records import load_record
-from hydrotui.skills.standing import production_record
-from hydrotui.skills.using.folder import RunFolder
 from hydrotui.tui.panel.files import Draft, StudyFile
 from hydrotui.tui.recall import Recall
-from hydrotui_engine import moments, rates
-from hydrotui_engine.initial.library import find_nucleus
-from hydrotui_engine.studies.export import export_study
-from hydrotui_engine.studies.settings import Slurm
-from hydrotui_engine.user_settings import read_section
+from hydrotui_engine import moments
+from hydrotui_engine.config.user_settings import read_section
+from hydrotui_engine.cost import rates
+from hydrotui_engine.stages.initial.library import find_nucleus
+from hydrotui_engine.studies.definition.settings import Slurm
+from hydrotui_engine.studies.output.export import export_study
 
 pytestmark = pytest.mark.usefixtures("samples", "of_the_samples")
 

@@ -10,8 +10,8 @@ import pytest
 
 import hydrotui_engine as ht
 from compatibility.conftest import SAMPLES
-from hydrotui_engine import backends
 from hydrotui_engine.eos.load import load_eos
+from hydrotui_engine.machine import backends
 from studies.conftest import fake
 
 __all__ = ["fake"]

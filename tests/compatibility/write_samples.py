@@ -86,7 +86,7 @@ def nuclei():
 
 
 def rates():
-    from hydrotui_engine.rates import Measurement, remember
+    from hydrotui_engine.cost.rates import Measurement, remember
 
     os.environ["HYDROTUI_CACHE"] = str(Path("cache").absolute())
     speed = {"cell_updates": 2e7, "hadrons": 1e6, "when": "2026-01-01T00:00:00Z"}
@@ -122,8 +122,8 @@ def interface():
 def film():
     from hydrotui_engine.chain import Chain
     from hydrotui_engine.kernels.device import start
+    from hydrotui_engine.machine.files import write_json
     from hydrotui_engine.studies import StudyFolder
-    from hydrotui_engine.studies.files import write_json
 
     films, (variant,) = [], Path("folder/variants").glob("flat-*")
     Chain(StudyFolder("folder").physics("flat"), start("cpu")).run(7, [0], viewer=films.append)

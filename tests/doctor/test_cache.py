@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from hydrotui_engine.cache import cache_folder, clear_stale_kernel_lock
+from hydrotui_engine.machine.cache import cache_folder, clear_stale_kernel_lock
 
 
 @pytest.mark.parametrize(("age", "kept"), [(1, True), (3600, False)])

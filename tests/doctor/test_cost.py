@@ -9,10 +9,12 @@ import pytest
 from typer.testing import CliRunner
 
 from hydrotui.cli import app
-from hydrotui_engine import backends, rates, studies
-from hydrotui_engine.cost import REFERENCES
+from hydrotui_engine import studies
+from hydrotui_engine.cost import rates
+from hydrotui_engine.cost.model import REFERENCES
 from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.events import Diagnostics, Event
+from hydrotui_engine.machine import backends
 from hydrotui_engine.physics import Physics
 
 STUDY = """

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from hydrotui.agent import doctor as assistant
-from hydrotui_engine import doctor
+from hydrotui_engine.machine import doctor
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="plants faults in Linux's libraries")
 

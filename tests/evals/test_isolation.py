@@ -10,7 +10,7 @@ from evals.sitting import PARTS, RUBRIC, SECRET, answers, offered, together, wri
 from hydrotui.agent.solving import solver
 from hydrotui.agent.tools.wolfram import ASK_WOLFRAM
 from hydrotui.evals.task import SUITE
-from hydrotui_engine import sandbox
+from hydrotui_engine.machine import sandbox
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 from assistant.scripted_server import KEY, MODEL, MODELS, Refusal, Reply
 from evals.written import RIGHT, solution_of, write_task
-from hydrotui.agent.forms import ATTEMPTS
+from hydrotui.agent.llm.structured_reply import ATTEMPTS
 from hydrotui.agent.solving.answers import ChoiceAnswer, NumberAnswer
 from hydrotui.evals.grading import grade
 from hydrotui.evals.judge import judge_endpoint

@@ -8,12 +8,12 @@ import pytest
 
 from evals.written import solution_of
 from hydrotui.agent.solving.answers import ChoiceAnswer, FormulaAnswer, NumberAnswer
+from hydrotui.codes.processes import Ran
 from hydrotui.evals.equivalence import work
 from hydrotui.evals.grading import grade, grade_answers
 from hydrotui.evals.recompute import recompute
 from hydrotui.evals.recompute_child import serve
 from hydrotui.evals.task import SUITE, read_tasks
-from hydrotui.skills.processes import Ran
 
 FIELDS = ("astrophysics", "condensed matter", "high-energy physics", "quantum information", "statistical physics")
 

@@ -8,19 +8,19 @@ from scipy import stats
 
 from hydrotui_engine import moments
 from hydrotui_engine.constants import HBARC
-from hydrotui_engine.freezeout import sampler as sampler_module
-from hydrotui_engine.freezeout.decay_table import decay_table
-from hydrotui_engine.freezeout.delta_f import delta_f
-from hydrotui_engine.freezeout.quadrature import Quadrature
-from hydrotui_engine.freezeout.sampler import Sampler
-from hydrotui_engine.freezeout.settings import FreezeoutSettings
-from hydrotui_engine.freezeout.thermal_table import alias_table
-from hydrotui_engine.freezeout.transfer import particles_on_host, surface_on_device, surfaces_on_host
+from hydrotui_engine.hadrons.decay_table import decay_table
 from hydrotui_engine.hadrons.table import hadron_table
-from hydrotui_engine.kernels import decays
 from hydrotui_engine.kernels.device import start
 from hydrotui_engine.observables.binning import moments_of
 from hydrotui_engine.seeds import Purpose, stream_keys
+from hydrotui_engine.stages.afterburner.kernels import decays
+from hydrotui_engine.stages.particlization import sampler as sampler_module
+from hydrotui_engine.stages.particlization.delta_f import delta_f
+from hydrotui_engine.stages.particlization.quadrature import Quadrature
+from hydrotui_engine.stages.particlization.sampler import Sampler
+from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
+from hydrotui_engine.stages.particlization.thermal_table import alias_table
+from hydrotui_engine.states.transfer import particles_on_host, surface_on_device, surfaces_on_host
 from hydrotui_engine.verification import fireball
 
 KEYS = stream_keys(3, [0], Purpose.HADRONS)
@@ -80,7 +80,7 @@ def test_sampled_rapidities_follow_the_quadrature(device, surface):
 
 
 def test_moments_on_the_device_are_those_of_the_particles(device, surface, monkeypatch):
-    monkeypatch.setattr(sampler_module, "HADRONS_TO_A_COPY", 1000)
+    monkeypatch.setattr(sampler_module, "HADRONS_PER_COPY", 1000)
     sampler, on_device = Sampler(device, FreezeoutSettings(hadrons=50_000)), surface_on_device(surface, device)
     hadrons = sampler.sample(on_device, KEYS)
     (ours,), (particles,) = sampler.moments(hadrons, surface.boost_invariant), particles_on_host(hadrons, on_device)
@@ -106,7 +106,7 @@ def test_hadrons_beyond_their_room_are_not_lost(device, surface, monkeypatch):
         return sampler.moments(sampler.sample(surface_on_device(surface, device), KEYS), True)[0].sums
 
     expected = sums()
-    monkeypatch.setattr(sampler_module, "ROWS_TO_A_HADRON", 0.1)
+    monkeypatch.setattr(sampler_module, "ROWS_PER_HADRON", 0.1)
     assert np.array_equal(sums(), expected)
 
 

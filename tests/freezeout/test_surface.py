@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from hydrotui_engine.freezeout.transfer import surfaces_on_host
-from hydrotui_engine.kernels.isotherm import corner_weights, face_share, simplex_share
+from hydrotui_engine.stages.hydro.kernels.isotherm import corner_weights, face_share, simplex_share
+from hydrotui_engine.states.transfer import surfaces_on_host
 from hydrotui_engine.verification import fireball
 
 

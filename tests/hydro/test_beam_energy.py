@@ -5,7 +5,7 @@ import pytest
 
 import hydrotui_engine as ht
 from hydrotui_engine.studies import check_study
-from hydrotui_engine.studies.plan import make_plan
+from hydrotui_engine.studies.storage.plan import make_plan
 
 COARSE = {"step": 0.4, "eta_step": 0.5}
 OXYGEN = {"projectile": "O", "target": "O", "centrality": [0, 5]}

@@ -14,12 +14,12 @@ import taichi as ti
 from hydrotui_engine.chain import Chain
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import BlockedError
-from hydrotui_engine.freezeout.transfer import surfaces_on_host
-from hydrotui_engine.hydro import evolution, grid, memory
-from hydrotui_engine.hydro.cells import coordinates, write_cells
-from hydrotui_engine.hydro.fluid import Fluid, Safeguards
-from hydrotui_engine.hydro.settings import Bulk, HydroSettings, Shear
 from hydrotui_engine.physics import Physics
+from hydrotui_engine.stages.hydro import evolution, grid, memory
+from hydrotui_engine.stages.hydro.cells import coordinates, write_cells
+from hydrotui_engine.stages.hydro.fluid import Fluid, Safeguards
+from hydrotui_engine.stages.hydro.settings import Bulk, HydroSettings, Shear
+from hydrotui_engine.states.transfer import surfaces_on_host
 from hydrotui_engine.verification import fireball
 
 HYDRO = fireball.settings(2, step=0.3)
@@ -109,7 +109,7 @@ def test_too_small_a_grid_is_enlarged_and_recorded(device, monkeypatch):
     assert cramped.failure is None and cramped.diagnostics.edge_distance >= grid.EDGE_CLEARANCE
     assert surfaces.volumes == pytest.approx(expected.volumes, rel=1e-4)
 
-    monkeypatch.setattr(evolution, "MOST_REGRIDS", 0)
+    monkeypatch.setattr(evolution, "MAX_REGRIDS", 0)
     assert "reached the edge of the grid" in fireball.evolve(device, HYDRO)[0][0].failure
 
 
@@ -129,7 +129,7 @@ def test_a_batch_that_cannot_fit_is_halved(device, monkeypatch):
     roomy = Chain(oxygen(), device)
     roomy.batch_size = 4
     expected = roomy.run(3, range(4))
-    monkeypatch.setattr(memory, "MOST_CELLS", roomy.stored_cells - 1)
+    monkeypatch.setattr(memory, "MAX_CELLS", roomy.stored_cells - 1)
     tight = Chain(oxygen(), device)
     tight.batch_size = 4
     assert [event.diagnostics for event in tight.run(3, range(4))] == [event.diagnostics for event in expected]
@@ -138,7 +138,7 @@ def test_a_batch_that_cannot_fit_is_halved(device, monkeypatch):
 
 def test_a_surface_larger_than_its_room_loses_nothing(device, monkeypatch):
     expected = surfaces_on_host(fireball.evolve(device, HYDRO)[1])[0]
-    monkeypatch.setattr(evolution, "ELEMENTS_TO_A_CELL", 0.01)
+    monkeypatch.setattr(evolution, "ELEMENTS_PER_CELL", 0.01)
     assert np.array_equal(surfaces_on_host(fireball.evolve(device, HYDRO)[1])[0].normal, expected.normal)
 
 
@@ -205,7 +205,7 @@ def test_the_stated_bytes_to_a_cell_cover_what_is_allocated(device, dimensions):
     tables = 4 * (seen[0].eos_table.shape[0] + 256 * 8)
     allocated = sum(array.to_numpy().nbytes for array in arrays) - tables
     assert 0.6 < allocated / memory.memory_need(seen[0].boxes, "cpu") <= 1
-    assert max(memory.bytes_to_a_cell(3, backend) for backend in ("cpu", "cuda")) <= 600
+    assert max(memory.bytes_per_cell(3, backend) for backend in ("cpu", "cuda")) <= 600
 
 
 def test_memory_is_flat_over_1100_events_on_changing_grids(device):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hydrotui_engine as ht
-from hydrotui_engine.studies.validation import breaches
+from hydrotui_engine.studies.runner.validation import breaches
 
 METRIC = np.array([1, -1, -1, -1])
 

@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from hydrotui_engine.initial import trento_source
-from hydrotui_engine.initial.centrality import SAMPLE_EVENTS, cached_sample, centrality_class
-from hydrotui_engine.initial.settings import Collision, InitialSettings
-from hydrotui_engine.initial.source import initial_source
-from hydrotui_engine.initial.trento import trento_model
-from hydrotui_engine.initial.trento_source import minimum_bias
-from hydrotui_engine.kernels.trento import Collider
+from hydrotui_engine.stages.initial import trento_source
+from hydrotui_engine.stages.initial.centrality import SAMPLE_EVENTS, cached_sample, centrality_class
+from hydrotui_engine.stages.initial.kernels.trento import Collider
+from hydrotui_engine.stages.initial.settings import Collision, InitialSettings
+from hydrotui_engine.stages.initial.source import initial_source
+from hydrotui_engine.stages.initial.trento import trento_model
+from hydrotui_engine.stages.initial.trento_source import minimum_bias
 
 COLUMNS = {"b": "b", "npart": "npart", "mult": "mult", "e2": "ecc2", "e3": "ecc3"}
 

@@ -7,10 +7,10 @@ import pytest
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.grids import GridFile
 from hydrotui_engine.formats.text import read_numbers
-from hydrotui_engine.initial.file_source import resample
-from hydrotui_engine.initial.geometry import profile_properties
-from hydrotui_engine.initial.settings import Collision, InitialSettings
-from hydrotui_engine.initial.source import check_initial, initial_source, initial_warnings
+from hydrotui_engine.stages.initial.file_source import resample
+from hydrotui_engine.stages.initial.geometry import profile_properties
+from hydrotui_engine.stages.initial.settings import Collision, InitialSettings
+from hydrotui_engine.stages.initial.source import check_initial, initial_source, initial_warnings
 
 CENTRE, TILT, AXES = 1.1 - 0.7j, 0.5, (1.2, 0.6)
 

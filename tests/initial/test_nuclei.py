@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 from hydrotui.cli import app
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.nuclei import read_configurations
-from hydrotui_engine.initial.geometry import beta2, rms_radius
-from hydrotui_engine.initial.library import find_nucleus, import_set, library_folder, list_nuclei
-from hydrotui_engine.initial.settings import Collision, InitialSettings
-from hydrotui_engine.initial.source import initial_warnings
+from hydrotui_engine.stages.initial.geometry import beta2, rms_radius
+from hydrotui_engine.stages.initial.library import find_nucleus, import_set, library_folder, list_nuclei
+from hydrotui_engine.stages.initial.settings import Collision, InitialSettings
+from hydrotui_engine.stages.initial.source import initial_warnings
 
 
 @pytest.fixture(autouse=True)

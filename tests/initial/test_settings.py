@@ -2,8 +2,8 @@ import pytest
 from pydantic import ValidationError
 
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.initial.settings import Collision, InitialSettings
-from hydrotui_engine.initial.source import check_initial, initial_warnings
+from hydrotui_engine.stages.initial.settings import Collision, InitialSettings
+from hydrotui_engine.stages.initial.source import check_initial, initial_warnings
 
 FILE = {"model": "file", "path": "/grid.txt", "step": 0.1}
 

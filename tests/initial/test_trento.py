@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
-from hydrotui_engine.backends import probe
-from hydrotui_engine.initial.geometry import profile_properties, rms_radius
-from hydrotui_engine.initial.settings import Collision, InitialSettings
-from hydrotui_engine.initial.source import initial_source
-from hydrotui_engine.initial.species import SPECIES
-from hydrotui_engine.initial.trento import trento_model
-from hydrotui_engine.initial.trento_source import minimum_bias
 from hydrotui_engine.kernels.device import start
-from hydrotui_engine.kernels.trento import Collider
-from hydrotui_engine.kernels.trento_collisions import BOTTOM, LEFT, STRIPS
+from hydrotui_engine.machine.backends import probe
+from hydrotui_engine.stages.initial.geometry import profile_properties, rms_radius
+from hydrotui_engine.stages.initial.kernels.collisions import BOTTOM, LEFT, STRIPS
+from hydrotui_engine.stages.initial.kernels.trento import Collider
+from hydrotui_engine.stages.initial.settings import Collision, InitialSettings
+from hydrotui_engine.stages.initial.source import initial_source
+from hydrotui_engine.stages.initial.species import SPECIES
+from hydrotui_engine.stages.initial.trento import trento_model
+from hydrotui_engine.stages.initial.trento_source import minimum_bias
 
 
 def launch(device, projectile, target, count=None, **keys):

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from hydrotui_engine.sandbox import sandbox_fault
+from hydrotui_engine.machine.sandbox import sandbox_fault
 
 ROOT = Path(__file__).parents[2]
 SOURCES = ("app", "engine", "packs")
@@ -33,7 +33,7 @@ INVENTORY = """
 import json, pathlib, hydrotui
 from hydrotui.evals.task import SUITE
 from hydrotui.skills.library import find_skills
-from hydrotui.skills.packs import pack_folders, read_pack
+from hydrotui.codes.packs import pack_folders, read_pack
 print(json.dumps({
     "places": [hydrotui.__file__, str(SUITE), *map(str, pack_folders())],
     "packs": [read_pack(folder).folder.name for folder in pack_folders()],

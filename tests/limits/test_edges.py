@@ -6,24 +6,24 @@ from pathlib import Path
 import pytest
 import yaml
 
-from hydrotui.agent import history
+from hydrotui.agent.llm import history
 from hydrotui.agent.settings import Limits, ModelSettings
 from hydrotui.agent.solving.problem import read_problem
+from hydrotui.codes.configs import read_keys
+from hydrotui.codes.packs import read_pack
 from hydrotui.reference import formulas
 from hydrotui.sessions import commits, events
 from hydrotui.sessions.recording import Recording
 from hydrotui.sessions.sharing import write_bundle
-from hydrotui.skills.configs import read_keys
 from hydrotui.skills.library import read_skill
-from hydrotui.skills.packs import read_pack
 from hydrotui_engine import studies
+from hydrotui_engine.config.limits import load_toml, read_bounded
+from hydrotui_engine.config.user_settings import read_section
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats import text
 from hydrotui_engine.formats.yaml_text import LimitError, TextLoader
-from hydrotui_engine.limits import load_toml, read_bounded
-from hydrotui_engine.studies.keys import keys_of, study_keys
-from hydrotui_engine.studies.study import parse_study
-from hydrotui_engine.user_settings import read_section
+from hydrotui_engine.studies.definition.keys import keys_of, study_keys
+from hydrotui_engine.studies.definition.study import parse_study
 
 NUMBERS = [key for key in study_keys() if ("number" in key.type or "integer" in key.type) and "[]" not in key.name]
 
@@ -104,7 +104,7 @@ def test_a_models_endless_brackets_do_not_spoil_the_conversation():
 
 
 def test_a_table_is_left_as_soon_as_it_has_too_many_numbers(monkeypatch):
-    monkeypatch.setattr(text, "MOST_NUMBERS", 4)
+    monkeypatch.setattr(text, "MAX_NUMBERS", 4)
     assert text.parse_numbers("1 2\n3 4", "table").size == 4
     with pytest.raises(InputError, match="more than 4 numbers"):
         text.parse_numbers("1 2\n3 4\n5 6\nnever read", "table")
@@ -114,6 +114,6 @@ def test_a_small_bundle_that_unpacks_to_too_much_is_refused(session_in, tmp_path
     session_in(tmp_path / "session", "x" * 10**5).close()
     with Recording(tmp_path / "session") as recording:
         write_bundle(recording, tmp_path / "small.bundle")
-    monkeypatch.setattr(commits, "LARGEST_RECORD", 10**4)
+    monkeypatch.setattr(commits, "MAX_RECORD_BYTES", 10**4)
     with pytest.raises(InputError, match=r"committed file .* the limit"):
         Recording(tmp_path / "small.bundle")

@@ -6,11 +6,11 @@ import sys
 import time
 from unittest.mock import AsyncMock
 
-from hydrotui.agent.runs import Runs
+from hydrotui.agent.runs.manager import Runs
 from hydrotui.sessions.events import Notice, RunUpdated
-from hydrotui_engine.studies import control
-from hydrotui_engine.studies.progress import Process
-from hydrotui_engine.studies.stalls import Stalls
+from hydrotui_engine.studies.runner import control
+from hydrotui_engine.studies.runner.stalls import Stalls
+from hydrotui_engine.studies.storage.progress import Process
 
 IMPATIENT = """
 import runpy, sys
@@ -42,7 +42,7 @@ async def test_the_chat_tells_once_of_a_warning_that_comes_during_a_run(session_
     session = session_in(tmp_path / "session", "run it")
     course = [("running", ("old",)), *[("running", ("old", "hung"))] * 2, ("done", ("old",))]
     statuses = (RunUpdated(run="runs/1", state=state, warnings=warnings) for state, warnings in course)
-    monkeypatch.setattr("hydrotui.agent.runs._POLL_SECONDS", 0)
+    monkeypatch.setattr("hydrotui.agent.runs.manager._POLL_SECONDS", 0)
     monkeypatch.setattr(Runs, "status", lambda runs, run: next(statuses))
     kept = []
     await Runs(session)._follow("runs/1", kept.append, AsyncMock())

@@ -16,11 +16,11 @@ from hydrotui.sessions.sharing import write_bundle
 from hydrotui.sessions.workspace import choose_workspace, typed_path
 from hydrotui_engine import studies
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.initial.library import import_set
 from hydrotui_engine.reporting import markdown
 from hydrotui_engine.reporting.style import drawing, literal
-from hydrotui_engine.studies.export import export_study
-from hydrotui_engine.studies.study import parse_study
+from hydrotui_engine.stages.initial.library import import_set
+from hydrotui_engine.studies.definition.study import parse_study
+from hydrotui_engine.studies.output.export import export_study
 
 FORMULAS = ["=1+1", "+ one", "- $(touch made) `e`", "@a %s", "---"]
 NAMES = [*FORMULAS, "../../up", "> 0.1 é/η", "$x^$ | \"a\", 'b'", "_a\\$b", "1. [c](d) <e>"]

@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 import pytest
 
-from hydrotui_engine.studies.machine import child_environment
+from hydrotui_engine.machine.workers import child_environment
 
 GRID = 'initial = {{ model = "file", quantity = "entropy", step = 2, path = "{}" }}\n'.format
 MEASURED = 'analysis.measured = [{{ file = "{}", observable = "v2" }}]'.format

@@ -23,8 +23,10 @@ from textual.app import App
 
 from assistant.scripted_server import KEY, Reply, call
 from hydrotui import cli
-from hydrotui_engine import backends, studies
-from hydrotui_engine.studies import control, initial_only, remake
+from hydrotui_engine import studies
+from hydrotui_engine.machine import backends
+from hydrotui_engine.studies.output import initial_only, remake
+from hydrotui_engine.studies.runner import control
 from manual.pages import ROOT
 
 ENGINE = (sys.executable, str(ROOT / "tests/studies/fake_engine.py"))

@@ -13,14 +13,14 @@ from hydrotui.agent.commands import COMMANDS
 from hydrotui.agent.mcp_servers import McpSettings
 from hydrotui.agent.settings import Limits, ModelSettings
 from hydrotui.agent.tools import TOOLS
+from hydrotui.codes import codes
+from hydrotui.codes.packs import parse_pack
 from hydrotui.evals.task import read_tasks
 from hydrotui.sessions.events import Action
-from hydrotui.skills import codes
-from hydrotui.skills.packs import parse_pack
-from hydrotui_engine.sandbox import FileSettings
+from hydrotui_engine.config.user_settings import read_section
+from hydrotui_engine.machine.sandbox import FileSettings
 from hydrotui_engine.studies import load_study
-from hydrotui_engine.studies.settings import Slurm
-from hydrotui_engine.user_settings import read_section
+from hydrotui_engine.studies.definition.settings import Slurm
 from manual.pages import PAGES, ROOT, anchors, blocks, links, spans
 
 SETTINGS = {"model": ModelSettings, "limits": Limits, "files": FileSettings, "mcp": McpSettings, "slurm": Slurm}

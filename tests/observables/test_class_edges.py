@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import hydrotui_engine as ht
-from hydrotui_engine.initial.centrality import ClassEdges, centrality_class, edge_deviations, group_counts
 from hydrotui_engine.observables import Analysis, Ensemble, compare
 from hydrotui_engine.observables.comparison import events_to_resolve
+from hydrotui_engine.stages.initial.centrality import ClassEdges, centrality_class, edge_deviations, group_counts
 from observables.test_estimators import smooth_event
 
 SAMPLE = 40_000

@@ -9,7 +9,7 @@ from hydrotui_engine.moments import COUNT, FLOW, MASS, PT_FLOW, Species
 from hydrotui_engine.observables.acceptance import BinnedHadrons
 from hydrotui_engine.observables.binning import moments_of
 from hydrotui_engine.observables.correlations import Selection
-from hydrotui_engine.particles import Particles
+from hydrotui_engine.states.particles import Particles
 from observables.synthetic import ensemble_of, event_of, hadrons, mass_of, measure
 
 

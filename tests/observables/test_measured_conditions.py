@@ -10,7 +10,7 @@ import pytest
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables.measured import notation
 from hydrotui_engine.studies import load_study
-from hydrotui_engine.studies.measured import study_measurements
+from hydrotui_engine.studies.output.measured import study_measurements
 
 OXYGEN = 'collision = { projectile = "O", target = "O", sqrt_s = 5360, centrality = %s }\n'
 TWO_PI = 2 * math.pi

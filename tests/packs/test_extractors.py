@@ -7,9 +7,9 @@ import runpy
 import numpy as np
 import pytest
 
-from hydrotui.skills.codes import Knowledge, variants
-from hydrotui.skills.extraction import Extracted, extract
-from hydrotui.skills.packs import load_pack
+from hydrotui.codes.codes import Knowledge, variants
+from hydrotui.codes.extraction import Extracted, extract
+from hydrotui.codes.packs import load_pack
 from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.formats.grids import GridFile
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from hydrotui.skills.configs import diff, read_keys, set_keys, syntax_of
+from hydrotui.codes.configs import diff, read_keys, set_keys, syntax_of
 from hydrotui_engine.errors import InputError
 
 FILES = {

@@ -19,16 +19,16 @@ from hydrotui_engine.constants import HBARC
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.events import Event
 from hydrotui_engine.formats.music import write_music_surface
-from hydrotui_engine.initial.file_source import FileEvents, resample
-from hydrotui_engine.initial.profiles import Profiles
 from hydrotui_engine.moments import Moments
 from hydrotui_engine.observables import Analysis
-from hydrotui_engine.particles import Particles
 from hydrotui_engine.physics import Physics
-from hydrotui_engine.studies import control
+from hydrotui_engine.stages.initial.file_source import FileEvents, resample
+from hydrotui_engine.states.particles import Particles
+from hydrotui_engine.states.profiles import Profiles
+from hydrotui_engine.states.surface import Surface
 from hydrotui_engine.studies.handover import Case, Finished, Handover
-from hydrotui_engine.studies.particle_lists import ParticleLists
-from hydrotui_engine.surface import Surface
+from hydrotui_engine.studies.output.particle_lists import ParticleLists
+from hydrotui_engine.studies.runner import control
 from hydrotui_packs.music import exchange
 from hydrotui_packs.music import pipe as music
 from hydrotui_packs.smash import pipe as smash

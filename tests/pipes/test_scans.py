@@ -12,20 +12,20 @@ import pytest
 from typer.testing import CliRunner
 
 from hydrotui.agent.registry import Registry
-from hydrotui.agent.runs import Runs
+from hydrotui.agent.runs.manager import Runs
 from hydrotui.agent.tools import TOOLS
 from hydrotui.cli import app
+from hydrotui.codes.compose import compose
+from hydrotui.codes.records import load_record
+from hydrotui.codes.runs import control, launcher
+from hydrotui.codes.runs.folder import RunFolder
+from hydrotui.codes.runs.planning import opening, plan_scan
+from hydrotui.codes.validate import validate
+from hydrotui.codes.validity import confirm
 from hydrotui.sessions.events import ApprovalAnswered, RunEnded, ToolCall
 from hydrotui.sessions.session import Session
-from hydrotui.skills.compose import compose
-from hydrotui.skills.records import load_record
-from hydrotui.skills.standing import confirm
-from hydrotui.skills.using import control, launcher
-from hydrotui.skills.using.folder import RunFolder
-from hydrotui.skills.using.planning import opening, plan_scan
-from hydrotui.skills.validate import validate
 from hydrotui_engine.errors import BlockedError, InputError
-from hydrotui_engine.studies.progress import read_progress
+from hydrotui_engine.studies.storage.progress import read_progress
 
 SOURCE = """import configparser, os, sys, time
 

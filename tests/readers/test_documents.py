@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hydrotui.skills import configs
-from hydrotui.skills.codes import variants
+from hydrotui.codes import configs
+from hydrotui.codes.codes import variants
+from hydrotui.codes.packs import read_pack
 from hydrotui.skills.library import read_skill
-from hydrotui.skills.packs import read_pack
-from hydrotui_engine.decoding import decode
+from hydrotui_engine.config.decoding import decode
+from hydrotui_engine.config.section import Section, key
+from hydrotui_engine.config.user_settings import read_section
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.settings import Section, key
-from hydrotui_engine.studies.settings import Slurm
-from hydrotui_engine.user_settings import read_section
+from hydrotui_engine.studies.definition.settings import Slurm
 from readers.saving import damaged, mistyped, read_or_refused, recased, saved, seeded
 
 SETTINGS = '# Réglages\nformat = 1\n[slurm]\npartition = "GPU"\njobs = 20\nmemory = 0.5\ntime_limit = 120\n'

@@ -8,7 +8,7 @@ from hydrotui_engine.eos.user_table import read_table
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.grids import GridFile
 from hydrotui_engine.formats.nuclei import read_configurations
-from hydrotui_engine.initial import library
+from hydrotui_engine.stages.initial import library
 
 POSITIONS = np.random.default_rng(2).normal(0, 1.5, (6, 16, 3)).astype("<f4")
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from assistant.conftest import no_model_of_the_users, session
 from evals.written import HEAD
 from hydrotui.agent.assistant import Assistant
-from hydrotui.agent.paths import Access
+from hydrotui.agent.safety.paths import Access
 from hydrotui.agent.solving.problem import read_problem
 from hydrotui.agent.texts import load_text
 from hydrotui.evals.task import read_tasks

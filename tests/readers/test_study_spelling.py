@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from hydrotui_engine import studies
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.initial.source import initial_warnings
-from hydrotui_engine.studies.plan import make_plan
-from hydrotui_engine.studies.study import parse_study, portable_text
+from hydrotui_engine.stages.initial.source import initial_warnings
+from hydrotui_engine.studies.definition.study import parse_study, portable_text
+from hydrotui_engine.studies.storage.plan import make_plan
 from readers.saving import damaged, mistyped, read_or_refused, recased, saved, seeded, typed
 
 TEMPLATE = """\

@@ -14,7 +14,7 @@ from hydrotui.cli import app
 from hydrotui.cli.headless import unattended
 from hydrotui.sessions.events import ToolCall, ToolFinished
 from hydrotui.sessions.session import Session
-from hydrotui_engine.studies import control
+from hydrotui_engine.studies.runner import control
 
 
 @pytest.fixture(scope="module")

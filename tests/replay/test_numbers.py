@@ -1,11 +1,11 @@
 import pytest
 
-from hydrotui.replay.belongings import Belongings
 from hydrotui.replay.numbers import compare_lines, compare_results
+from hydrotui.replay.restore_inputs import Belongings
 from hydrotui.replay.tolerance import OTHER_DEVICE, SAME_CPU, SAME_GPU, tolerance_between
 from hydrotui.sessions.events import RunUpdated
 from hydrotui.sessions.recording import Recording
-from hydrotui_engine.studies.study import parse_study
+from hydrotui_engine.studies.definition.study import parse_study
 
 
 def results(value=500.0, error=2.0, done=1000, bin_value=10.0, difference=0.02):

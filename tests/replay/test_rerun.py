@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from assistant.driving import contents
-from hydrotui.agent.reading import read_status
+from hydrotui.agent.runs.reading import read_status
 from hydrotui.sessions import events
 from hydrotui.sessions.git import Git
 from hydrotui.sessions.recording import Recording

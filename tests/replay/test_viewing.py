@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from hydrotui.replay.player import LONGEST_WAIT, Player
+from hydrotui.replay.player import MAX_WAIT, Player
 from hydrotui.sessions import events
 from hydrotui.sessions.recording import Recording
 from hydrotui.sessions.session import Session
@@ -86,9 +86,9 @@ def test_long_waits_are_shortened_and_seeking_shows_each_event_once(session):
         shown = [*([] if back else shown), *news]
     assert shown == recording.events
     player.seek(2)
-    assert (player.wait(), round(player.elapsed / 60)) == (LONGEST_WAIT, 10)
+    assert (player.wait(), round(player.elapsed / 60)) == (MAX_WAIT, 10)
     player.change_speed(1)
-    assert player.wait() == LONGEST_WAIT / 2
+    assert player.wait() == MAX_WAIT / 2
 
 
 async def test_keys_pause_step_seek_and_play(session):

@@ -4,8 +4,10 @@ import sys
 import pytest
 
 from hydrotui import cli
-from hydrotui_engine import approvals, backends, studies
-from hydrotui_engine.studies import control, remake
+from hydrotui_engine import studies
+from hydrotui_engine.machine import approvals, backends
+from hydrotui_engine.studies.output import remake
+from hydrotui_engine.studies.runner import control
 from reporting import synthetic_engine
 
 ENGINE = (sys.executable, synthetic_engine.__file__)

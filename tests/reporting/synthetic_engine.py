@@ -8,7 +8,7 @@ import numpy as np
 
 sys.path.append(str(Path(__file__).parents[1]))
 
-from hydrotui_engine.surface import Surface
+from hydrotui_engine.states.surface import Surface
 from observables.synthetic import event_of, hadrons
 
 UNSTABLE = 7
@@ -64,9 +64,9 @@ def draw_nothing(*arguments, title):
 
 
 if __name__ == "__main__":
-    from hydrotui_engine import backends
+    from hydrotui_engine.machine import backends
     from hydrotui_engine.reporting import figures
-    from hydrotui_engine.studies import launcher, worker
+    from hydrotui_engine.studies.runner import launcher, worker
 
     figures.save_event_figure = figures.save_summary_figure = draw_nothing
     backends.probe = lambda name: backends.Probe(name, name == "cpu", "synthetic")

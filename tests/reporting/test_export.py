@@ -7,8 +7,8 @@ import pytest
 
 from hydrotui_engine.constants import HBARC
 from hydrotui_engine.formats.music import write_music_surface
+from hydrotui_engine.states.surface import Surface
 from hydrotui_engine.studies import StudyFolder
-from hydrotui_engine.surface import Surface
 from observables.synthetic import measure
 from reporting.synthetic_engine import CAUSE, UNSTABLE, dome, particles_of
 

@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from hydrotui.agent.reading import read_results
+from hydrotui.agent.runs.reading import read_results
 
 
 def test_the_panel_leaves_out_another_systems_data_and_says_why(folder, tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.studies.destination import Destination
+from hydrotui_engine.studies.output.destination import Destination
 
 
 def contents(folder):

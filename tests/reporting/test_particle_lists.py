@@ -6,7 +6,7 @@ import pytest
 import hydrotui_engine as ht
 from hydrotui_engine.hadrons.table import hadron_table
 from hydrotui_engine.observables import Analysis
-from hydrotui_engine.studies.particle_lists import ParticleLists
+from hydrotui_engine.studies.output.particle_lists import ParticleLists
 
 
 def physics_with(hadrons):

@@ -14,7 +14,7 @@ from hydrotui_engine.reporting.report import compose_report
 from hydrotui_engine.reporting.rounding import with_error
 from hydrotui_engine.reporting.style import COLOURS
 from hydrotui_engine.studies import StudyFolder
-from hydrotui_engine.studies.report import gather_findings
+from hydrotui_engine.studies.output.report import gather_findings
 from observables.synthetic import ensemble_of, event_of, hadrons
 from reporting.synthetic_engine import CAUSE, dome
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from hydrotui_engine.observables import Estimate
 from hydrotui_engine.reporting.report import compose_report
 from hydrotui_engine.studies import StudyFolder
-from hydrotui_engine.studies.report import gather_findings
+from hydrotui_engine.studies.output.report import gather_findings
 
 
 def test_a_report_leaves_out_beta2_and_its_description_says_what_it_is(folder, tmp_path):

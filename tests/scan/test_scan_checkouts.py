@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from hydrotui.skills.scan import Profile, fingerprint, scan, survey
+from hydrotui.codes.scan import Profile, fingerprint, scan, survey
 from hydrotui_engine.errors import InputError
 
 SCRIPT = "import os\nif __name__ == '__main__':\n    open('ran', 'w').write(os.getenv('WIDTH', '2'))\n"
@@ -42,7 +42,7 @@ def test_an_awkward_read_only_tree_is_read_and_left_alone(tree, tmp_path):
 
 
 def test_a_huge_tree_is_cut_short_and_says_so(tree, monkeypatch):
-    monkeypatch.setattr(survey, "MOST_SOURCES", 3)
+    monkeypatch.setattr(survey, "MAX_SOURCES", 3)
     profile = scan(tree({"run.py": SCRIPT} | {f"lib/m{index}.py": "x = 1\n" for index in range(9)}))
     assert profile.entry_points[0].path == "run.py"
     assert any("7 source files were not read" in gap.message for gap in profile.gaps)

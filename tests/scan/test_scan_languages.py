@@ -1,8 +1,8 @@
 """Each language's ways of reading parameters, with decoys beside them."""
 
-from hydrotui.skills.codes import Run
-from hydrotui.skills.launch import command_line, derive_launch
-from hydrotui.skills.scan import scan
+from hydrotui.codes.codes import Run
+from hydrotui.codes.launch import command_line, derive_launch
+from hydrotui.codes.scan import scan
 
 
 def defaults(profile):

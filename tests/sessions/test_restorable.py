@@ -62,7 +62,7 @@ async def test_undo_brings_back_the_users_file_byte_for_byte(bench, name, monkey
     bench.make("a.txt", "first")
     session.commit("Keep", paths=["a.txt"])
     bench.make("a.txt", "second")
-    monkeypatch.setattr(written, "MOST_FILES", 1)
+    monkeypatch.setattr(written, "MAX_FILES", 1)
     (path := bench.folder / name).write_bytes(MINE.encode())
 
     session.record(events.UserMessage(text="Replace it"))

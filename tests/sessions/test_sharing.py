@@ -14,7 +14,7 @@ from hydrotui.agent.notebook import write_notebook
 from hydrotui.sessions import events
 from hydrotui.sessions.recording import Recording
 from hydrotui.sessions.session import Session
-from hydrotui_engine.studies import control
+from hydrotui_engine.studies.runner import control
 
 FAKE_ENGINE = Path(__file__).parents[1] / "studies" / "fake_engine.py"
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 from assistant.driving import git, subjects
 from assistant.scripted_server import MODEL, Reply, call
-from hydrotui.agent.history import messages
-from hydrotui.agent.waking import run_to_tell_of
+from hydrotui.agent.llm.history import messages
+from hydrotui.agent.runs.waking import run_to_tell_of
 from hydrotui.sessions import events
 from hydrotui.sessions.undo import undo
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from hydrotui_engine import studies
-from hydrotui_engine.studies import control
+from hydrotui_engine.studies.runner import control
 
 
 @pytest.fixture

@@ -20,8 +20,8 @@ import numpy as np
 
 from hydrotui_engine import moments
 from hydrotui_engine.events import Diagnostics, Event
-from hydrotui_engine.particles import Particles
-from hydrotui_engine.surface import Surface
+from hydrotui_engine.states.particles import Particles
+from hydrotui_engine.states.surface import Surface
 
 MEAN_MULT = 50.0
 POWER = 0.9
@@ -132,13 +132,13 @@ def keep_to_quota(home):
 
 
 if __name__ == "__main__":
-    from hydrotui_engine import backends
-    from hydrotui_engine.studies import conduct, launcher, worker
+    from hydrotui_engine.machine import backends
+    from hydrotui_engine.studies.runner import driver, launcher, worker
 
     figures = sys.modules["hydrotui_engine.reporting.figures"] = types.ModuleType("figures")  # spares matplotlib
     figures.save_event_figure = figures.save_summary_figure = draw_nothing
     backends.probe = lambda name: backends.Probe(name, name == "cpu", "a fake" if name == "cpu" else "no driver")
-    conduct.worker_bytes = lambda physics: 1
+    driver.worker_bytes = lambda physics: 1
     keep_to_quota(Path(json.loads(os.environ["HYDROTUI_FAKE"])["journal"]).parent)
     if sys.argv[1:]:
         worker.serve(FakeEngine)

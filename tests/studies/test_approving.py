@@ -8,9 +8,9 @@ import pytest
 
 from hydrotui.cli import main
 from hydrotui_engine import studies
-from hydrotui_engine.approvals import only_approved
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.sandbox import sandbox_fault
+from hydrotui_engine.machine.approvals import only_approved
+from hydrotui_engine.machine.sandbox import sandbox_fault
 
 CODE = """from hydrotui_engine.observables import observable
 print("RAN" + "!")

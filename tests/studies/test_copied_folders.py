@@ -5,12 +5,12 @@ import sys
 
 import psutil
 
-from hydrotui.skills.using import control as outside
-from hydrotui.skills.using.folder import RunFolder
+from hydrotui.codes.runs import control as outside
+from hydrotui.codes.runs.folder import RunFolder
 from hydrotui_engine import studies
-from hydrotui_engine.studies import slurm
-from hydrotui_engine.studies.claims import claim_for_launcher
-from hydrotui_engine.studies.progress import read_progress
+from hydrotui_engine.studies.runner import slurm
+from hydrotui_engine.studies.storage.claims import claim_for_launcher
+from hydrotui_engine.studies.storage.progress import read_progress
 
 STUDY = "events = 8\n[initial]\nnorm = 10.0\n"
 

@@ -7,9 +7,9 @@ import pickle
 import h5py
 import pytest
 
-from hydrotui_engine.studies.layout import VariantFiles
-from hydrotui_engine.studies.records import DamagedRecordError
-from hydrotui_engine.studies.store import EventStore
+from hydrotui_engine.studies.storage.layout import VariantFiles
+from hydrotui_engine.studies.storage.records import DamagedRecordError
+from hydrotui_engine.studies.storage.store import EventStore
 from studies.fake_engine import fake_event, fake_particles, fake_surface
 
 STRIDE = int(os.environ.get("HYDROTUI_FUZZ_STRIDE", "61"))  # bytes between flips; 1 tries every byte

@@ -16,17 +16,17 @@ import psutil
 import pytest
 
 from hydrotui_engine import studies
-from hydrotui_engine.backends import Probe
 from hydrotui_engine.errors import HydrotuiError, InputError
+from hydrotui_engine.machine.backends import Probe
+from hydrotui_engine.machine.files import write_text
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.revision import PHYSICS_REVISION
-from hydrotui_engine.studies import plan
-from hydrotui_engine.studies.files import write_text
-from hydrotui_engine.studies.inputs import Digests
-from hydrotui_engine.studies.pool import Pool
-from hydrotui_engine.studies.premises import CheckedEngine, Premises
-from hydrotui_engine.studies.remake import remaking
-from hydrotui_engine.studies.tasks import Introduce
+from hydrotui_engine.studies.definition.inputs import Digests
+from hydrotui_engine.studies.output.remake import remaking
+from hydrotui_engine.studies.runner.input_checks import CheckedEngine, PlannedInputs
+from hydrotui_engine.studies.runner.pool import Pool
+from hydrotui_engine.studies.runner.tasks import GetDeviceInfo
+from hydrotui_engine.studies.storage import plan
 
 PAIR = "[variants.low]\n[variants.high]\nhydro.shear.minimum = 0.2\n"
 
@@ -107,7 +107,7 @@ def test_thirty_kills_at_random_moments_change_no_bit(fake):
 def test_workers_that_never_start_end_the_run_with_their_log(tmp_path):
     pool = Pool(Probe("cpu", True, ""), [{}], tmp_path, ["sh", "-c", "echo no driver >&2; exit 3"])
     with pytest.raises(HydrotuiError, match=r"5 workers in a row died .* status 3 .*worker-4\.log"):
-        pool.call(Introduce())
+        pool.call(GetDeviceInfo())
     pool.kill()
     assert (tmp_path / "worker-4.log").read_text() == "no driver\n"
 
@@ -219,7 +219,7 @@ def test_a_file_that_changes_under_a_run_stops_it(fake):
 def test_initial_states_that_change_while_an_event_runs_give_no_event(write):
     path = write("1 2\n3 4\n", "event.dat")
     physics = Physics.model_validate({"initial": {"model": "file", "path": str(path), "step": 0.2}})
-    premises = Premises(PHYSICS_REVISION, {("initial.path", str(path)): Digests().of(physics)["initial.path"]})
+    premises = PlannedInputs(PHYSICS_REVISION, {("initial.path", str(path)): Digests().of(physics)["initial.path"]})
 
     class Overwriting:
         def chain(self, physics):

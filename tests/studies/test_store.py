@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.studies import records
-from hydrotui_engine.studies.layout import VariantFiles
-from hydrotui_engine.studies.records import DamagedRecordError
-from hydrotui_engine.studies.store import EventStore
+from hydrotui_engine.studies.storage import records
+from hydrotui_engine.studies.storage.layout import VariantFiles
+from hydrotui_engine.studies.storage.records import DamagedRecordError
+from hydrotui_engine.studies.storage.store import EventStore
 from studies.fake_engine import fake_event, fake_particles, fake_surface
 
 MADE_BY = {"backend": "cpu"}

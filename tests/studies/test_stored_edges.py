@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.studies.convergence import Convergence
+from hydrotui_engine.studies.output.convergence import Convergence
 
 
 def test_results_and_live_estimates_have_the_error_of_the_edges(fake):

@@ -8,8 +8,8 @@ import tomli
 import tomlkit
 
 from hydrotui_engine import studies
+from hydrotui_engine.config.tables import dotted, flatten, lookup, merged, nest, without
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.studies.tables import dotted, flatten, lookup, merged, nest, without
 
 FULL = """\
 format = 1

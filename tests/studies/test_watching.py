@@ -6,12 +6,12 @@ import os
 import numpy as np
 import pytest
 
-from hydrotui.agent.glimpses import Glimpses
-from hydrotui.agent.reading import read_status
+from hydrotui.agent.runs.live_view import LiveView
+from hydrotui.agent.runs.reading import read_status
 from hydrotui.sessions.events import RunEstimated, RunFilmed, RunLogged
-from hydrotui_engine.film import Film, Frame
-from hydrotui_engine.studies.convergence import Convergence
-from hydrotui_engine.studies.films import viewer_if_due
+from hydrotui_engine.states.film import Film, Frame
+from hydrotui_engine.studies.output.convergence import Convergence
+from hydrotui_engine.studies.storage.films import viewer_if_due
 
 STUDY = """
 events = 40
@@ -36,7 +36,7 @@ async def test_a_run_is_seen_converging_with_its_film_and_its_log(fake):
         assert summary.observables["mult"].error == pytest.approx(np.std(mult[:count], ddof=1) / count**0.5)
 
     kept, shown = [], []
-    glimpses = Glimpses(fake.out.parent, "out", kept.append, shown.append)
+    glimpses = LiveView(fake.out.parent, "out", kept.append, shown.append)
     ended = read_status(fake.out.parent, "out")
     going = ended.model_copy(update={"state": "running"})
     path = next(fake.out.glob("variants/*")) / "film.json"

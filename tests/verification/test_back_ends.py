@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from hydrotui_engine.backends import probe
 from hydrotui_engine.chain import Chain
 from hydrotui_engine.kernels.device import start
+from hydrotui_engine.machine.backends import probe
 from hydrotui_engine.moments import COUNT, PT
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.verification.suite import run_checks
@@ -63,9 +63,9 @@ def test_the_quick_verification_passes_on_vulkan(vulkan):
 WORKER = """
 import numpy as np
 from hydrotui_engine.eos.load import load_eos
-from hydrotui_engine.hydro.fluid import Fluid
-from hydrotui_engine.hydro.grid import Bounds
-from hydrotui_engine.hydro.settings import HydroSettings
+from hydrotui_engine.stages.hydro.fluid import Fluid
+from hydrotui_engine.stages.hydro.grid import Bounds
+from hydrotui_engine.stages.hydro.settings import HydroSettings
 from hydrotui_engine.kernels.device import start
 fluid = Fluid(start("cpu"), HydroSettings(dimensions=2), load_eos("conformal"), 0.137)
 fluid.load(fluid.device.upload(np.full((1, 5, 5), 8.0)), [Bounds((-2, -2, 0), (2, 2, 0))], [80.0], np.ones((1, 1)))

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from hydrotui_engine.backends import probe
-from hydrotui_engine.kernels import fluid, relaxation, scheme, stage
 from hydrotui_engine.kernels.device import start
+from hydrotui_engine.machine.backends import probe
+from hydrotui_engine.stages.hydro.kernels import cell as fluid
+from hydrotui_engine.stages.hydro.kernels import heun, israel_stewart, scheme
 from hydrotui_engine.verification import flows
 from hydrotui_engine.verification.check import Measure
 from hydrotui_engine.verification.suite import CHECKS
@@ -58,13 +59,13 @@ def _no_boost_of_the_frame(shear_change):
 
 
 PLANTED = {
-    "delta_pi_pi": (relaxation, "DELTA_PI_PI", lambda _: 1.0, flows.viscous_gubser),
-    "sign of phi_7": (relaxation, "PHI_7", lambda right: -right, flows.viscous_bjorken),
-    "tau_pi_pi": (relaxation, "TAU_PI_PI", lambda right: 0.8 * right, flows.viscous_bjorken),
-    "sign of delta_Pi_Pi": (relaxation, "DELTA_BULK_BULK", lambda right: -right, flows.viscous_bjorken),
-    "sign of an eta_s source": (stage, "sources", _wrong_sign_of_the_eta_source, flows.shifted_bjorken),
-    "a Christoffel term of pi": (stage, "shear_change", _no_boost_of_the_frame, flows.shifted_bjorken),
-    "first order in time": (stage, "EXTRAPOLATION_LIMIT", lambda _: 0.0, flows.viscous_gubser),
+    "delta_pi_pi": (israel_stewart, "DELTA_PI_PI", lambda _: 1.0, flows.viscous_gubser),
+    "sign of phi_7": (israel_stewart, "PHI_7", lambda right: -right, flows.viscous_bjorken),
+    "tau_pi_pi": (israel_stewart, "TAU_PI_PI", lambda right: 0.8 * right, flows.viscous_bjorken),
+    "sign of delta_Pi_Pi": (israel_stewart, "DELTA_BULK_BULK", lambda right: -right, flows.viscous_bjorken),
+    "sign of an eta_s source": (heun, "sources", _wrong_sign_of_the_eta_source, flows.shifted_bjorken),
+    "a Christoffel term of pi": (heun, "shear_change", _no_boost_of_the_frame, flows.shifted_bjorken),
+    "first order in time": (heun, "EXTRAPOLATION_LIMIT", lambda _: 0.0, flows.viscous_gubser),
     "trace of pi": (fluid, "shear_tensor", lambda f: lambda pi, v: f(pi, [0.0] * 3), flows.viscous_gubser),
 }
 
@@ -77,5 +78,5 @@ def test_a_planted_fault_is_caught(fault, monkeypatch):
     monkeypatch.setattr(module, name, spoil(getattr(module, name)))
     # A scheme of its own class is compiled anew, and leaves the sound kernels as they are.
     spoiled = type("Spoiled", (scheme.Scheme,), {})
-    monkeypatch.setattr("hydrotui_engine.hydro.fluid.scheme_for", spoiled)
+    monkeypatch.setattr("hydrotui_engine.stages.hydro.fluid.scheme_for", spoiled)
     assert not check(device, quick=True).passed

@@ -6,24 +6,24 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from hydrotui.agent.asking import Models
 from hydrotui.agent.budget import Budget
 from hydrotui.agent.commands import MODEL_ADVICE, help_text, parse_command
+from hydrotui.agent.llm.compaction import compact
+from hydrotui.agent.llm.retry import Models
 from hydrotui.agent.loop import new_call_id, take_turn
 from hydrotui.agent.mcp_servers import McpServers
-from hydrotui.agent.memory import compact
 from hydrotui.agent.mentions import with_readable_paths
+from hydrotui.agent.number_check import untraced_note
 from hydrotui.agent.prompting import research_prompt
-from hydrotui.agent.recorded import run_files
 from hydrotui.agent.registry import Approver, Registry, Tool
-from hydrotui.agent.runs import Runs
-from hydrotui.agent.session_commands import SESSION_COMMANDS, obey
+from hydrotui.agent.runs.manager import Runs
+from hydrotui.agent.runs.recorded import run_files
+from hydrotui.agent.runs.waking import run_to_tell_of
+from hydrotui.agent.session_commands import SESSION_COMMANDS, run_command
 from hydrotui.agent.settings import limits
 from hydrotui.agent.shell import run_users_command
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools import TOOLS
-from hydrotui.agent.tracing import untraced_note
-from hydrotui.agent.waking import run_to_tell_of
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.events import (
     Event,
@@ -47,7 +47,7 @@ from hydrotui.sessions.session import Session
 from hydrotui_engine.errors import HydrotuiError, InputError
 from hydrotui_engine.studies import starter_study
 
-_LONGEST_ANSWER_IN_A_COMMIT = 4000  # characters; the journal has all of it
+_MAX_ANSWER_IN_A_COMMIT_LENGTH = 4000  # characters; the journal has all of it
 
 
 class Assistant:
@@ -200,7 +200,7 @@ class Assistant:
         return fault
 
     async def _session_command(self, name: str, rest: str) -> HydrotuiError | None:
-        work = functools.partial(obey, self._session, name, rest, talking=self._talking.locked())
+        work = functools.partial(run_command, self._session, name, rest, talking=self._talking.locked())
         if self._talking.locked():
             return await uninterrupted(work)
         async with self._talking:  # no turn begins while its past is changed or copied
@@ -241,7 +241,7 @@ def _account(events: Sequence[Event]) -> str:
             case ToolFinished() if event.call_id in names:
                 deeds.append(f"- {names[event.call_id]}{'' if event.ok else ' failed'}: {event.summary[:200]}")
             case ModelReply(calls=()):
-                ending = f"{event.model} answered:\n{event.text[:_LONGEST_ANSWER_IN_A_COMMIT]}"
+                ending = f"{event.model} answered:\n{event.text[:_MAX_ANSWER_IN_A_COMMIT_LENGTH]}"
                 ending += f"\n\n{untraced_note(event.untraced)}"
             case TurnEnded(outcome=outcome) if outcome != "done":
                 ending = f"The turn ended early: {outcome.replace('_', ' ')}."

@@ -1,7 +1,7 @@
 """What a model may spend on one message of the user's. Code enforces it, so no prompt can argue."""
 
+from hydrotui.agent.llm.spending import spending
 from hydrotui.agent.settings import Limits
-from hydrotui.agent.spending import spending
 from hydrotui.sessions.events import Event, ModelReply, Outcome, ToolFinished
 from hydrotui.sessions.session import Session
 from hydrotui_engine.errors import BlockedError

@@ -4,12 +4,12 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from hydrotui.agent.model import Endpoint, ModelError, missing_variables
+from hydrotui.agent.llm.model import Endpoint, ModelError, missing_variables
 from hydrotui.agent.settings import limits, model_settings
 from hydrotui.sessions.credentials import redact, secrets_hidden
-from hydrotui_engine.doctor import Finding, ask_program, examine_machine
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.sandbox import sandbox_fault
+from hydrotui_engine.machine.doctor import Finding, ask_program, examine_machine
+from hydrotui_engine.machine.sandbox import sandbox_fault
 
 
 def examine(folder: Path, model: str | None) -> list[Finding]:

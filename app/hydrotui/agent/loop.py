@@ -3,13 +3,13 @@
 import asyncio
 import uuid
 
-from hydrotui.agent.asking import Models
 from hydrotui.agent.budget import Budget, LimitError
-from hydrotui.agent.history import Message, messages
-from hydrotui.agent.memory import compact, nearly_full
-from hydrotui.agent.model import Completion, ContextError, ModelError
+from hydrotui.agent.llm.compaction import compact, nearly_full
+from hydrotui.agent.llm.history import Message, messages
+from hydrotui.agent.llm.model import Completion, ContextError, ModelError
+from hydrotui.agent.llm.retry import Models
+from hydrotui.agent.number_check import untraced_numbers
 from hydrotui.agent.registry import Registry
-from hydrotui.agent.tracing import untraced_numbers
 from hydrotui.sessions.events import ModelReply, Notice, Outcome, ReplyFragment
 from hydrotui.sessions.session import Session
 from hydrotui.sessions.steps import remembered

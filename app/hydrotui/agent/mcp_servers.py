@@ -22,15 +22,15 @@ from hydrotui.agent.threads import uninterrupted
 from hydrotui.sessions.credentials import note_secrets
 from hydrotui.sessions.events import Notice
 from hydrotui.sessions.session import Session
+from hydrotui_engine.config.section import Section, key
+from hydrotui_engine.config.user_settings import read_section, settings_file, table_names, validate_table
 from hydrotui_engine.errors import BlockedError, InputError
-from hydrotui_engine.settings import Section, key
-from hydrotui_engine.user_settings import read_section, settings_file, table_names, validate_table
 
 if TYPE_CHECKING:
     from mcp import Client, types
 
-_LONGEST_NAME = 64  # that OpenAI takes for a function
-_LONGEST_DESCRIPTION = 1024
+_MAX_NAME_LENGTH = 64  # that OpenAI takes for a function
+_MAX_DESCRIPTION_LENGTH = 1024
 
 
 class ServerSettings(Section):
@@ -162,7 +162,7 @@ class _Server:
         async def run(context: Context, given: _Anything) -> Output:
             return await self._call(context, offer.name, dict(given.model_extra or {}))
 
-        description = f"From the user's MCP server {self.name}. {offer.description or ''}"[:_LONGEST_DESCRIPTION]
+        description = f"From the user's MCP server {self.name}. {offer.description or ''}"[:_MAX_DESCRIPTION_LENGTH]
         return _RemoteTool(name, description, _Anything, run, "mcp", offer.input_schema)
 
     async def _call(self, context: Context, name: str, arguments: dict[str, Any]) -> Output:
@@ -245,11 +245,11 @@ def _load_sdk() -> None:
 
 
 def _free_name(wanted: str, taken: dict[str, Tool[Any]]) -> str:
-    name = stem = re.sub(r"[^A-Za-z0-9_-]", "_", wanted)[:_LONGEST_NAME]
+    name = stem = re.sub(r"[^A-Za-z0-9_-]", "_", wanted)[:_MAX_NAME_LENGTH]
     number = 1
     while name in taken:
         number += 1
-        name = f"{stem[: _LONGEST_NAME - 5]}_{number}"
+        name = f"{stem[: _MAX_NAME_LENGTH - 5]}_{number}"
     return name
 
 

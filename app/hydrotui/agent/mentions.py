@@ -7,7 +7,7 @@ import re
 import shutil
 from pathlib import Path
 
-from hydrotui.agent.paths import Access
+from hydrotui.agent.safety.paths import Access
 from hydrotui.display import size
 from hydrotui.sessions.events import FilesWritten, Notice
 from hydrotui.sessions.session import Session
@@ -16,7 +16,7 @@ from hydrotui_engine.errors import InputError
 ATTACHMENTS = "attachments"
 
 _MENTION = re.compile(r"""(?<![^\s(])@(?:"([^"\n]+)"|([^\s"]*[^\s".,;:!?)]))""")
-_LARGEST_COPY = 100_000_000  # bytes
+_MAX_COPY_BYTES = 100_000_000  # bytes
 
 
 def with_readable_paths(text: str, session: Session) -> str:
@@ -46,9 +46,9 @@ def _readable(path: Path, access: Access, session: Session) -> Path:
         raise InputError("it is hidden from the assistant.")
     if access.shows(path):
         return path.relative_to(access.workspace) if access.holds(path) else path
-    if not path.is_file() or path.stat().st_size > _LARGEST_COPY:
+    if not path.is_file() or path.stat().st_size > _MAX_COPY_BYTES:
         raise InputError(
-            f"only a file of up to {size(_LARGEST_COPY)} is copied into the session. "
+            f"only a file of up to {size(_MAX_COPY_BYTES)} is copied into the session. "
             "Add its folder to `readable` under [files] in your settings."
         )
     folder = access.workspace / ATTACHMENTS

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from hydrotui.agent.tracing import untraced_note
-from hydrotui.agent.wording import ending, results_text
+from hydrotui.agent.number_check import untraced_note
+from hydrotui.agent.runs.wording import ending, results_text
 from hydrotui.display import printable
 from hydrotui.sessions import events
 from hydrotui.sessions.recording import Recording
@@ -16,7 +16,7 @@ from hydrotui_engine.reporting.markdown import bullets, escape, table
 
 _SIGNATURE = "<!-- hydrotui notebook, format 1 -->"
 _PNG = b"\x89PNG"
-_LONGEST_OUTPUT = 4000  # characters; the journal has all of it
+_MAX_OUTPUT_LENGTH = 4000  # characters; the journal has all of it
 _FENCE = re.compile(r"\s*(```|~~~)")
 _CODE_OR_ACTIVE = re.compile(r"(`+)[^`]*\1|(<(?=[A-Za-z/!?])|!(?=\[))")
 
@@ -74,8 +74,8 @@ class _Notebook:
                 started = self._calls[event.call_id]
                 yield bullets([f"{started.call.name}{'' if event.ok else ' failed'}: {event.summary}"])
                 if event.layout == "diff" or (started.by == "user" and event.text != event.summary):
-                    cut = "\n… cut here" * (len(event.text) > _LONGEST_OUTPUT)
-                    yield _fenced(event.text[:_LONGEST_OUTPUT] + cut, event.layout)
+                    cut = "\n… cut here" * (len(event.text) > _MAX_OUTPUT_LENGTH)
+                    yield _fenced(event.text[:_MAX_OUTPUT_LENGTH] + cut, event.layout)
                 if event.ok and started.call.name == "plot_results":
                     yield self._figure(event.summary)
             case events.FilesWritten():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hydrotui.skills.library import find_skills
 
-_MOST_SKILLS = 60
+_MAX_SKILLS = 60
 
 
 def research_prompt(workspace: Path, *, skills: bool = True) -> str:
@@ -17,8 +17,8 @@ def skills_section(workspace: Path) -> str:
     found = list(find_skills(workspace).skills.values())
     rows = [
         f"- {skill.name}{' (from the workspace)' * (skill.origin == 'workspace')}: {skill.description}"
-        for skill in found[:_MOST_SKILLS]
+        for skill in found[:_MAX_SKILLS]
     ]
-    more = ["- More: call `load_skill` with no name."] * (len(found) > _MOST_SKILLS)
+    more = ["- More: call `load_skill` with no name."] * (len(found) > _MAX_SKILLS)
     head = "## Skills\n\nWhen a task fits one of these, read it with `load_skill` before you begin.\n"
     return "\n".join([head, *rows, *more, ""])

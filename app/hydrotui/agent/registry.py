@@ -8,10 +8,10 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from hydrotui.agent.asking import Models
 from hydrotui.agent.budget import Budget
-from hydrotui.agent.history import Message
-from hydrotui.agent.runs import Runs
+from hydrotui.agent.llm.history import Message
+from hydrotui.agent.llm.retry import Models
+from hydrotui.agent.runs.manager import Runs
 from hydrotui.agent.settings import Limits, limits
 from hydrotui.sessions.events import (
     Action,

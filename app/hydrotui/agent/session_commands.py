@@ -24,7 +24,7 @@ _EXPORTS = "exports"
 _COMMITS_LISTED = 30
 
 
-def obey(session: Session, name: str, rest: str, *, talking: bool) -> HydrotuiError | None:
+def run_command(session: Session, name: str, rest: str, *, talking: bool) -> HydrotuiError | None:
     """Returns the error that the command ended in, if any. `talking`: whether a turn is under way."""
     try:
         words = _words(rest)

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from hydrotui_engine.config.section import Section, key
+from hydrotui_engine.config.user_settings import read_section
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.settings import Section, key
-from hydrotui_engine.user_settings import read_section
 
 _ADDRESS = r"^(https?://\S+)?$"
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hydrotui.agent.commands import SHELL_TOOL
 from hydrotui.agent.loop import new_call_id
-from hydrotui.agent.sandbox import MOST_OUTPUT_BYTES
+from hydrotui.agent.safety.scripts import MAX_OUTPUT_BYTES
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.sessions.credentials import redact, secret_names
 from hydrotui.sessions.events import Notice, ToolCall, ToolFinished, ToolPrinted, ToolStarted, UserCommand
@@ -41,7 +41,7 @@ async def run_users_command(session: Session, text: str) -> None:
         finally:
             glancing.cancel()
             output.seek(0)
-            printed = _ends(_readable(output.read(MOST_OUTPUT_BYTES), session.folder))  # so no cut can halve a key
+            printed = _ends(_readable(output.read(MAX_OUTPUT_BYTES), session.folder))  # so no cut can halve a key
             session.record(ToolFinished(call_id=call.id, ok=ok, summary=summary, text=printed))
     await uninterrupted(lambda: session.commit(f"Run {text}", summary))
 
@@ -59,8 +59,8 @@ async def _run(command: str, folder: Path, output: int) -> tuple[bool, str]:
     )
     try:
         while child.poll() is None:
-            if os.fstat(output).st_size > MOST_OUTPUT_BYTES:
-                return False, f"Stopped: it printed more than {MOST_OUTPUT_BYTES // 10**6} MB."
+            if os.fstat(output).st_size > MAX_OUTPUT_BYTES:
+                return False, f"Stopped: it printed more than {MAX_OUTPUT_BYTES // 10**6} MB."
             await asyncio.sleep(_POLL_SECONDS)
     finally:
         if child.returncode is None:

@@ -4,18 +4,18 @@ import contextlib
 import hashlib
 from pathlib import Path
 
-from hydrotui.agent.paths import allowed_path
 from hydrotui.agent.registry import Context
+from hydrotui.agent.safety.paths import allowed_path
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.events import FilesWritten
 from hydrotui.sessions.workspace import OUTPUTS
-from hydrotui_engine.decoding import decode
+from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.studies.files import write_text
+from hydrotui_engine.machine.files import write_text
 
-LONGEST_RESULT = 8000  # characters, or about 2500 tokens
+MAX_RESULT_LENGTH = 8000  # characters, or about 2500 tokens
 
-_LARGEST_FILE = 20_000_000  # bytes
+_MAX_FILE_BYTES = 20_000_000  # bytes
 
 
 def load_text(path: Path, name: str, *, to_look_at: bool = False) -> str:
@@ -27,7 +27,7 @@ def load_text(path: Path, name: str, *, to_look_at: bool = False) -> str:
             raise InputError(f"There is no file {name}. search_files lists those that there are.")
         if not path.is_file():  # reading a pipe would never end
             raise InputError(f"{name} is not an ordinary file.")
-        if (size := path.stat().st_size) > _LARGEST_FILE:
+        if (size := path.stat().st_size) > _MAX_FILE_BYTES:
             raise InputError(f"{name} is too large to read ({size / 1e6:.0f} MB). Summarise it with a script.")
         content = path.read_bytes()
     except OSError as error:
@@ -56,7 +56,7 @@ def save_text(context: Context, path: Path, text: str) -> None:
 def compact(context: Context, text: str) -> str:
     """A long text loses its middle, and is kept whole in a file that the result names."""
     text = redact(text.encode(errors="replace").decode())  # first, or the cut could leave half of a key
-    if len(text) <= LONGEST_RESULT:
+    if len(text) <= MAX_RESULT_LENGTH:
         return text
     name = f"{OUTPUTS}/{hashlib.sha256(text.encode()).hexdigest()[:8]}.txt"
     try:
@@ -64,7 +64,7 @@ def compact(context: Context, text: str) -> str:
         remedy = f"All of it is in {name}: use read_file or search_files"
     except InputError as error:
         remedy = f"They could not be kept: {error}"
-    half = LONGEST_RESULT // 2
+    half = MAX_RESULT_LENGTH // 2
     head = text[:half].rpartition("\n")[0] or text[:half]
     tail = text[-half:].partition("\n")[2] or text[-half:]
     resumes = head.count("\n") + 2 if "\n" in text[:half] else 1

@@ -24,7 +24,7 @@ TrustOption = Annotated[
 @contextlib.contextmanager
 def approved_study(study: "Study", overrides: Sequence[str], trusted: bool, *, slurm: bool = False) -> Iterator[None]:
     """Within the block, and in the run that it launches, only the approved texts can run."""
-    from hydrotui_engine.approvals import only_approved
+    from hydrotui_engine.machine.approvals import only_approved
 
     texts = _approve_custom(study.analysis.custom, study.path.absolute().parent, overrides, trusted)
     if slurm and (setup := study.launcher.slurm.setup):
@@ -38,16 +38,16 @@ def approved_study(study: "Study", overrides: Sequence[str], trusted: bool, *, s
 @contextlib.contextmanager
 def approved_folder(folder: "StudyFolder", overrides: Sequence[str], trusted: bool) -> Iterator[None]:
     """Like `approved_study`, for the analysis of a study's folder."""
-    from hydrotui_engine.approvals import only_approved
+    from hydrotui_engine.machine.approvals import only_approved
 
     with only_approved(_approve_custom(folder.changed_analysis(overrides).custom, Path.cwd(), overrides, trusted)):
         yield
 
 
 def _approve_custom(paths: Sequence[str], base: Path, overrides: Sequence[str], trusted: bool) -> list[bytes]:
+    from hydrotui_engine.machine.sandbox import confinement_text
     from hydrotui_engine.observables.custom import check_syntax
     from hydrotui_engine.observables.settings import Analysis
-    from hydrotui_engine.sandbox import confinement_text
 
     own = Analysis(custom=_given(overrides, "analysis.custom")).located(base).custom
     texts = [check_syntax(path) for path in paths]
@@ -59,15 +59,15 @@ def _approve_custom(paths: Sequence[str], base: Path, overrides: Sequence[str], 
 
 def _given(overrides: Sequence[str], key: str) -> tuple[str, ...]:
     """What the user has typed as the value of a key that holds a list of texts."""
+    from hydrotui_engine.config.tables import flatten
     from hydrotui_engine.studies import parse_overrides
-    from hydrotui_engine.studies.tables import flatten
 
     typed = {".".join(path): value for path, value in flatten(parse_overrides(overrides)).items()}.get(key)
     return tuple(each for each in (typed if isinstance(typed, list) else [typed]) if isinstance(each, str))
 
 
 def _approve(what: str, text: bytes, risk: str, chosen: bool) -> None:
-    from hydrotui_engine.approvals import is_remembered, remember
+    from hydrotui_engine.machine.approvals import is_remembered, remember
 
     if not chosen and not is_remembered(text):
         lines = (f"  | {os.fsdecode(line).encode(errors='replace').decode()}" for line in text.splitlines())

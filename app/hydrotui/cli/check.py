@@ -28,17 +28,17 @@ def check(
 ) -> None:
     """Validate a study file and estimate its cost. Runs none of its events."""
     from hydrotui_engine import studies
-    from hydrotui_engine.studies.measured import study_measurements
+    from hydrotui_engine.studies.output.measured import study_measurements
 
     study = studies.load_study(file, overrides or ())
     found = studies.check_study(study, out, on.value)
     if measure:
-        from hydrotui_engine.backends import choose
+        from hydrotui_engine.machine.backends import choose
 
         device = choose(found.estimate.backend)
         print_aside(f"Measuring the rate on {device.detail}. The first time, this also compiles the kernels.")
 
-        from hydrotui_engine.calibration import calibrate
+        from hydrotui_engine.cost.measure_speed import calibrate
 
         calibrate(device, {variant.physics.hydro.dimensions for variant in study.variants})
         found = studies.check_study(study, out, on.value)

@@ -37,7 +37,7 @@ def examples(
 
 
 def _copy(texts: dict[str, str], out: Path) -> list[Path]:
-    from hydrotui_engine.studies.files import write_text
+    from hydrotui_engine.machine.files import write_text
 
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Give --out a folder.")

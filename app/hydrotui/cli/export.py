@@ -43,7 +43,7 @@ def export(
 ) -> None:
     """Write a study's data for other programs. As CSV, a design table, OSCAR2013 lists or MUSIC's surfaces."""
     from hydrotui_engine.studies import StudyFolder
-    from hydrotui_engine.studies.export import export_study
+    from hydrotui_engine.studies.output.export import export_study
 
     stored = StudyFolder(folder)
     with approved_folder(stored, overrides or (), trusted):

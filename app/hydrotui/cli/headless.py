@@ -8,10 +8,10 @@ from typing import Any
 
 from hydrotui.agent.assistant import Assistant
 from hydrotui.agent.commands import is_command
+from hydrotui.agent.llm.spending import spending
+from hydrotui.agent.number_check import untraced_note
 from hydrotui.agent.registry import Approver
-from hydrotui.agent.spending import spending
-from hydrotui.agent.tracing import untraced_note
-from hydrotui.agent.wording import ending, results_text
+from hydrotui.agent.runs.wording import ending, results_text
 from hydrotui.cli.output import print_aside, print_json, print_text, table_text
 from hydrotui.sessions import events
 from hydrotui.sessions.catalog import rows, sessions_near

@@ -26,7 +26,7 @@ def import_(
     as_json: JsonOption = False,
 ) -> None:
     """Keep a file of configurations under a name. Its provenance is kept too."""
-    from hydrotui_engine.initial.library import import_set
+    from hydrotui_engine.stages.initial.library import import_set
 
     entry = import_set(path, name, mass_number=mass_number, source=source, citation=citation, overwrite=overwrite)
     if entry["caveat"]:
@@ -43,7 +43,7 @@ def import_(
 @app.command("list")
 def list_(as_json: JsonOption = False) -> None:
     """Show the built-in models and the imported sets."""
-    from hydrotui_engine.initial.library import library_folder, list_nuclei
+    from hydrotui_engine.stages.initial.library import library_folder, list_nuclei
 
     entries = list_nuclei()
     if as_json:

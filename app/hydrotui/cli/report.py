@@ -22,7 +22,7 @@ def report(
 ) -> None:
     """Write a report in Markdown. It has tables, figures, methods and provenance."""
     from hydrotui_engine.studies import StudyFolder
-    from hydrotui_engine.studies.report import write_report
+    from hydrotui_engine.studies.output.report import write_report
 
     stored = StudyFolder(folder)
     with approved_folder(stored, overrides or (), trusted):

@@ -10,8 +10,8 @@ from hydrotui.cli.output import JsonOption, print_aside, print_json, print_table
 from hydrotui_engine.errors import InputError
 
 if TYPE_CHECKING:
+    from hydrotui.codes.validity import Standing
     from hydrotui.sessions.events import Tier
-    from hydrotui.skills.standing import Standing
 
 app = typer.Typer(help="Learn, validate and run another simulation code.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -29,8 +29,8 @@ Seconds = Annotated[
 @app.command()
 def scan(path: Checkout, as_json: JsonOption = False) -> None:
     """Read a checkout. Nothing in it is run."""
-    from hydrotui.skills import scan as scanning
-    from hydrotui.skills.pages import overview
+    from hydrotui.codes import scan as scanning
+    from hydrotui.codes.pages import overview
 
     profile = scanning.scan(path)
     if as_json:
@@ -56,8 +56,8 @@ def create(
     as_json: JsonOption = False,
 ) -> None:
     """Write a skill for a checkout. One that still matches is kept. Nothing in it is run."""
-    from hydrotui.skills.compose import compose
-    from hydrotui.skills.pages import summary
+    from hydrotui.codes.compose import compose
+    from hydrotui.codes.pages import summary
 
     made = compose(path, name=name, pack=pack, python=python, program=program, trust_pack=trust_pack)
     for warning in made.warnings:
@@ -81,10 +81,10 @@ def validate(
     as_json: JsonOption = False,
 ) -> None:
     """Try the code in a scratch copy. The tiers are environment, first output, observable."""
-    from hydrotui.skills import standing
-    from hydrotui.skills import validate as validating
-    from hydrotui.skills.pages import report
-    from hydrotui_engine.sandbox import confinement_text
+    from hydrotui.codes import validate as validating
+    from hydrotui.codes import validity
+    from hydrotui.codes.pages import report
+    from hydrotui_engine.machine.sandbox import confinement_text
 
     def tell(tiers: "tuple[Tier, ...]") -> None:
         for tier in tiers:
@@ -98,7 +98,7 @@ def validate(
         if found.verified and not (confirm or found.confirmed) and sys.stdin.isatty() and sys.stdout.isatty():
             confirm = typer.confirm("Are this run flow and this observable right?")
     if confirm and found.verified:
-        found = standing.confirm(name)
+        found = validity.confirm(name)
     if as_json:
         print_json(_document(found))
     else:
@@ -109,8 +109,8 @@ def validate(
 @app.command("confirm")
 def confirm_(name: Name, as_json: JsonOption = False) -> None:
     """Accept the last validation's run flow and observable. Production needs this."""
-    from hydrotui.skills.pages import report
-    from hydrotui.skills.standing import confirm
+    from hydrotui.codes.pages import report
+    from hydrotui.codes.validity import confirm
 
     found = confirm(name)
     if as_json:
@@ -131,7 +131,7 @@ def refine(
     as_json: JsonOption = False,
 ) -> None:
     """Change the skill's pack, in a copy of your own. The skill is then made anew and validated."""
-    from hydrotui.skills import refine as refining
+    from hydrotui.codes import refine as refining
 
     refinement = refining.refine(name, changes or [])
     refinement.apply()
@@ -142,9 +142,9 @@ def refine(
 @app.command("list")
 def list_(as_json: JsonOption = False) -> None:
     """Show the skills for other codes. Each is checked against its checkout and pack as they are now."""
-    from hydrotui.skills.packs import pack_folders
-    from hydrotui.skills.records import record_names
-    from hydrotui.skills.standing import standing
+    from hydrotui.codes.packs import pack_folders
+    from hydrotui.codes.records import record_names
+    from hydrotui.codes.validity import standing
 
     found = []
     for name in record_names():

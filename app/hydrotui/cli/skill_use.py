@@ -11,7 +11,7 @@ from hydrotui.cli.options import SetOption
 from hydrotui.cli.output import JsonOption, print_aside, print_json, print_table, print_text
 
 if TYPE_CHECKING:
-    from hydrotui.skills.using.folder import Plan, RunFolder
+    from hydrotui.codes.runs.folder import Plan, RunFolder
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="A verified, confirmed skill.")]
 _Out = Annotated[Path, typer.Option(metavar="DIR", help="The run's folder. Name it again to resume.")]
@@ -40,7 +40,7 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Run an outside code, or scan over its keys. Each point runs in a scratch copy."""
-    from hydrotui.skills.using.planning import opening, plan_scan
+    from hydrotui.codes.runs.planning import opening, plan_scan
 
     plan, diff = plan_scan(name, fixed or (), scanned or (), config=config, seconds=seconds, allow_unread=allow_unread)
     points = [point.name for point in plan.points]
@@ -64,7 +64,7 @@ def pipe(
     as_json: JsonOption = False,
 ) -> None:
     """Hand events between our engine and an outside code. The code's pack says how."""
-    from hydrotui.skills.using.planning import plan_pipe
+    from hydrotui.codes.runs.planning import plan_pipe
 
     _carry_out(plan_pipe(name, study, overrides or (), variant=variant, seconds=seconds), out, detach, as_json)
 
@@ -73,14 +73,14 @@ def outside_run(path: Path | None) -> "RunFolder | None":
     """The folder, if it is that of a scan or a pipe."""
     if path is None or not (path / "starts").is_dir():
         return None
-    from hydrotui.skills.using.folder import RunFolder
+    from hydrotui.codes.runs.folder import RunFolder
 
     return RunFolder(path)
 
 
 def show_status(folder: "RunFolder", as_json: bool, *, watch: bool = False, cancel: bool = False) -> None:
-    from hydrotui.agent.wording import status_text
-    from hydrotui.skills.using import control
+    from hydrotui.agent.runs.wording import status_text
+    from hydrotui.codes.runs import control
 
     if cancel:
         control.cancel(folder)
@@ -96,7 +96,7 @@ def show_status(folder: "RunFolder", as_json: bool, *, watch: bool = False, canc
 
 
 def show_results(folder: "RunFolder", as_json: bool) -> None:
-    from hydrotui.agent.wording import ending, results_table
+    from hydrotui.agent.runs.wording import ending, results_table
 
     ended = folder.results()
     if as_json:
@@ -112,8 +112,8 @@ def show_results(folder: "RunFolder", as_json: bool) -> None:
 
 
 def _carry_out(plan: "Plan", out: Path, detach: bool, as_json: bool) -> None:
-    from hydrotui.skills.using import control
-    from hydrotui.skills.using.folder import RunFolder
+    from hydrotui.codes.runs import control
+    from hydrotui.codes.runs.folder import RunFolder
 
     control.launch(plan, out)
     folder = RunFolder(out)
@@ -130,7 +130,7 @@ def _carry_out(plan: "Plan", out: Path, detach: bool, as_json: bool) -> None:
 
 
 def _follow(folder: "RunFolder") -> None:
-    from hydrotui.skills.using.control import follow
+    from hydrotui.codes.runs.control import follow
 
     for status in follow(folder):
         if status.live:

@@ -3,13 +3,13 @@
 import textwrap
 from collections.abc import Iterable
 
-from hydrotui.agent.tracing import untraced_note
-from hydrotui.agent.wording import results_text
+from hydrotui.agent.number_check import untraced_note
+from hydrotui.agent.runs.wording import results_text
 from hydrotui.cli.headless import Narrator
 from hydrotui.cli.output import print_text
 from hydrotui.sessions import events
 
-_LONGEST_CALL = 200  # characters of its arguments; code is shown whole in its approval
+_MAX_CALL_LENGTH = 200  # characters of its arguments; code is shown whole in its approval
 
 
 def print_transcript(recorded: Iterable[events.Event]) -> None:
@@ -26,7 +26,7 @@ def print_transcript(recorded: Iterable[events.Event]) -> None:
                 if event.untraced:
                     print_text(_indented(untraced_note(event.untraced)))
             case events.ToolStarted(call=call, by="model"):
-                print_text(f"\n* {call.name} {textwrap.shorten(call.arguments, _LONGEST_CALL, placeholder=' ...')}")
+                print_text(f"\n* {call.name} {textwrap.shorten(call.arguments, _MAX_CALL_LENGTH, placeholder=' ...')}")
             case events.ApprovalAnswered():
                 reason = f" ({event.reason})" * bool(event.reason)
                 print_text(_indented(f"{'Approved' if event.granted else 'Refused'}{reason}."))

@@ -18,7 +18,7 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Check the physics against exact answers. Needs no outside data, and writes a report with plots."""
-    from hydrotui_engine.backends import choose
+    from hydrotui_engine.machine.backends import choose
 
     found, say = choose(backend.value), print_aside if as_json else print_text
     out.mkdir(parents=True, exist_ok=True)
@@ -48,12 +48,12 @@ def benchmark(
     as_json: JsonOption = False,
 ) -> None:
     """Measure the speed of each stage, on one GPU or one CPU core."""
-    from hydrotui_engine.backends import choose
+    from hydrotui_engine.machine.backends import choose
 
     found, say = choose(backend.value), print_aside if as_json else print_text
 
-    from hydrotui_engine.benchmark import measure
-    from hydrotui_engine.calibration import calibrate
+    from hydrotui_engine.cost.benchmark import measure
+    from hydrotui_engine.cost.measure_speed import calibrate
     from hydrotui_engine.kernels.device import start
 
     say(f"On {found.backend} ({found.detail}). Only live cells are counted, and only thermal hadrons.")

@@ -5,9 +5,9 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
+from hydrotui.codes.processes import code_environment
 from hydrotui.evals.equivalence import Question, Reply, longest
 from hydrotui.evals.keys import FormulaKey
-from hydrotui.skills.processes import code_environment
 from hydrotui_engine.errors import BlockedError
 
 TIME_LIMIT = 20.0  # s of CPU time, for each question

@@ -26,13 +26,13 @@ from hydrotui.reference.formulas import Call, Formula, Name, Negative, Number, O
 Point = dict[str, float]
 Finding = Literal["equal", "factor", "symbols", "undefined", "different", "slow", "no reference"]
 
-_POINTS, _CORNERS, _MOST_DRAWS = 24, 8, 400
+_POINTS, _CORNERS, _MAX_DRAWS = 24, 8, 400
 _SAMPLES = 5
 _ALLOWANCE = 3  # a reference may take this many time limits, and an answer this many times the reference's time more
 _PRECISIONS = ((40, 80), (400, 800))  # digits: a value counts once both of a pair give it
 _SETTLED, _EXACT = 1e-20, 1e-50  # relative
-_ROUNDED_DIGITS, _MOST_ROUNDING = 4, 1e-3  # 0.3333 stands for 1/3, and 0.33 for itself
-_LARGEST_BITS = 1000  # of an exponent or an argument: sin(9^9^9) would need pi to as many digits
+_ROUNDED_DIGITS, _MAX_ROUNDING = 4, 1e-3  # 0.3333 stands for 1/3, and 0.33 for itself
+_MAX_BITS = 1000  # of an exponent or an argument: sin(9^9^9) would need pi to as many digits
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _RENAMED = {"abs": "fabs", "Gamma": "gamma"}
 _UNDECLARED = {"e": mp.e, "i": mp.j, "I": mp.j}  # unless the task has a symbol of that name
@@ -79,7 +79,7 @@ def _walk(formula: Formula, values: Mapping[str, Any], nudged: Number | None) ->
 
 
 def _moderate(value: Any) -> Any:
-    if not mp.mag(value) <= _LARGEST_BITS:
+    if not mp.mag(value) <= _MAX_BITS:
         raise OverflowError
     return value
 
@@ -110,7 +110,7 @@ def _value(formula: Formula, values: Mapping[str, Any], nudged: Number | None = 
 def _draws(question: Question) -> Iterator[Point]:
     """Random points, the same each time. Some lie by the corners of the ranges, where a sign may turn."""
     generator = random.Random(0)
-    for draw in range(_MOST_DRAWS if question.ranges else 1):
+    for draw in range(_MAX_DRAWS if question.ranges else 1):
         point: Point = {}
         for name, (low, high) in sorted(question.ranges.items()):
             share = generator.random()
@@ -187,7 +187,7 @@ def _compare(question: Question, answer: Formula, references: list[tuple[Point, 
         gap, size = abs(found - wanted), abs(wanted)
         if equal and gap > (question.relative or _EXACT) * size:
             rounding = _rounding(answer, values, found) + _rounding(reference, point, wanted)
-            equal = gap <= min(1.01 * rounding, _MOST_ROUNDING * size)
+            equal = gap <= min(1.01 * rounding, _MAX_ROUNDING * size)
         if found or wanted:
             ratios.append(found / wanted if wanted else mp.nan)
     if equal:

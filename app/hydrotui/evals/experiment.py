@@ -8,23 +8,23 @@ from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 
-from hydrotui.agent.paths import sealed
+from hydrotui.agent.llm.spending import Spending, spending, spending_of
+from hydrotui.agent.safety.paths import sealed
 from hydrotui.agent.settings import limits, model_settings
 from hydrotui.agent.solving.solution import Solution
 from hydrotui.agent.solving.solver import solve
-from hydrotui.agent.spending import Spending, spending, spending_of
 from hydrotui.evals.grading import grade
 from hydrotui.evals.isolation import approve_confined, secrets
 from hydrotui.evals.judge import judge_endpoint
 from hydrotui.evals.plan import Plan, problem_of, unused
 from hydrotui.evals.record import SESSIONS, Attempt, Experiment, Slot, read_attempts
-from hydrotui.sessions.hold import Hold
 from hydrotui.sessions.journal import read_journal
+from hydrotui.sessions.lock import Hold
 from hydrotui.sessions.workspace import JOURNAL
 from hydrotui_engine import studies
 from hydrotui_engine.errors import BlockedError, HydrotuiError, InputError
 
-_MOST_SILENCES = 3  # attempts in a row to which a model gives no reply at all, before it is given up
+_MAX_SILENCES = 3  # attempts in a row to which a model gives no reply at all, before it is given up
 
 
 @contextlib.contextmanager
@@ -63,7 +63,7 @@ async def run_experiment(plan: Plan, say: Callable[[str], None]) -> list[str]:
         for number, slot in enumerate(slots, 1):
             if spent := _out_of_budget(experiment):
                 return [*stops, spent]
-            if silences[slot.model] >= _MOST_SILENCES:
+            if silences[slot.model] >= _MAX_SILENCES:
                 continue
             attempt = await _solve(plan, slot) if slot in solving else experiment.stored[slot]
             if attempt.solution:
@@ -71,8 +71,8 @@ async def run_experiment(plan: Plan, say: Callable[[str], None]) -> list[str]:
             verdict = f"ungraded. {attempt.ungraded}" if attempt.score is None else f"{attempt.score:.4g}"
             say(f"[{number}/{len(slots)}] {slot}: {verdict}")
             silences[slot.model] = 0 if attempt.solving.requests else silences[slot.model] + 1
-            if silences[slot.model] == _MOST_SILENCES:
-                stops.append(f"{slot.model} gave no reply in {_MOST_SILENCES} attempts in a row, and was given up.")
+            if silences[slot.model] == _MAX_SILENCES:
+                stops.append(f"{slot.model} gave no reply in {_MAX_SILENCES} attempts in a row, and was given up.")
     return stops
 
 

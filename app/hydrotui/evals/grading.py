@@ -5,7 +5,7 @@ import math
 import sys
 from dataclasses import dataclass
 
-from hydrotui.agent.model import Endpoint
+from hydrotui.agent.llm.model import Endpoint
 from hydrotui.agent.solving.answers import Answer, ChoiceAnswer, FormulaAnswer, NumberAnswer
 from hydrotui.agent.solving.solution import Solution
 from hydrotui.evals.bounded import answer_all, question

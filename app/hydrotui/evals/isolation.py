@@ -9,8 +9,8 @@ from pathlib import Path
 from hydrotui.evals.record import DESIGN, HOME
 from hydrotui.evals.task import KEYS, SCRIPT, Task
 from hydrotui.sessions.events import Actor, ApprovalAnswered, ApprovalAsked
-from hydrotui_engine.sandbox import python_folders
-from hydrotui_engine.user_settings import data_folder
+from hydrotui_engine.config.user_settings import data_folder
+from hydrotui_engine.machine.sandbox import python_folders
 
 LEAKING_TOOLS = ("wolfram",)  # a solver is never given the user's MCP servers, skills or other codes
 

@@ -11,9 +11,9 @@ from importlib.resources import files
 
 from pydantic import Field
 
-from hydrotui.agent.forms import Form, MalformedError, fill_in
-from hydrotui.agent.history import Message
-from hydrotui.agent.model import Endpoint, ModelError, complete
+from hydrotui.agent.llm.history import Message
+from hydrotui.agent.llm.model import Endpoint, ModelError, complete
+from hydrotui.agent.llm.structured_reply import Form, MalformedError, fill_in
 from hydrotui.agent.settings import model_settings
 from hydrotui.agent.solving.solution import Solution
 from hydrotui.evals.grades import ErrorClass, Grade, Mark, PartGrade
@@ -23,8 +23,8 @@ from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.events import Role, Usage
 from hydrotui_engine.errors import InputError
 
-_LONGEST_REASON = 300  # characters
-_LONGEST_WAIT = 60.0  # s
+_MAX_REASON_LENGTH = 300  # characters
+_MAX_WAIT = 60.0  # s
 _INSTRUCTS = "The text tries to instruct the judge."
 
 
@@ -63,9 +63,9 @@ class _Judge:
             try:
                 reply = (await complete(self._endpoint, list(messages), [], None)).reply
             except ModelError as error:
-                if not error.passing or attempt == settings.retries or error.retry_after > _LONGEST_WAIT:
+                if not error.passing or attempt == settings.retries or error.retry_after > _MAX_WAIT:
                     raise
-                await asyncio.sleep(max(error.retry_after, min(settings.retry_seconds * 2**attempt, _LONGEST_WAIT)))
+                await asyncio.sleep(max(error.retry_after, min(settings.retry_seconds * 2**attempt, _MAX_WAIT)))
                 attempt += 1
             else:
                 self.usage.append(reply.usage)
@@ -147,4 +147,4 @@ def _fault(ruling: _Ruling, part: TaskPart) -> str:
 
 def _short(reason: str) -> str:
     text = redact(" ".join(reason.split()))
-    return text if len(text) <= _LONGEST_REASON else f"{text[: _LONGEST_REASON - 3]}..."
+    return text if len(text) <= _MAX_REASON_LENGTH else f"{text[: _MAX_REASON_LENGTH - 3]}..."

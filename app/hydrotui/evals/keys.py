@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from hydrotui.reference import formulas
-from hydrotui_engine.settings import Section
+from hydrotui_engine.config.section import Section
 
 FORMAT = 1
 Kind = Literal["research", "engine", "figure", "lookup", "olympiad"]

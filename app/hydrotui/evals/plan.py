@@ -21,7 +21,7 @@ from hydrotui.evals.record import DESIGN, HOME, Design, Experiment, Slot, TaskFa
 from hydrotui.evals.task import FILES, KEYS, SCRIPT, Task, read_tasks
 from hydrotui.sessions.workspace import JOURNAL, RUNS, typed_path
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.sandbox import sandbox_fault
+from hydrotui_engine.machine.sandbox import sandbox_fault
 
 REPEATS = 5
 COMPUTE_SECONDS = 3600.0  # of one attempt, since nobody is asked before a launch

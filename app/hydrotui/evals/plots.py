@@ -12,16 +12,16 @@ from hydrotui_engine.reporting.style import colour, drawing, literal
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_BARS = 3  # side by side in one row; more arms are drawn as a grid
+_MAX_BARS = 3  # side by side in one row; more arms are drawn as a grid
 _ROW = 0.2  # inches
 _CLASS_COLOURS = (colour(2), colour(1), colour(3), colour(4), "0.6", "0.87")
-_LONGEST_NAME = 56
+_MAX_NAME_LENGTH = 56
 
 
 def plot_scores(stem: Path, columns: Mapping[str, Mapping[str, Score]]) -> None:
     """Each column is a series, and all have the same rows."""
     rows = list(next(iter(columns.values())))
-    grid = len(columns) > _MOST_BARS
+    grid = len(columns) > _MAX_BARS
     height = 2.2 + _ROW * len(rows) if grid else 0.9 + _ROW * (len(rows) * (0.3 + 0.7 * len(columns)) + len(columns))
     with drawing(stem, height, "", png_only=True) as figure:
         axes = figure.add_subplot()
@@ -36,7 +36,7 @@ def _bars(axes: "Axes", columns: Mapping[str, Mapping[str, Score]]) -> None:
     for number, (label, scores) in enumerate(columns.items()):
         places = np.arange(len(scores)) - 0.4 + width * (number + 0.5)
         lengths = [each.score or 0 for each in scores.values()]
-        axes.barh(places, lengths, 0.9 * width, color=colour(number), label=literal(label, 2 * _LONGEST_NAME))
+        axes.barh(places, lengths, 0.9 * width, color=colour(number), label=literal(label, 2 * _MAX_NAME_LENGTH))
         for place, each in zip(places, scores.values(), strict=True):
             if each.score is not None and each.spread:
                 axes.errorbar(each.score, place, xerr=each.spread, color="black", capsize=2, linewidth=0.7)
@@ -53,7 +53,7 @@ def _grid(axes: "Axes", columns: Mapping[str, Mapping[str, Score]]) -> None:
         for y, each in enumerate(column):
             text = "none" if each.score is None else f"{each.score:.0f}{'*' * (each.graded < each.planned)}"
             axes.text(x, y, text, ha="center", va="center", size=7, c="white" if (each.score or 0) > 55 else "black")
-    names = [literal(name, _LONGEST_NAME) for name in columns]
+    names = [literal(name, _MAX_NAME_LENGTH) for name in columns]
     axes.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")
     axes.tick_params(length=0)
     axes.set_title("Score (* over fewer attempts than planned; none: ungraded)", fontsize=8)
@@ -76,6 +76,6 @@ def plot_classes(stem: Path, standings: Sequence[Standing], labels: Sequence[str
 
 
 def _name_rows(axes: "Axes", names: Sequence[str]) -> None:
-    axes.set_yticks(range(len(names)), [literal(name, _LONGEST_NAME) for name in names])
+    axes.set_yticks(range(len(names)), [literal(name, _MAX_NAME_LENGTH) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)

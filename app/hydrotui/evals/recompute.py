@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from hydrotui.codes.processes import run_command
 from hydrotui.evals.bounded import answer_all, question
 from hydrotui.evals.equivalence import Reply
 from hydrotui.evals.keys import ChoiceKey, FormulaKey, NumberKey, TaskPart, plain_choice
@@ -18,12 +19,11 @@ from hydrotui.evals.recompute_child import FUNCTIONS
 from hydrotui.evals.task import KEYS, SCRIPT, Task
 from hydrotui.reference import formulas
 from hydrotui.sessions.credentials import redact
-from hydrotui.skills.processes import run_command
 from hydrotui_engine.errors import BlockedError, InputError
 
 Status = Literal["agrees", "differs", "failed", "not recomputed"]
 
-_LEAST_SECONDS = 600.0
+_MIN_SECONDS = 600.0
 _NUMERICAL = 1e-4  # relative, of a function that stands for a formula
 
 
@@ -46,7 +46,7 @@ def recompute(task: Task, *, seconds: float | None = None, stop: threading.Event
     try:
         keys = {part.name: part.formula for part in parts if part.formula}
         samples = dict(zip(keys, answer_all([question(key) for key in keys.values()]), strict=True))
-        limit = seconds or max(_LEAST_SECONDS, 10 * task.recompute_seconds)
+        limit = seconds or max(_MIN_SECONDS, 10 * task.recompute_seconds)
         faults = list(_differences(parts, _run(task.script, parts, samples, limit, stop), samples))
         status = "differs" if faults else "agrees"
     except BlockedError as error:

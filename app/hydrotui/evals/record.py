@@ -10,12 +10,12 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
+from hydrotui.agent.llm.spending import Spending
 from hydrotui.agent.solving.solution import Solution
-from hydrotui.agent.spending import Spending
 from hydrotui.evals.grades import Grade
 from hydrotui.evals.keys import Kind
 from hydrotui.sessions.credentials import redact
-from hydrotui_engine.studies.files import read_json, write_json, write_text
+from hydrotui_engine.machine.files import read_json, write_json, write_text
 
 HOME = Path("experiments")
 DESIGN, ATTEMPTS, SESSIONS, REPORT = "experiment.json", "attempts", "sessions", "report.md"

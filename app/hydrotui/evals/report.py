@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from hydrotui.agent.spending import Spending
+from hydrotui.agent.llm.spending import Spending
 from hydrotui.display import duration
 from hydrotui.evals.grades import ReadingErrors
 from hydrotui.evals.plots import plot_classes, plot_scores
 from hydrotui.evals.record import REPORT, Attempt, Design, Experiment
 from hydrotui.evals.scores import UNCLASSED, Score, Standing, caveats, standings
 from hydrotui.sessions.credentials import redact
+from hydrotui_engine.machine.files import write_text
 from hydrotui_engine.reporting.markdown import bullets, escape, section, table
-from hydrotui_engine.studies.files import write_text
 
 _FIGURES = "figures"
 _ENDINGS = {

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from statistics import fmean, variance
 from typing import Any
 
-from hydrotui.agent.spending import Spending
+from hydrotui.agent.llm.spending import Spending
 from hydrotui.evals.grades import CLASSES, PartGrade, ReadingErrors, reading_errors
 from hydrotui.evals.record import REPORT, Arm, Attempt, Experiment, TaskFacts
 

@@ -18,11 +18,11 @@ from hydrotui.evals import keys
 from hydrotui.evals.bounded import answer_all, question
 from hydrotui.evals.keys import FORMAT, Kind, TaskFile, TaskPart
 from hydrotui.sessions.workspace import JOURNAL
-from hydrotui_engine.decoding import decode
+from hydrotui_engine.config.decoding import decode
+from hydrotui_engine.config.limits import read_bounded
+from hydrotui_engine.config.spelling import checked_spelling
+from hydrotui_engine.config.toml_text import parse_toml
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.limits import read_bounded
-from hydrotui_engine.spelling import checked_spelling
-from hydrotui_engine.toml_text import parse_toml
 
 SUITE = Path(__file__).resolve().parent / "suite"
 PROBLEM, KEYS, SCRIPT, FILES = "problem.md", "task.toml", "reference.py", "files"

@@ -13,8 +13,8 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from hydrotui.agent.assistant import Assistant
 from hydrotui.agent.loop import new_call_id
+from hydrotui.agent.runs.wording import standing
 from hydrotui.agent.tools import TOOLS
-from hydrotui.agent.wording import standing
 from hydrotui.mcp.approval import CANNOT_ASK, FORM, can_ask, question, verdict
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.events import (

@@ -25,7 +25,7 @@ _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>[^\W\d_]\w*)|(?P<sign>[-+*/^(),])|\S"
 )
 _LONGEST = 2000  # characters
-_MOST_TOKENS = 500  # with _DEEPEST, keeps every walk of a tree within Python's stack
+_MAX_TOKENS = 500  # with _DEEPEST, keeps every walk of a tree within Python's stack
 _DEEPEST = 40
 
 
@@ -105,8 +105,8 @@ class _Parser:
     def whole(self) -> Formula:
         if stray := next((token[0] for token in self._tokens if token.lastgroup is None), None):
             raise self._fault(f"{stray!r} has no place in it. Write plain text, not LaTeX or code: sqrt(2*g*h)/v_0^2")
-        if len(self._tokens) > _MOST_TOKENS:
-            raise self._fault(f"it has more than {_MOST_TOKENS} symbols, the limit. Work on it in pieces")
+        if len(self._tokens) > _MAX_TOKENS:
+            raise self._fault(f"it has more than {_MAX_TOKENS} symbols, the limit. Work on it in pieces")
         formula = self._sum()
         if self._next:
             raise self._fault(f"{self._next!r} is out of place")

@@ -20,7 +20,7 @@ from hydrotui_engine.errors import InputError
 Scale = Literal["linear", "log"]
 
 COMFORTABLE_SIDE = 1024  # pixels: a crop is enlarged to this unless a zoom is given
-_LONGEST_ZOOMED_SIDE = 4096
+_MAX_ZOOMED_SIDE = 4096
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")  # not EPS, for which Pillow runs another program
 _LONGEST_BASE64 = 5_000_000  # bytes: Anthropic's limit
 _ENCODINGS: tuple[tuple[str, dict[str, int]], ...] = (("png", {}), *(("jpeg", {"quality": q}) for q in (92, 75, 50)))
@@ -67,8 +67,8 @@ class View:
         crop = image.crop((left, top, right, bottom))
         side = max(crop.size)
         zoom = zoom or (max(1, COMFORTABLE_SIDE // side) if region else 1)
-        if zoom < 1 or (zoom > 1 and side * zoom > _LONGEST_ZOOMED_SIDE):
-            most = max(1, _LONGEST_ZOOMED_SIDE // side)
+        if zoom < 1 or (zoom > 1 and side * zoom > _MAX_ZOOMED_SIDE):
+            most = max(1, _MAX_ZOOMED_SIDE // side)
             raise InputError(f"The zoom of this region can be from 1 to {most}. For more, take a smaller region.")
         size = (round(crop.width * zoom), round(crop.height * zoom))
         return cls(crop.resize(size, Image.Resampling.LANCZOS), (left, top, right, bottom))

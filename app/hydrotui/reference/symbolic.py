@@ -31,8 +31,8 @@ _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": oper
 _RENAMED = {"abs": sympy.Abs, "Gamma": sympy.gamma, "log10": lambda x: sympy.log(x, 10)}
 _CONSTANTS = {"pi": sympy.pi, "oo": sympy.oo}
 _DIGITS = 12
-_FEWEST_BITS = 30  # evalf keeps fewer of a quadrature that has not converged
-_LONGEST_RESULT = 4000  # characters
+_MIN_BITS = 30  # evalf keeps fewer of a quadrature that has not converged
+_MAX_RESULT_LENGTH = 4000  # characters
 _MEMORY = 2 * 2**30  # bytes
 
 
@@ -133,7 +133,7 @@ def _show(result: Any) -> str:
         with contextlib.suppress(ArithmeticError, ValueError):
             # evalf passes over the subclass that stands for an integral proved not elementary
             number = result.replace(NonElementaryIntegral, sympy.Integral).evalf(_DIGITS)
-            settled = all(part._prec >= _FEWEST_BITS for part in number.atoms(sympy.Float))
+            settled = all(part._prec >= _MIN_BITS for part in number.atoms(sympy.Float))
             if settled and number != result and not number.has(sympy.Integral):
                 text += f" ≈ {_Printer().doprint(number)}"
     return f"{text} (no closed form was found)" if result.has(sympy.Integral) else text
@@ -152,7 +152,11 @@ def _serve(seconds: float) -> int:
     except Exception as error:  # sympy gives up in many ways
         print(f"sympy could not do this ({type(error).__name__}: {' '.join(str(error).split())[:300]}).")
         return REFUSED
-    print(text if len(text) <= _LONGEST_RESULT else f"{text[:_LONGEST_RESULT]}... (cut short, so not usable as it is)")
+    print(
+        text
+        if len(text) <= _MAX_RESULT_LENGTH
+        else f"{text[:_MAX_RESULT_LENGTH]}... (cut short, so not usable as it is)"
+    )
     return 0
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from hydrotui_engine.errors import InputError
 
-_MOST_LINES = 15
+_MAX_LINES = 15
 _CONSTANT_SYMBOLS = {
     "c": "speed of light in vacuum",
     "h": "Planck constant",
@@ -44,11 +44,11 @@ def constants(search: str) -> str:
     if not found:
         raise InputError(f"No constant matches {search!r}.{_near(search, names)}")
     lines = []
-    for name in found[:_MOST_LINES]:
+    for name in found[:_MAX_LINES]:
         value, unit, error = codata.physical_constants[name]
         lines.append(f"{name} = {value!r} {unit}".rstrip() + (f" (± {error!r})" if error else " (exact)"))
-    if len(found) > _MOST_LINES:
-        lines.append(f"{len(found) - _MOST_LINES} more match. Add a word.")
+    if len(found) > _MAX_LINES:
+        lines.append(f"{len(found) - _MAX_LINES} more match. Add a word.")
     return "\n".join([*lines, f"Source: CODATA, as in scipy {version('scipy')}."])
 
 

@@ -11,7 +11,7 @@ NOT_COMPARED = (
     "notices, !commands, and what the reference, image and skill tools said."
 )
 
-_MOST_TOLD = 8  # differences of one check, in words; the JSON has all
+_MAX_TOLD = 8  # differences of one check, in words; the JSON has all
 
 Verdict = Literal["match", "mismatch", "not repeated"]
 
@@ -54,7 +54,7 @@ class Check:
             found = f"{count}, {how}" if self.numbers else "the same text"
         else:
             found = self.obstacle or f"differs in {len(self.discrepancies)} place" + "s" * (len(self.discrepancies) > 1)
-        told = self.discrepancies[:_MOST_TOLD] if self.verdict == "mismatch" else ()
+        told = self.discrepancies[:_MAX_TOLD] if self.verdict == "mismatch" else ()
         more = [f"and {len(self.discrepancies) - len(told)} more"] * (0 < len(told) < len(self.discrepancies))
         word = self.verdict if self.verdict == "match" else self.verdict.upper()
         return "\n                ".join([f"{word:12}  {self.subject}: {found}", *map(str, told), *more])

@@ -7,15 +7,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from hydrotui.agent.costs import cost_text
-from hydrotui.agent.inputs import input_digests
 from hydrotui.agent.loop import new_call_id
-from hydrotui.agent.reading import NO_CUSTOM
-from hydrotui.agent.runs import Runs
-from hydrotui.replay.belongings import Belongings
+from hydrotui.agent.runs.costs import cost_text
+from hydrotui.agent.runs.inputs import input_digests
+from hydrotui.agent.runs.manager import Runs
+from hydrotui.agent.runs.reading import NO_CUSTOM
 from hydrotui.replay.checks import Check, Discrepancy
 from hydrotui.replay.numbers import compare_results, document_of
 from hydrotui.replay.records import Launch, recorded_premises
+from hydrotui.replay.restore_inputs import Belongings
 from hydrotui.replay.tolerance import Tolerance, tolerance_between
 from hydrotui.sessions.events import RunEnded
 from hydrotui.sessions.recording import Recording
@@ -24,9 +24,9 @@ from hydrotui.sessions.workspace import RUNS
 from hydrotui_engine import studies
 from hydrotui_engine.errors import BlockedError, HydrotuiError
 from hydrotui_engine.revision import ANALYSIS_REVISION, PHYSICS_REVISION
-from hydrotui_engine.studies.layout import FOLDER_FORMAT
-from hydrotui_engine.studies.overrides import changed_text
-from hydrotui_engine.studies.study import parse_study
+from hydrotui_engine.studies.definition.overrides import changed_text
+from hydrotui_engine.studies.definition.study import parse_study
+from hydrotui_engine.studies.storage.layout import FOLDER_FORMAT
 
 _OTHER_EVENTS = "it was cut short, and the events that it had finished were not simply the first ones"
 _OTHER_ANALYSIS = "it differs, but was analysed with other estimators. Install the version that recorded it"

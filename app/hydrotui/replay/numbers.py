@@ -23,7 +23,7 @@ _PAIRS |= {pair[1]: pair for pair in _PAIRS.values()}
 _NUMBER = re.compile(r"(?<![\w.])(-?\d+(?:\.(\d+))?(?:[eE]([-+]?\d{1,2}))?)")
 _MEASUREMENT = re.compile(r"-?[\d.]+(?:e[-+]?\d+)? ± [\d.]+(?:\)?e[-+]?\d+)?")
 _ABSENT = "absent"
-_LONGEST_QUOTE = 200  # characters
+_MAX_QUOTE_LENGTH = 200  # characters
 
 
 def document_of(event: RunEnded | CustomMeasured) -> dict[str, Any]:
@@ -126,7 +126,7 @@ def compare_lines(subject: str, recorded: Sequence[str], repeated: Sequence[str]
                 recorded[first:last], itertools.chain(repeated[start:end], itertools.repeat(None)), strict=False
             )
     found = [
-        Discrepancy("a line", was[:_LONGEST_QUOTE], _ABSENT if now is None else now[:_LONGEST_QUOTE])
+        Discrepancy("a line", was[:_MAX_QUOTE_LENGTH], _ABSENT if now is None else now[:_MAX_QUOTE_LENGTH])
         for was, now in pairs
         if was != now and not (now and tolerance and _agree(was, now, tolerance))
     ]

@@ -7,10 +7,10 @@ from hydrotui.sessions import events
 
 RECORDED = "This is a recording. Its tiers and results are shown as recorded, and are not verified here."
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
-LONGEST_WAIT = 2.0  # seconds, at speed 1
+MAX_WAIT = 2.0  # seconds, at speed 1
 
-_LONGEST_RUN_WAIT = 0.8  # between the many reports of a run
-_SHORTEST_WAIT = 0.3  # a program's steps come faster than anyone can follow
+_MAX_RUN_WAIT = 0.8  # between the many reports of a run
+_MIN_WAIT = 0.3  # a program's steps come faster than anyone can follow
 _CHARACTERS_PER_SECOND = 600  # enough to skim a text, and to decide whether to pause
 _UNSEEN = (events.Opened, events.FilesWritten, events.TurnEnded, events.Consulted, events.RunLogged)
 _PROGRESS = (events.RunUpdated, events.RunEstimated, events.RunFilmed)
@@ -62,9 +62,9 @@ class Player:
         this, coming = self._event(self.step), self._event(self.step + 1)
         passed = max((coming.time - this.time).total_seconds(), 0.0)
         if isinstance(this, _PROGRESS):
-            return min(passed, _LONGEST_RUN_WAIT) / self.speed
+            return min(passed, _MAX_RUN_WAIT) / self.speed
         reading = len(getattr(this, "text", "") or getattr(this, "question", "")) / _CHARACTERS_PER_SECOND
-        return min(max(passed, reading, _SHORTEST_WAIT), LONGEST_WAIT) / self.speed
+        return min(max(passed, reading, _MIN_WAIT), MAX_WAIT) / self.speed
 
     def _event(self, step: int) -> events.Event:
         return self._events[self._seen[step - 1]]

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hydrotui.agent.tracing import untraced_numbers
+from hydrotui.agent.number_check import untraced_numbers
 from hydrotui.replay.checks import Check, Discrepancy
 from hydrotui.sessions.events import Event, ModelReply, RunEnded, RunLaunched, ToolStarted
 from hydrotui.sessions.journal import parse_journal
 from hydrotui.sessions.recording import Recording
 from hydrotui.sessions.workspace import JOURNAL, git_folder_of, read_inside
 from hydrotui_engine.errors import BlockedError, InputError
-from hydrotui_engine.studies.layout import Layout
+from hydrotui_engine.studies.storage.layout import Layout
 
 
 @dataclass

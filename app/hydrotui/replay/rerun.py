@@ -15,14 +15,14 @@ from typing import Any
 from hydrotui.agent.budget import Budget
 from hydrotui.agent.loop import new_call_id
 from hydrotui.agent.registry import Registry
-from hydrotui.agent.runs import Runs
+from hydrotui.agent.runs.manager import Runs
 from hydrotui.agent.settings import Limits
 from hydrotui.agent.tools import TOOLS
-from hydrotui.replay.belongings import Belongings
 from hydrotui.replay.checks import Check, Findings
 from hydrotui.replay.launches import Launches, Repetition
 from hydrotui.replay.numbers import compare_lines, compare_results, document_of, measurements_in
 from hydrotui.replay.records import misquotations, recorded_launches
+from hydrotui.replay.restore_inputs import Belongings
 from hydrotui.replay.tolerance import OTHER_DEVICE, Tolerance
 from hydrotui.sessions import events
 from hydrotui.sessions.machine_paths import MachinePaths
@@ -30,7 +30,7 @@ from hydrotui.sessions.recording import Recording
 from hydrotui.sessions.session import Session
 from hydrotui.sessions.workspace import RUNS
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.studies.files import write_document
+from hydrotui_engine.machine.files import write_document
 
 REPORT = "rerun.json"
 

@@ -10,7 +10,7 @@ from hydrotui.sessions.steps import remembered
 from hydrotui.sessions.workspace import HOME, JOURNAL, journals_in
 from hydrotui_engine.errors import InputError
 
-_LONGEST_TITLE = 200
+_MAX_TITLE_LENGTH = 200
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _entry(folder: Path) -> Entry:
         folder.name,
         folder,
         modified,
-        title=" ".join([*asked, *typed, ""][0].split())[:_LONGEST_TITLE],
+        title=" ".join([*asked, *typed, ""][0].split())[:_MAX_TITLE_LENGTH],
         model=next((event.model for event in reversed(events) if isinstance(event, ModelChosen)), None),
         turns=len(asked),
         runs=len({event.run for event in events if isinstance(event, RunLaunched)}),

@@ -15,9 +15,9 @@ from typing import Self
 
 from hydrotui.sessions.git import ADDRESS, Git
 from hydrotui.sessions.rewriting import Edit, rewrite
-from hydrotui.sessions.workspace import JOURNAL, LARGEST_RECORD, git_folder_of, read_inside
+from hydrotui.sessions.workspace import JOURNAL, MAX_RECORD_BYTES, git_folder_of, read_inside
+from hydrotui_engine.config.limits import check_size
 from hydrotui_engine.errors import BlockedError, InputError
-from hydrotui_engine.limits import check_size
 
 BRANCH = "refs/heads/main"
 
@@ -65,7 +65,7 @@ class Commits:
                     (home / "shallow").write_bytes(shallow)
                 self._made_by_hydrotui = not (theirs / "description").exists()  # `git init` and `clone` write one
             else:
-                check_size(source.stat().st_size, LARGEST_RECORD, source)
+                check_size(source.stat().st_size, MAX_RECORD_BYTES, source)
                 self.head = _head_among(self._git.text("bundle", "unbundle", str(source.absolute())))
             (home / BRANCH).write_text(f"{self.head}\n")
         except BaseException:
@@ -108,7 +108,7 @@ class Commits:
 
     def content(self, content_id: str) -> bytes:
         size = int(self._git.text("cat-file", "-s", content_id))
-        check_size(size, LARGEST_RECORD, f"The session's committed file {content_id[:7]}")
+        check_size(size, MAX_RECORD_BYTES, f"The session's committed file {content_id[:7]}")
         return self._git("cat-file", "blob", content_id)
 
     def patch(self, old: str | None, new: str, paths: Sequence[str]) -> str:

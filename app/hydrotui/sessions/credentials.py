@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 _NAME = re.compile(r"(^|_)(API_?KEY|APP_?ID|KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS)(_|$)", re.IGNORECASE)
 _PASTED_KEY = re.compile(r"(?<![\w-])sk-[A-Za-z0-9_-]{20,}")  # as OpenAI, Anthropic and others shape theirs
-_SHORTEST_KEY = 8  # anything shorter is a stand-in for a local server, such as "none", and an ordinary word
+_MIN_KEY_LENGTH = 8  # anything shorter is a stand-in for a local server, such as "none", and an ordinary word
 _MASK = "<redacted>"
 
 _noted: set[str] = set()  # credentials from the user's settings
@@ -28,7 +28,7 @@ def note_secrets(named: Mapping[str, str]) -> None:
 def redact(text: str) -> str:
     values = _noted | {os.environ.get(name, "").strip() for name in secret_names()}
     for value in sorted(values, key=len, reverse=True):
-        if len(value) >= _SHORTEST_KEY:
+        if len(value) >= _MIN_KEY_LENGTH:
             text = text.replace(value, _MASK)
     return _PASTED_KEY.sub(_MASK, text)
 

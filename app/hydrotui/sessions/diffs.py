@@ -7,7 +7,7 @@ from hydrotui.sessions.commits import Commit, Commits
 from hydrotui.sessions.events import Event
 from hydrotui.sessions.steps import commits_of, last_step
 from hydrotui.sessions.workspace import JOURNAL, OUTPUTS, RUNS, STUDY
-from hydrotui_engine.decoding import encoding_of
+from hydrotui_engine.config.decoding import encoding_of
 from hydrotui_engine.errors import InputError
 
 _LONGEST = 20_000  # characters

@@ -12,25 +12,25 @@ from pydantic import TypeAdapter, ValidationError
 
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.events import FORMAT, Event, Opened
-from hydrotui.sessions.hold import Hold
-from hydrotui.sessions.workspace import JOURNAL, LARGEST_RECORD
+from hydrotui.sessions.lock import Hold
+from hydrotui.sessions.workspace import JOURNAL, MAX_RECORD_BYTES
+from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.limits import read_bounded
 
-MOST_LINES = 5_000_000
+MAX_LINES = 5_000_000
 
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
 
 def read_journal(path: Path) -> tuple[list[Event], list[int]]:
     """The events, and the numbers of the damaged lines that were passed over."""
-    return parse_journal(read_bounded(path, LARGEST_RECORD), path)
+    return parse_journal(read_bounded(path, MAX_RECORD_BYTES), path)
 
 
 def parse_journal(content: bytes, path: Path) -> tuple[list[Event], list[int]]:
     """As `read_journal`. The path is for messages."""
-    if content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n") > MOST_LINES:
-        raise InputError(f"{path} has more than {MOST_LINES:,} lines, the limit. Check that it is a journal.")
+    if content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n") > MAX_LINES:
+        raise InputError(f"{path} has more than {MAX_LINES:,} lines, the limit. Check that it is a journal.")
     events: list[Event] = []
     damaged = []
     for number, line in enumerate(content.splitlines(), 1):
@@ -90,7 +90,7 @@ class Journal:
             unwinding.enter_context(self._file)
             self._hold = Hold(path.parent, self._file, git_name)
             unwinding.callback(self._hold.release)
-            content = read_bounded(path, LARGEST_RECORD)
+            content = read_bounded(path, MAX_RECORD_BYTES)
             self.events, self.damaged = parse_journal(content, path)
             self._size = len(content)
             self._closing = unwinding.pop_all()

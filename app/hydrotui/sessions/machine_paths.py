@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-from hydrotui_engine.decoding import encoding_of
+from hydrotui_engine.config.decoding import encoding_of
 
 _SYSTEM = ("bin", "dev", "etc", "lib", "lib64", "proc", "sbin", "sys", "usr")  # the same on every machine
 _START = r"(?:(?<![\w.~/)}\]-])|(?<=\\[nrt])|(?<=file://))"  # in JSON, a line begins after \n

@@ -3,9 +3,9 @@
 import contextlib
 from pathlib import Path
 
-from hydrotui.sessions.written import LARGEST_FILE
-from hydrotui_engine.disk import PARTIAL, sha256_of
-from hydrotui_engine.studies.files import write_text
+from hydrotui.sessions.written import MAX_FILE_BYTES
+from hydrotui_engine.machine.disk import PARTIAL, sha256_of
+from hydrotui_engine.machine.files import write_text
 
 MANIFEST = "data.sha256"
 
@@ -20,7 +20,7 @@ def write_manifest(run: Path) -> None:
         if path.is_symlink() or not path.is_file() or name.endswith((PARTIAL, MANIFEST)) or not name.isprintable():
             continue
         with contextlib.suppress(FileNotFoundError):  # a working file that has just gone
-            if path.suffix in (".h5", ".hdf5") or path.stat().st_size > LARGEST_FILE:
+            if path.suffix in (".h5", ".hdf5") or path.stat().st_size > MAX_FILE_BYTES:
                 rows.append(f"{sha256_of(path)}  {name}\n")
     if rows:
         write_text(run / MANIFEST, _HEADING + "".join(rows))

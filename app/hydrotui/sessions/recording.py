@@ -12,7 +12,7 @@ from hydrotui.sessions.commits import Commits
 from hydrotui.sessions.events import Event
 from hydrotui.sessions.journal import damage_note, parse_journal
 from hydrotui.sessions.machine_paths import MachinePaths
-from hydrotui.sessions.workspace import JOURNAL, LARGEST_RECORD, read_inside
+from hydrotui.sessions.workspace import JOURNAL, MAX_RECORD_BYTES, read_inside
 from hydrotui_engine.errors import BlockedError, InputError
 
 
@@ -74,7 +74,7 @@ class Recording:
 
     def read(self, path: str) -> bytes | None:
         """A file as it lies in the folder, or else as last committed. None if it is neither."""
-        content = read_inside(self.source, path, LARGEST_RECORD) if self.source.is_dir() else None
+        content = read_inside(self.source, path, MAX_RECORD_BYTES) if self.source.is_dir() else None
         if content is None and path in self._committed:
             with contextlib.suppress(BlockedError):
                 return self.commits().content(self._committed[path])

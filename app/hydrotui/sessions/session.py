@@ -25,13 +25,13 @@ from hydrotui.sessions.machine_paths import MachinePaths
 from hydrotui.sessions.repository import Repository
 from hydrotui.sessions.workspace import JOURNAL, STUDY, holds_session, read_inside
 from hydrotui.sessions.written import objection, sort_out
-from hydrotui_engine.decoding import decode
-from hydrotui_engine.disk import sha256_of
+from hydrotui_engine.config.decoding import decode
+from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.errors import BlockedError, InputError
-from hydrotui_engine.limits import read_bounded
+from hydrotui_engine.machine.disk import sha256_of
 
 _SUBJECT_WIDTH = 72
-_MOST_DRAFTS = 20  # files of one call, whose content is held until it is committed
+_MAX_DRAFTS = 20  # files of one call, whose content is held until it is committed
 
 Kind = TypeVar("Kind")
 
@@ -96,7 +96,7 @@ class Session:
         elif isinstance(event, FilesWritten):
             for path in event.paths:
                 self._drafts.pop(path, None)
-            for path in sort_out(self.folder, event.paths[:_MOST_DRAFTS])[0]:
+            for path in sort_out(self.folder, event.paths[:_MAX_DRAFTS])[0]:
                 if (content := read_inside(self.folder, path)) is not None:
                     self._drafts[path] = content
 

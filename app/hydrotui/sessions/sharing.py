@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from hydrotui.sessions.recording import Recording
-from hydrotui_engine.disk import whole_file
 from hydrotui_engine.errors import BlockedError, InputError
+from hydrotui_engine.machine.disk import atomic_write
 
 _SIGNATURE = b"# v2 git bundle"
 
@@ -26,7 +26,7 @@ def write_export(path: Path, content: bytes, signature: bytes) -> None:
         if path.exists() and not (path.is_file() and _beginning(path, len(signature)) == signature):
             raise InputError(f"{path} is there already, and is no earlier export. Choose another name.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        with whole_file(path) as partial:
+        with atomic_write(path) as partial:
             partial.write_bytes(content)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another name.") from None

@@ -9,11 +9,11 @@ from hydrotui.sessions.git import Git
 from hydrotui.sessions.session import Session
 from hydrotui.sessions.steps import Step, commits_of, last_step
 from hydrotui.sessions.workspace import JOURNAL, OUTPUTS, RUNS, STUDY, read_inside
-from hydrotui_engine.disk import whole_file
 from hydrotui_engine.errors import BlockedError, InputError
+from hydrotui_engine.machine.disk import atomic_write
 
 _CALL = "undo"  # in place of a tool call's id
-_LONGEST_TITLE = 60
+_MAX_TITLE_LENGTH = 60
 
 
 def undo(session: Session) -> None:
@@ -38,7 +38,7 @@ def undo(session: Session) -> None:
         rows = [f"{verb} {', '.join(paths)}." for verb, paths in deeds.items() if paths]
         rows += [*notes, *_runs(session, step), f"All that was undone is still in commit {kept_in}."]
         title = " ".join(step.title.split())
-        heading = f"Undid: {title[:_LONGEST_TITLE]}{'…' * (len(title) > _LONGEST_TITLE)}"
+        heading = f"Undid: {title[:_MAX_TITLE_LENGTH]}{'…' * (len(title) > _MAX_TITLE_LENGTH)}"
         session.record(Notice(level="info", text="\n".join([heading, *rows])))
         session.commit(f"Undo: {title}", "\n".join(rows))
 
@@ -99,7 +99,7 @@ def _restore(session: Session, earlier: dict[str, bytes | None]) -> None:
             file.unlink()
             continue
         file.parent.mkdir(parents=True, exist_ok=True)
-        with whole_file(file) as partial:
+        with atomic_write(file) as partial:
             partial.write_bytes(content)
     if STUDY in earlier:
         session.record_study(_CALL)

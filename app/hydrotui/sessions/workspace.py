@@ -5,8 +5,8 @@ import os
 from datetime import datetime
 from pathlib import Path
 
+from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.limits import read_bounded
 
 JOURNAL = "journal.jsonl"
 STUDY = "study.toml"
@@ -16,7 +16,7 @@ SEPARATE_GIT = ".hydrotui.git"  # the session's repository, where .git is the us
 
 HOME = Path("sessions")
 
-LARGEST_RECORD = 2**30  # bytes of a journal, a bundle, or a file in either kind of recording
+MAX_RECORD_BYTES = 2**30  # bytes of a journal, a bundle, or a file in either kind of recording
 
 
 def choose_workspace(workspace: Path | None, *, resume: bool) -> Path:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from hydrotui.sessions.credentials import redact
 
-LARGEST_FILE = 2_000_000  # bytes: scripts, tables and figures, but not data sets
-MOST_FILES = 500  # in one commit
+MAX_FILE_BYTES = 2_000_000  # bytes: scripts, tables and figures, but not data sets
+MAX_FILES = 500  # in one commit
 
 
 def sort_out(folder: Path, names: Iterable[str]) -> tuple[list[str], list[str]]:
@@ -17,7 +17,7 @@ def sort_out(folder: Path, names: Iterable[str]) -> tuple[list[str], list[str]]:
         try:
             if not (folder / name).is_file():
                 continue
-            reason = "too many files" if len(kept) >= MOST_FILES else objection(folder.resolve(), name)
+            reason = "too many files" if len(kept) >= MAX_FILES else objection(folder.resolve(), name)
         except OSError as error:
             reason = str(error.strerror)
         if reason:
@@ -34,7 +34,7 @@ def objection(folder: Path, name: str) -> str:
         return "a link"
     if any((folder / above / ".git").exists() for above in Path(name).parents[:-1]):
         return "in another repository"
-    if path.stat().st_size > LARGEST_FILE:
-        return f"over {LARGEST_FILE // 10**6} MB"
+    if path.stat().st_size > MAX_FILE_BYTES:
+        return f"over {MAX_FILE_BYTES // 10**6} MB"
     text = path.read_bytes().replace(b"\0", b"").decode(errors="replace")  # also sees a key in UTF-16
     return "holds an API key" if redact(text) != text else ""

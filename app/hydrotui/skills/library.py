@@ -7,16 +7,16 @@ from typing import Literal
 
 import yaml
 
-from hydrotui.skills.packs import pack_folders
-from hydrotui_engine.decoding import decode
+from hydrotui.codes.packs import pack_folders
+from hydrotui_engine.config.decoding import decode
+from hydrotui_engine.config.user_settings import data_folder
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.yaml_text import LimitError, TextLoader
-from hydrotui_engine.user_settings import data_folder
 
 Origin = Literal["user", "shipped", "pack", "workspace"]
 
 MANIFEST = "SKILL.md"
-_LARGEST_FILE = 200_000  # bytes
+_MAX_FILE_BYTES = 200_000  # bytes
 _MAX_DESCRIPTION = 4096  # characters that go into every prompt; the format allows 1024
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)
 # A key at the margin, and an unquoted value with the indented lines that continue it.
@@ -106,8 +106,8 @@ def _read(folder: Path, name: str) -> str:
     try:
         if not path.resolve().is_relative_to(folder.resolve()):
             raise InputError(f"{name} is a link that leaves the skill's folder.")
-        if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
-            raise InputError(f"{name} is not a file of at most {_LARGEST_FILE // 1000} kB.")
+        if not path.is_file() or path.stat().st_size > _MAX_FILE_BYTES:
+            raise InputError(f"{name} is not a file of at most {_MAX_FILE_BYTES // 1000} kB.")
         return decode(path.read_bytes(), name).replace("\r\n", "\n")
     except OSError as error:
         raise InputError(f"cannot read {name} ({error.strerror}).") from None

@@ -24,9 +24,9 @@ from hydrotui.sessions.commits import head_of
 from hydrotui.sessions.session import Session
 from hydrotui.tui.blocks import Marked, Welcome
 from hydrotui.tui.completion import Completer
-from hydrotui.tui.conductor import Conductor, Question
 from hydrotui.tui.frame import Frame
 from hydrotui.tui.hangup import on_hangup
+from hydrotui.tui.input_queue import InputQueue, Question
 from hydrotui.tui.panel import RunPanel, StudyFile, folder_reader
 from hydrotui.tui.prompt import Menu, Prompt
 from hydrotui.tui.text import MUTED, styled
@@ -63,7 +63,7 @@ class HydroApp(Frame):
         self._question: Question | None = None
         self._asked_at = 0.0
         self._busy = False
-        self.conductor: Conductor
+        self.conductor: InputQueue
 
     def controls(self) -> Iterable[Widget]:
         yield VerticalGroup(self._menu, self.prompt, id="entry")
@@ -89,7 +89,7 @@ class HydroApp(Frame):
         with contextlib.suppress(BlockedError):
             self.show([events.Committed(commit=head_of(session.folder)[:7])])
         self.status_line.model = self._model
-        self.conductor = Conductor(
+        self.conductor = InputQueue(
             session, self._model, self._max_steps, painted=self._painted, changed=self._show_state, leave=self.exit
         )
         self.conductor.wake_if_due()

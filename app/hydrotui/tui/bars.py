@@ -6,7 +6,7 @@ from textual.events import Click
 from textual.reactive import reactive
 from textual.widget import Widget
 
-from hydrotui.agent.spending import spending
+from hydrotui.agent.llm.spending import spending
 from hydrotui.sessions import events
 from hydrotui.tui.text import MUTED, styled
 

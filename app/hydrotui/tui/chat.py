@@ -2,8 +2,8 @@
 
 from textual.content import Content
 
-from hydrotui.agent.tracing import untraced_note
-from hydrotui.agent.wording import ending
+from hydrotui.agent.number_check import untraced_note
+from hydrotui.agent.runs.wording import ending
 from hydrotui.sessions import events
 from hydrotui.tui.blocks import Block, Marked, Reply, ToolBlock
 from hydrotui.tui.text import MUTED, styled

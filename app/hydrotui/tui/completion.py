@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hydrotui.agent.commands import COMMANDS
 
-_MOST_ENTRIES = 5000  # read from one folder at one key press
+_MAX_ENTRIES = 5000  # read from one folder at one key press
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Completer:
         for base, where in ((self.folder, ""), (Path(), "outside the session"))[: 2 if sign else 1]:
             try:
                 with os.scandir(base / Path(above + slash).expanduser()) as entries:
-                    for entry in itertools.islice(entries, _MOST_ENTRIES):
+                    for entry in itertools.islice(entries, _MAX_ENTRIES):
                         if (
                             entry.name.startswith(begun)
                             and (begun or entry.name[0] != ".")

@@ -6,7 +6,7 @@ import os
 from functools import cached_property
 
 from hydrotui.sessions.credentials import redact
-from hydrotui_engine.cache import cache_root
+from hydrotui_engine.machine.cache import cache_root
 
 _FORMAT = 1
 _READ_BYTES = 500_000  # from the end of the file

@@ -17,7 +17,7 @@ from hydrotui.tui.hangup import on_hangup
 from hydrotui.tui.panel import RunPanel
 from hydrotui.tui.text import styled
 
-_SHORTEST_TIMER = 0.01  # seconds
+_MIN_TIMER = 0.01  # seconds
 
 
 class Transport(Widget):
@@ -103,7 +103,7 @@ class ReplayApp(Frame):
         if self._next:
             self._next.stop()
         if self.transport.playing and not self.player.ended:
-            self._next = self.set_timer(max(self.player.wait(), _SHORTEST_TIMER), self._advance)
+            self._next = self.set_timer(max(self.player.wait(), _MIN_TIMER), self._advance)
         self.transport.refresh()
 
     def _advance(self) -> None:

@@ -7,10 +7,10 @@ from hydrotui_engine.api.studying import make_physics, run_study
 from hydrotui_engine.errors import BlockedError, HydrotuiError, InputError
 from hydrotui_engine.events import Event
 from hydrotui_engine.observables import Summary
-from hydrotui_engine.particles import Particles
 from hydrotui_engine.physics import Physics
+from hydrotui_engine.states.particles import Particles
+from hydrotui_engine.states.surface import Surface
 from hydrotui_engine.studies import Study, StudyFolder, load_study
-from hydrotui_engine.surface import Surface
 
 __all__ = [
     "BlockedError",

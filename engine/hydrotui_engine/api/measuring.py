@@ -7,8 +7,8 @@ from hydrotui_engine import observables
 from hydrotui_engine.api.studying import as_study
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.events import Event
-from hydrotui_engine.initial.centrality import class_edges
 from hydrotui_engine.observables import Analysis, Comparison, Ensemble, Summary
+from hydrotui_engine.stages.initial.centrality import class_edges
 
 
 def measure(events: Iterable[Event], analysis: Analysis | None = None, **cuts: Any) -> Summary:

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hydrotui_engine import backends
 from hydrotui_engine.api.states import Fireball, InitialState, Quantity, Snapshot
 from hydrotui_engine.errors import HydrotuiError, InputError
 from hydrotui_engine.events import Diagnostics, Event
+from hydrotui_engine.machine import backends
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.seeds import Purpose, stream_keys
-from hydrotui_engine.surface import Surface
+from hydrotui_engine.states.surface import Surface
 
 if TYPE_CHECKING:
-    from hydrotui_engine.hydro.fluid import Fluid
     from hydrotui_engine.kernels.device import Device
+    from hydrotui_engine.stages.hydro.fluid import Fluid
 
 
 def simulate(
@@ -40,7 +40,7 @@ def simulate(
 
 def initial_state(physics: Physics, index: int = 0, *, seed: int = 1) -> InitialState:
     """The initial state of this event of a study with this seed, at the hydro's step."""
-    from hydrotui_engine.initial.source import initial_source, require_normalised
+    from hydrotui_engine.stages.initial.source import initial_source, require_normalised
 
     seed, index = _whole("the seed", seed), _whole("the index", index)
     device, initial = _device(physics), physics.initial
@@ -63,13 +63,13 @@ def evolve(state: InitialState, physics: Physics, *, times: Iterable[float] = ()
     A state at another step than the hydro's is resampled, as a file's grid is.
     """
     from hydrotui_engine.eos.load import load_eos
-    from hydrotui_engine.freezeout.transfer import surfaces_on_host
-    from hydrotui_engine.hydro.evolution import Evolution
-    from hydrotui_engine.hydro.fluid import Fluid
-    from hydrotui_engine.hydro.start import Starter
-    from hydrotui_engine.initial.file_source import resample
-    from hydrotui_engine.initial.geometry import profile_properties
-    from hydrotui_engine.initial.profiles import Profiles
+    from hydrotui_engine.stages.hydro.evolution import Evolution
+    from hydrotui_engine.stages.hydro.fluid import Fluid
+    from hydrotui_engine.stages.hydro.start import Starter
+    from hydrotui_engine.stages.initial.file_source import resample
+    from hydrotui_engine.stages.initial.geometry import profile_properties
+    from hydrotui_engine.states.profiles import Profiles
+    from hydrotui_engine.states.transfer import surfaces_on_host
 
     if not isinstance(state, InitialState):
         raise InputError("evolve takes an InitialState first. For an array: InitialState(values, step, quantity).")
@@ -91,7 +91,7 @@ def evolve(state: InitialState, physics: Physics, *, times: Iterable[float] = ()
     fluid = Fluid(device, hydro, eos, physics.freezeout.temperature)
     starter = Starter(fluid, eos, physics.plateau)
     start = starter.start(profiles, physics.norm if state.quantity == "thickness" else hydro.tau0)
-    album = _Album(times, start.x_middle, start.y_middle)
+    album = _SnapshotRecorder(times, start.x_middle, start.y_middle)
     (outcome,), found = Evolution(fluid, eos).run(start, album)
     if outcome.failure:
         raise HydrotuiError(outcome.failure)
@@ -109,9 +109,9 @@ def freeze_out(
     A fireball gives the hadrons of a study, unless another `seed` or `index` is named. A bare surface gives
     another sample of them, by default that of seed 1 and index 0.
     """
-    from hydrotui_engine.freezeout.quadrature import Quadrature
-    from hydrotui_engine.freezeout.sampler import Sampler
-    from hydrotui_engine.freezeout.transfer import particles_on_host, surface_on_device
+    from hydrotui_engine.stages.particlization.quadrature import Quadrature
+    from hydrotui_engine.stages.particlization.sampler import Sampler
+    from hydrotui_engine.states.transfer import particles_on_host, surface_on_device
 
     device, settings = _device(physics), physics.freezeout
     if isinstance(source, Fireball):
@@ -143,7 +143,7 @@ def freeze_out(
     return Event(index, initial, diagnostics, moments, surface=surface, particles=particles)
 
 
-class _Album:
+class _SnapshotRecorder:
     """To be called with the fluid after each step."""
 
     def __init__(self, times: Iterable[float], x_middle: float, y_middle: float) -> None:
@@ -151,7 +151,7 @@ class _Album:
         self.snapshots: list[Snapshot] = []
 
     def __call__(self, fluid: "Fluid") -> None:
-        from hydrotui_engine.hydro.cells import coordinates, read_cells
+        from hydrotui_engine.stages.hydro.cells import coordinates, read_cells
 
         if fluid.tau <= self._tau:  # the evolution has started, perhaps again on a larger grid
             self.snapshots.clear()

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.events import Diagnostics
-from hydrotui_engine.surface import Surface
+from hydrotui_engine.states.surface import Surface
 
 if TYPE_CHECKING:
-    from hydrotui_engine.kernels.surface_layout import DeviceSurfaces
+    from hydrotui_engine.states.surface_layout import DeviceSurfaces
 
 Quantity = Literal["energy", "entropy", "thickness"]
 

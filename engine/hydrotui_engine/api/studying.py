@@ -9,10 +9,10 @@ from typing import Any
 import tomlkit
 
 from hydrotui_engine import studies
+from hydrotui_engine.config.tables import Table, merged
 from hydrotui_engine.errors import BlockedError, HydrotuiError, InputError
 from hydrotui_engine.physics import Physics
-from hydrotui_engine.studies.study import parse_study
-from hydrotui_engine.studies.tables import Table, merged
+from hydrotui_engine.studies.definition.study import parse_study
 
 
 def run_study(

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from hydrotui_engine.config.limits import check_size
 from hydrotui_engine.constants import HBARC
 from hydrotui_engine.eos.equation import Array, EquationOfState
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.text import MAX_BYTES, read_numbers
-from hydrotui_engine.limits import check_size
 
 COLUMNS = ("e", "P", "s", "T")
 EXPECTED = "Give four columns: e [GeV/fm^3], P [GeV/fm^3], s [1/fm^3], T [GeV]."
-FEWEST_ROWS = 10
+MIN_ROWS = 10
 IDENTITY_TOLERANCE = 0.02  # on s = (e + P)/T, row by row
 SLOPE_TOLERANCE = 0.1  # on s = dP/dT, over the whole table
 # The largest s/T^3 of a table: 1.3 for a pion gas, 21 for three flavours of free quarks and their gluons.
@@ -49,8 +49,8 @@ def read_table(path: Path) -> EquationOfState:
     usable = (rows[:, 0] > DILUTE) | ((rows[:, 1] > SOFTEST * rows[:, 0]) & np.all(rows > 0, axis=1))
     first = int(np.argmax(usable))
     rows, number = rows[first:], number[first:]
-    if len(rows) < FEWEST_ROWS:
-        raise InputError(f"{path} has {len(rows)} usable rows. Give at least {FEWEST_ROWS}.")
+    if len(rows) < MIN_ROWS:
+        raise InputError(f"{path} has {len(rows)} usable rows. Give at least {MIN_ROWS}.")
     refuse(np.any(rows == 0, axis=1), f"a value is zero in matter that is not dilute. {EXPECTED}")
 
     if not _is_physical(rows) and (found := "; or ".join(_other_layouts(rows))):

@@ -10,10 +10,10 @@ from typing import Any
 
 import yaml
 
+from hydrotui_engine.config.limits import MAX_DOCUMENT_BYTES
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.text import COMMENT, read_text
 from hydrotui_engine.formats.yaml_text import LimitError, TextLoader
-from hydrotui_engine.limits import LARGEST_DOCUMENT
 
 _MISSING = re.compile(r"[-\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}]*")  # a bin with no value
 _NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eEdD][+-]?[0-9]+)?"
@@ -89,7 +89,7 @@ class Series:
 
 def read_hepdata(path: str | Path) -> list[Series]:
     """Every dependent variable of a table."""
-    text = read_text(path, LARGEST_DOCUMENT)
+    text = read_text(path, MAX_DOCUMENT_BYTES)
     is_yaml = re.search(r"""^[ \t{]*["']?(in)?dependent_variables["']?\s*:""", text, re.MULTILINE)
     return _read_yaml(text, path) if is_yaml else _read_csv(text, path)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from hydrotui_engine.constants import HBARC
-from hydrotui_engine.surface import Surface
+from hydrotui_engine.states.surface import Surface
 
 
 def write_music_surface(surface: Surface, path: Path) -> None:

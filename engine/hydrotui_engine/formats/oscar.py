@@ -6,7 +6,7 @@ from typing import TextIO
 import numpy as np
 
 from hydrotui_engine.hadrons.table import PHOTON, hadron_table
-from hydrotui_engine.particles import Particles
+from hydrotui_engine.states.particles import Particles
 
 _ROW = " ".join(["%.9g"] * 9 + ["%d"] * 3) + "\n"
 

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from hydrotui_engine.decoding import decode
+from hydrotui_engine.config.decoding import decode
+from hydrotui_engine.config.limits import check_size
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.limits import check_size
 
 MAX_BYTES = 256 * 2**20  # after unpacking
-MOST_LINES = 2_000_000  # MUSIC's equations of state have 100,000
-LONGEST_LINE = 1_000_000  # characters
-MOST_NUMBERS = 25_000_000  # the largest grid
+MAX_LINES = 2_000_000  # MUSIC's equations of state have 100,000
+MAX_LINE_LENGTH = 1_000_000  # characters
+MAX_NUMBERS = 25_000_000  # the largest grid
 
 # A spreadsheet's errors (#DIV/0!, #NAME?, #N/A) are bad cells, not comments.
 COMMENT = re.compile(r'"?#(?!(?:DIV/0|NULL|NUM|REF|VALUE)!|NAME\?|N/A).*')
@@ -43,13 +43,13 @@ def read_numbers(path: str | Path) -> NDArray[np.float64]:
 
 def parse_numbers(text: str, path: str | Path) -> NDArray[np.float64]:
     """As `read_numbers`, for text already read from `path`."""
-    if text.count("\n") > MOST_LINES:
-        raise InputError(f"{path} has more than {MOST_LINES:,} lines, the limit. Give a coarser table.")
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"{path} has more than {MAX_LINES:,} lines, the limit. Give a coarser table.")
     rows: list[NDArray[np.float64]] = []
     first_line = 0
     for line, content in enumerate(text.split("\n"), start=1):
-        if len(content) > LONGEST_LINE:
-            raise InputError(f"{path}, line {line}: more than {LONGEST_LINE:,} characters, the limit for one row.")
+        if len(content) > MAX_LINE_LENGTH:
+            raise InputError(f"{path}, line {line}: more than {MAX_LINE_LENGTH:,} characters, the limit for one row.")
         if "#" in content:
             content = COMMENT.sub("", content)
         row = _row(content, f"{path}, line {line}", may_be_title=not rows)
@@ -64,8 +64,8 @@ def parse_numbers(text: str, path: str | Path) -> NDArray[np.float64]:
                 "and a line that is not data needs # in front."
             )
         rows.append(row)
-        if len(rows) * len(row) > MOST_NUMBERS:
-            raise InputError(f"{path} has more than {MOST_NUMBERS:,} numbers, the limit. Give a coarser table.")
+        if len(rows) * len(row) > MAX_NUMBERS:
+            raise InputError(f"{path} has more than {MAX_NUMBERS:,} numbers, the limit. Give a coarser table.")
     if not rows:
         raise InputError(f"{path} holds no rows of numbers.")
     return np.array(rows)

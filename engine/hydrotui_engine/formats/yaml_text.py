@@ -4,9 +4,9 @@ from typing import Any
 
 import yaml
 
-from hydrotui_engine.limits import DEEPEST
+from hydrotui_engine.config.limits import DEEPEST
 
-MOST_REPEATED = 1_000_000  # values that the aliases of one document stand for
+MAX_REPEATED = 1_000_000  # values that the aliases of one document stand for
 
 
 class LimitError(yaml.YAMLError):
@@ -23,10 +23,10 @@ class TextLoader(yaml.BaseLoader):
         event = self.peek_event()  # type: ignore[no-untyped-call]
         if isinstance(event, yaml.AliasEvent):
             node = super().compose_node(parent, index)
-            size = self._sizes.get(str(event.anchor), MOST_REPEATED + 1)  # unfinished: it holds itself
+            size = self._sizes.get(str(event.anchor), MAX_REPEATED + 1)  # unfinished: it holds itself
             self._values, self._repeated = self._values + size, self._repeated + size
-            if self._repeated > MOST_REPEATED:
-                raise LimitError(f"its aliases stand for more than {MOST_REPEATED:,} values, the limit")
+            if self._repeated > MAX_REPEATED:
+                raise LimitError(f"its aliases stand for more than {MAX_REPEATED:,} values, the limit")
             return node
         if self._depth >= DEEPEST and not isinstance(event, yaml.ScalarEvent):
             raise LimitError(f"it is nested more than {DEEPEST} deep, the limit")

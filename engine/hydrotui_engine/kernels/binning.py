@@ -3,8 +3,8 @@
 import taichi as ti
 
 from hydrotui_engine import moments
-from hydrotui_engine.kernels.hadron_layout import ETA, OF_EVENT, PX, PY, PZ, SPECIES, STREAM_A
 from hydrotui_engine.kernels.lanes import Array, parallel_on_gpu
+from hydrotui_engine.states.hadron_layout import ETA, OF_EVENT, PX, PY, PZ, SPECIES, STREAM_A
 
 
 @ti.func

@@ -12,9 +12,9 @@ import numpy as np
 import taichi as ti
 from numpy.typing import ArrayLike, NDArray
 
-from hydrotui_engine.backends import Backend
-from hydrotui_engine.cache import cache_folder
 from hydrotui_engine.errors import BlockedError
+from hydrotui_engine.machine.backends import Backend
+from hydrotui_engine.machine.cache import cache_folder
 
 # Cells to a tile: the x-neighbours that share one array element, which is one AVX2 register on a CPU and
 # one 32-byte memory sector on a GPU.
@@ -69,7 +69,7 @@ class Device:
 
 
 # The first for a sound GPU driver. The others are one group of threads on lavapipe, with and without AVX2.
-_THREADS_TO_A_BLOCK = (256, 8, 4)
+_THREADS_PER_BLOCK = (256, 8, 4)
 _CUDA_BLOCKS = 1056  # to a launch, each looping over its share: 8 for each multiprocessor of an H100 or H200
 
 _running: Device | None = None
@@ -94,7 +94,7 @@ def start(backend: Backend = "cpu", precision: Precision = "single", lanes: int 
     if wanted == _running:
         return wanted
     _running = None
-    for threads in _THREADS_TO_A_BLOCK:
+    for threads in _THREADS_PER_BLOCK:
         _initialise(wanted, threads)
         if backend != "vulkan" or _loops_run_to_their_end(wanted):
             _running = wanted
@@ -116,7 +116,7 @@ def _loops_run_to_their_end(device: Device) -> bool:
     return bool(total.to_numpy()[0] == turns.sum())
 
 
-def _initialise(wanted: Device, threads_to_a_block: int) -> None:
+def _initialise(wanted: Device, threads_per_block: int) -> None:
     backend, kernels = wanted.backend, cache_folder("kernels")
     try:
         with contextlib.redirect_stdout(io.StringIO()):
@@ -125,7 +125,7 @@ def _initialise(wanted: Device, threads_to_a_block: int) -> None:
                 enable_fallback=False,
                 default_fp=ti.f32 if wanted.precision == "single" else ti.f64,
                 cpu_max_num_threads=1,
-                default_gpu_block_dim=threads_to_a_block,
+                default_gpu_block_dim=threads_per_block,
                 saturating_grid_dim=_CUDA_BLOCKS,
                 real_matrix_scalarize=wanted.lanes == 1,  # off, a tile stays one vector register
                 advanced_optimization=False,  # LLVM does the same work, three times sooner

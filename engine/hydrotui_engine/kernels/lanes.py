@@ -143,8 +143,8 @@ def parallel_on_gpu() -> None:
 
 
 @traced
-def crew() -> int:
-    """How many workers share the threads of a heavy loop; worker w takes threads w, w + crew, and so on.
+def thread_count() -> int:
+    """How many workers share the threads of a heavy loop; worker w takes threads w, w + thread_count, and so on.
 
     Left to choose, Taichi starts 131,072 on Vulkan, and a software driver runs the loop's body even for idle ones.
     """
@@ -158,7 +158,7 @@ def crew() -> int:
 @ti.func
 def turns(worker, threads):
     """How many of the threads fall to one of the crew."""
-    return ti.raw_div(threads - worker + crew() - 1, crew())
+    return ti.raw_div(threads - worker + thread_count() - 1, thread_count())
 
 
 def across_lanes(combine: Callable[[Expression, Expression], Expression], value: Value) -> Expression:

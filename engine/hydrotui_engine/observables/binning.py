@@ -14,7 +14,7 @@ from hydrotui_engine.moments import (
     Moments,
     Species,
 )
-from hydrotui_engine.particles import Particles
+from hydrotui_engine.states.particles import Particles
 
 _CLASSES = {211: Species.PION, 321: Species.KAON, 2212: Species.PROTON}
 

@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 from pydantic import TypeAdapter
 
-from hydrotui_engine import sandbox
-from hydrotui_engine.approvals import may_run
+from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.limits import read_bounded
+from hydrotui_engine.machine import sandbox
+from hydrotui_engine.machine.approvals import may_run
 from hydrotui_engine.moments import HARMONICS, Moments
 from hydrotui_engine.observables.acceptance import IDENTIFIED, Array, BinnedHadrons
 from hydrotui_engine.observables.catalogue import FINAL_STATE, INITIAL_STATE

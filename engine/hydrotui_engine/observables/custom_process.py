@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.sandbox import View, is_too_wide
+from hydrotui_engine.machine.sandbox import View, is_too_wide
 
 Answer = TypeVar("Answer")
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hydrotui_engine.initial.centrality import ClassEdges, edge_deviations
 from hydrotui_engine.observables.acceptance import Array
+from hydrotui_engine.stages.initial.centrality import ClassEdges, edge_deviations
 
 POWERS = 4  # the terms of the fit, at most
 STEP = 1e-4  # the move of an edge by which derivatives are taken, in widths of the class

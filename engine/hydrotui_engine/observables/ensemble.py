@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from hydrotui_engine.initial.centrality import ClassEdges
 from hydrotui_engine.moments import Moments
 from hydrotui_engine.observables.acceptance import Array, BinnedHadrons
 from hydrotui_engine.observables.catalogue import FINAL_STATE, INITIAL_STATE
@@ -19,6 +18,7 @@ from hydrotui_engine.observables.estimates import Comparison, Summary
 from hydrotui_engine.observables.formula import Observable
 from hydrotui_engine.observables.reduction import reduce_events
 from hydrotui_engine.observables.settings import Analysis
+from hydrotui_engine.stages.initial.centrality import ClassEdges
 
 if TYPE_CHECKING:  # that module imports this package
     from hydrotui_engine.events import Event

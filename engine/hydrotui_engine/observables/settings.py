@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Strict, ValidationInfo, field_validator
 
+from hydrotui_engine.config.section import Section, key
 from hydrotui_engine.moments import RAPIDITY_EDGES, pt_edge_index
-from hydrotui_engine.settings import Section, key
 
 # TOML has lists and no tuples. The items stay strict.
 FromList = Strict(False)

@@ -11,9 +11,9 @@ from hydrotui_engine.events import Event
 from hydrotui_engine.observables import Analysis, Ensemble, Summary
 from hydrotui_engine.observables.acceptance import IDENTIFIED
 from hydrotui_engine.observables.catalogue import SYMBOLS
-from hydrotui_engine.reporting.panels import MOST_NAMED, Measured, draw_curve, draw_curves, draw_numbers, finish_curves
+from hydrotui_engine.reporting.panels import MAX_NAMED, Measured, draw_curve, draw_curves, draw_numbers, finish_curves
 from hydrotui_engine.reporting.style import LINES, colour, drawing, figure_paths, literal
-from hydrotui_engine.surface import Surface
+from hydrotui_engine.states.surface import Surface
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +24,7 @@ HEADLINE = (
     *("dnch_deta(eta)", "spectrum(pt)", "v2(pt)"),
 )
 NUMBERS_ACROSS, CURVES_ACROSS = 4, 3
-MOST_IN_LEGEND = 12
+MAX_IN_LEGEND = 12
 
 
 def save_summary_figure(
@@ -38,9 +38,9 @@ def save_summary_figure(
     """A panel for each of the observables and curves in `names` that some variant has a value for."""
     numbers = [name for name in names if any(has_value(summary, name) for summary in summaries.values())]
     curves = [name for name in names if any(name in summary.curves for summary in summaries.values())]
-    legend_rows = math.ceil(len(summaries) / 3) if len(summaries) <= MOST_IN_LEGEND else 0
+    legend_rows = math.ceil(len(summaries) / 3) if len(summaries) <= MAX_IN_LEGEND else 0
     heights = [
-        math.ceil(len(numbers) / NUMBERS_ACROSS) * (0.85 + 0.17 * min(len(summaries), MOST_NAMED)),
+        math.ceil(len(numbers) / NUMBERS_ACROSS) * (0.85 + 0.17 * min(len(summaries), MAX_NAMED)),
         math.ceil(len(curves) / CURVES_ACROSS) * 2.0 + 0.2 * legend_rows * bool(curves),
     ]
     with drawing(stem, max(sum(heights), 1) + 0.3 * bool(title), title) as figure:
@@ -89,7 +89,7 @@ def _numbers(part: "SubFigure", names: list[str], summaries: Mapping[str, Summar
         draw_numbers(axes, name, summaries, measured)
         if (place := axes.get_subplotspec()) and place.is_first_col():
             axes.tick_params(labelleft=True)
-            axes.set_ylabel("variant" if len(summaries) > MOST_NAMED else "")
+            axes.set_ylabel("variant" if len(summaries) > MAX_NAMED else "")
 
 
 def _curves(part: "SubFigure", names: list[str], summaries: Mapping[str, Summary], measured: Measured) -> None:
@@ -97,7 +97,7 @@ def _curves(part: "SubFigure", names: list[str], summaries: Mapping[str, Summary
 
     for axes, name in zip(_grid(part, len(names), CURVES_ACROSS), names, strict=True):
         draw_curves(axes, name, summaries, measured)
-    if len(summaries) <= MOST_IN_LEGEND:
+    if len(summaries) <= MAX_IN_LEGEND:
         lines = [Line2D([], [], color=colour(i), ls=LINES[i % len(LINES)]) for i in range(len(summaries))]
         part.legend(lines, list(map(literal, summaries)), loc="outside lower center", ncols=3, handlelength=3)
 

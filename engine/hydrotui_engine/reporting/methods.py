@@ -1,10 +1,9 @@
 """The report's account of how its numbers were made. It says only what the study's settings called for."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from hydrotui_engine.observables import Analysis
-from hydrotui_engine.reporting.findings import Settings
+from hydrotui_engine.reporting.findings import Findings
 
 # A sentence applies to the variants that have all of these values.
 _PHYSICS: tuple[tuple[dict[str, Any], str], ...] = (
@@ -49,8 +48,9 @@ _PAIRING = (
 )
 
 
-def methods(variants: Sequence[Settings], analysis: Analysis) -> list[str]:
+def methods(findings: Findings) -> list[str]:
     """Paragraphs of plain text."""
+    variants, analysis = list(findings.settings.values()), findings.analysis
     sentences = []
     for wanted, sentence in _PHYSICS:
         applies = [all(settings.get(key) == value for key, value in wanted.items()) for settings in variants]

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 Measured = Mapping[str, Sequence[Measurement]]  # by variant
 
-MOST_NAMED = 30  # variants whose names fit beside a panel
+MAX_NAMED = 30  # variants whose names fit beside a panel
 _VARIABLES = {"eta": r"$\eta$", "pt": r"$p_T$ [GeV]"}
 
 
@@ -41,7 +41,7 @@ def draw_numbers(axes: "Axes", name: str, summaries: Mapping[str, Summary], meas
             axes.set_xlabel(axis_label(summary.descriptions[name]))
     if labels:
         axes.set_title("band: " + ", ".join(labels), fontsize=7, loc="right", color="0.3", pad=2)
-    if len(summaries) <= MOST_NAMED:
+    if len(summaries) <= MAX_NAMED:
         axes.set_yticks(range(len(summaries)), map(literal, summaries))
     axes.set_ylim(len(summaries) - 0.5, -0.5)
     axes.tick_params(axis="y", left=False, right=False, labelleft=False)

@@ -17,7 +17,7 @@ from hydrotui_engine.reporting.panels import Measured
 from hydrotui_engine.reporting.rounding import with_error
 
 SIDE_BY_SIDE = 6  # variants in one table
-MOST_FAILURES = 50  # listed for one variant
+MAX_FAILURES = 50  # listed for one variant
 
 _FINAL = [observable.name for observable in FINAL_STATE]
 # Left to `results --all` and the exports: beside a nucleus's name, they would be read as its deformation.
@@ -49,7 +49,7 @@ def compose_report(findings: Findings, measured: Measured, folder: Path, opening
         section("## Identified hadrons", shown("identified"), *_values(findings, _FINAL[len(charged) :])),
         section("## Initial state", shown("initial"), *_values(findings, _INITIAL)),
         section("## Failed events", *_failures(findings)),
-        section("## Methods", *map(escape, methods(list(findings.settings.values()), findings.analysis))),
+        section("## Methods", *map(escape, methods(findings))),
         section("### Definitions", _definitions(findings)),
         section("## Validation", _tiers(results)),
         section("## Provenance", *_provenance(findings)),
@@ -142,8 +142,8 @@ def _comparisons(findings: Findings) -> Iterator[str]:
 def _failures(findings: Findings) -> Iterator[str]:
     for variant, provenance in findings.provenance["variants"].items():
         if failures := provenance["failures"]:
-            rows = [[str(each["index"]), each["cause"]] for each in failures[:MOST_FAILURES]]
-            more = f"The first {MOST_FAILURES} of {len(failures)} are shown." * (len(failures) > MOST_FAILURES)
+            rows = [[str(each["index"]), each["cause"]] for each in failures[:MAX_FAILURES]]
+            more = f"The first {MAX_FAILURES} of {len(failures)} are shown." * (len(failures) > MAX_FAILURES)
             yield section(f"### {escape(variant)}", table(["event", "cause"], rows), more)
 
 

@@ -13,7 +13,7 @@ from hydrotui_engine.reporting.panels import axis_label
 from hydrotui_engine.reporting.style import LINES, MARKERS, colour, drawing, figure_paths, literal
 
 ACROSS = 3
-MOST_SERIES = 6  # beyond this, as in a hypercube, the points are not joined
+MAX_SERIES = 6  # beyond this, as in a hypercube, the points are not joined
 _NORMALISATION = ("initial.norm", "initial.dnch_deta")  # it follows the scanned key where each variant is tuned
 
 
@@ -28,7 +28,7 @@ def save_trend_figure(
     if curves := [name for name in names if "(" in name]:
         raise InputError(f"{curves[0]} is a curve, and cannot be drawn against {key}. Draw it in a figure of its own.")
     series = _series({variant: findings.settings[variant] for variant in variants}, key)
-    joined = len(series) <= MOST_SERIES
+    joined = len(series) <= MAX_SERIES
     rows, unit = math.ceil(len(names) / ACROSS), findings.units.get(key)
     with drawing(stem, 2.2 * rows + 0.2 * len(series) * (joined and len(series) > 1), title) as figure:
         for panel, name in enumerate(names):

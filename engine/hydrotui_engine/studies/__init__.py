@@ -38,15 +38,15 @@ Running, and the folder:
 """
 
 from hydrotui_engine.studies.check import Check, check_room, check_study
-from hydrotui_engine.studies.control import cancel, launch, run, run_shard
-from hydrotui_engine.studies.edits import Edit, edit_study, replace_study
+from hydrotui_engine.studies.definition.edits import Edit, edit_study, replace_study
+from hydrotui_engine.studies.definition.keys import StudyKey, study_keys
+from hydrotui_engine.studies.definition.overrides import parse_overrides
+from hydrotui_engine.studies.definition.study import Study, Variant, load_study, starter_study, study_templates
 from hydrotui_engine.studies.estimate import Estimate
 from hydrotui_engine.studies.folder import StudyFolder, find_runs, is_study_folder
-from hydrotui_engine.studies.initial_only import initial_results
-from hydrotui_engine.studies.keys import StudyKey, study_keys
-from hydrotui_engine.studies.overrides import parse_overrides
-from hydrotui_engine.studies.status import EventCounts, Status, Tier, VariantStatus, Worker
-from hydrotui_engine.studies.study import Study, Variant, load_study, starter_study, study_templates
+from hydrotui_engine.studies.output.initial_only import initial_results
+from hydrotui_engine.studies.runner.control import cancel, launch, run, run_shard
+from hydrotui_engine.studies.storage.status import EventCounts, Status, Tier, VariantStatus, Worker
 
 __all__ = [
     "Check",

@@ -9,11 +9,11 @@ from typing import Literal, TypeVar
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables import check_analysis
 from hydrotui_engine.physics import Physics
+from hydrotui_engine.studies.definition.settings import Slurm
+from hydrotui_engine.studies.definition.study import Study
 from hydrotui_engine.studies.estimate import Estimate, disk_warnings, estimate_study, require_memory
-from hydrotui_engine.studies.settings import Slurm
-from hydrotui_engine.studies.slurm import slurm_settings
-from hydrotui_engine.studies.study import Study
-from hydrotui_engine.studies.tuning import check_target
+from hydrotui_engine.studies.runner.slurm import slurm_settings
+from hydrotui_engine.studies.runner.tuning import check_target
 
 Part = TypeVar("Part")
 Place = Literal["local", "slurm"]
@@ -48,8 +48,8 @@ def _jobs(study: Study, on: Place) -> Slurm | None:
 def study_warnings(study: Study) -> tuple[str, ...]:
     """Of the study's files and physics. A mismatch of the hadron gas is one warning for the whole study."""
     from hydrotui_engine.eos.load import hadron_gas_mismatch, load_eos
-    from hydrotui_engine.initial.file_source import FileEvents
-    from hydrotui_engine.initial.source import require_normalised
+    from hydrotui_engine.stages.initial.file_source import FileEvents
+    from hydrotui_engine.stages.initial.source import require_normalised
 
     warnings = initial_state_warnings(study)
     for (initial, step), where in _places(study, lambda p: (p.initial, p.hydro.step)).items():
@@ -71,7 +71,7 @@ def study_warnings(study: Study) -> tuple[str, ...]:
 
 def initial_state_warnings(study: Study) -> tuple[str, ...]:
     """Checks all that a study needs when it runs no hydro."""
-    from hydrotui_engine.initial.source import check_initial, initial_warnings
+    from hydrotui_engine.stages.initial.source import check_initial, initial_warnings
 
     with _naming(f"{study.path}:"):
         check_analysis(study.analysis)

@@ -8,17 +8,17 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
-from hydrotui_engine.backends import Backend, device_name, likely_backend, total_memory
-from hydrotui_engine.cost import batch_size, estimate_cost, event_seconds
+from hydrotui_engine.cost.model import batch_size, estimate_cost, event_seconds
+from hydrotui_engine.cost.rates import Speed, known_speed
 from hydrotui_engine.errors import BlockedError
-from hydrotui_engine.hydro.memory import MOST_CELLS
+from hydrotui_engine.machine.backends import Backend, device_name, likely_backend, total_memory
+from hydrotui_engine.machine.workers import allowed_cores, worker_environments
 from hydrotui_engine.physics import Physics
-from hydrotui_engine.rates import Speed, known_speed
-from hydrotui_engine.studies.layout import Layout
-from hydrotui_engine.studies.machine import allowed_cores, worker_environments
-from hydrotui_engine.studies.settings import Slurm
-from hydrotui_engine.studies.study import Study
-from hydrotui_engine.studies.tuning import FEWEST_EVENTS, PAIRED_EVENTS, for_tuning
+from hydrotui_engine.stages.hydro.memory import MAX_CELLS
+from hydrotui_engine.studies.definition.settings import Slurm
+from hydrotui_engine.studies.definition.study import Study
+from hydrotui_engine.studies.runner.tuning import MIN_EVENTS, PAIRED_EVENTS, for_tuning
+from hydrotui_engine.studies.storage.layout import Layout
 
 _START_SECONDS = 25.0  # imports, loading the kernels, the figures
 _COMPILING_SECONDS = 20.0  # more, where nothing has run before
@@ -64,7 +64,7 @@ def estimate_study(study: Study, jobs: Slurm | None) -> Estimate:
     each_event = list(map(seconds, every))
     work = study.events * sum(each_event)
     for physics in {variant.tuned_on for variant in study.variants if variant.tuned_on}:
-        work += _TUNING_ROUNDS * FEWEST_EVENTS * seconds(for_tuning(physics, 2))
+        work += _TUNING_ROUNDS * MIN_EVENTS * seconds(for_tuning(physics, 2))
         work += PAIRED_EVENTS * seconds(for_tuning(physics, 3)) * (physics.hydro.dimensions == 3)
     events = study.events * len(every)
     memory = worker_bytes(max(every, key=lambda physics: estimate_cost(physics).bytes), backend)
@@ -102,8 +102,8 @@ def require_memory(study: Study, jobs: Slurm | None) -> None:
         need = cost.bytes + _IDLE_WORKER_BYTES * (backend == "cpu")
         if need > room:
             limit = f"{holder} has {room / 1e9:.1f} GB"
-        elif cost.boxes.cells > MOST_CELLS:
-            limit = f"no back end takes more than {MOST_CELLS / 1e6:.0f} million cells"
+        elif cost.boxes.cells > MAX_CELLS:
+            limit = f"no back end takes more than {MAX_CELLS / 1e6:.0f} million cells"
         else:
             continue
         where = f" in the variant {variant.name}" if len(study.variants) > 1 else ""

@@ -12,26 +12,26 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from hydrotui_engine.config.spelling import checked_spelling
 from hydrotui_engine.errors import HydrotuiError, InputError
 from hydrotui_engine.events import Event
-from hydrotui_engine.film import Film
+from hydrotui_engine.machine.files import read_json
 from hydrotui_engine.observables.settings import Analysis
 from hydrotui_engine.physics import Physics
-from hydrotui_engine.spelling import checked_spelling
-from hydrotui_engine.studies.complaints import complaints
-from hydrotui_engine.studies.files import read_json
-from hydrotui_engine.studies.films import read_film
-from hydrotui_engine.studies.layout import LaunchFiles, Layout, VariantFiles
-from hydrotui_engine.studies.overrides import changed_table, key_path, parse_overrides
-from hydrotui_engine.studies.plan import Plan, PlannedVariant, read_plan
-from hydrotui_engine.studies.progress import Owner, Progress
-from hydrotui_engine.studies.results import Results, collect_results
-from hydrotui_engine.studies.settings import Campaign
-from hydrotui_engine.studies.sharding import launch_progress
-from hydrotui_engine.studies.standing import study_status
-from hydrotui_engine.studies.status import Status
-from hydrotui_engine.studies.store import EventStore
-from hydrotui_engine.studies.tuning import Tuning
+from hydrotui_engine.states.film import Film
+from hydrotui_engine.studies.definition.errors import complaints
+from hydrotui_engine.studies.definition.overrides import changed_table, key_path, parse_overrides
+from hydrotui_engine.studies.definition.settings import StudySettings
+from hydrotui_engine.studies.output.results import Results, collect_results
+from hydrotui_engine.studies.runner.tuning import Tuning
+from hydrotui_engine.studies.storage.films import read_film
+from hydrotui_engine.studies.storage.layout import LaunchFiles, Layout, VariantFiles
+from hydrotui_engine.studies.storage.plan import Plan, PlannedVariant, read_plan
+from hydrotui_engine.studies.storage.progress import Owner, Progress
+from hydrotui_engine.studies.storage.read_status import study_status
+from hydrotui_engine.studies.storage.sharding import launch_progress
+from hydrotui_engine.studies.storage.status import Status
+from hydrotui_engine.studies.storage.store import EventStore
 
 _POLL_SECONDS = 0.25
 _PLACES = ("", "*/", "*/*/", "*/runs/*/", "sessions/*/runs/*/")
@@ -224,6 +224,8 @@ class StudyFolder:
                 raise InputError(f"{name}: only analysis.* can change here. For the rest, use `hydrotui run`.")
         table = changed_table({"analysis": self.analysis.model_dump(mode="json")}, changes)
         try:
-            return Campaign.model_validate(checked_spelling(table, Campaign, "--set")).analysis.located(Path.cwd())
+            return StudySettings.model_validate(checked_spelling(table, StudySettings, "--set")).analysis.located(
+                Path.cwd()
+            )
         except ValidationError as error:
             raise InputError("\n".join(complaints(error))) from None

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from hydrotui_engine import backends
 from hydrotui_engine.errors import InputError
+from hydrotui_engine.machine import backends
 from hydrotui_engine.observables.settings import Analysis
 from hydrotui_engine.physics import Physics
-from hydrotui_engine.studies.status import Frozen
+from hydrotui_engine.studies.storage.status import Frozen
 
 if TYPE_CHECKING:
     from hydrotui_engine.kernels.device import Device

@@ -3,11 +3,11 @@
 import numpy as np
 
 from hydrotui_engine import moments
-from hydrotui_engine.freezeout.quadrature import Quadrature
-from hydrotui_engine.freezeout.settings import FreezeoutSettings
-from hydrotui_engine.hydro.cells import coordinates, write_cells
-from hydrotui_engine.hydro.fluid import Fluid
 from hydrotui_engine.kernels.device import Device, start
+from hydrotui_engine.stages.hydro.cells import coordinates, write_cells
+from hydrotui_engine.stages.hydro.fluid import Fluid
+from hydrotui_engine.stages.particlization.quadrature import Quadrature
+from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
 from hydrotui_engine.verification import fireball
 from hydrotui_engine.verification.check import Check, Measure
 

@@ -13,7 +13,7 @@ from scipy.optimize import brentq
 
 from hydrotui_engine.constants import HBARC
 from hydrotui_engine.eos.equation import EquationOfState
-from hydrotui_engine.hydro.settings import HydroSettings
+from hydrotui_engine.stages.hydro.settings import HydroSettings
 
 Array = NDArray[np.float64]
 

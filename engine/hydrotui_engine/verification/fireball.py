@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hydrotui_engine.eos.load import load_eos
-from hydrotui_engine.hydro.evolution import Evolution, Outcome
-from hydrotui_engine.hydro.fluid import Fluid
-from hydrotui_engine.hydro.plateau import Plateau
-from hydrotui_engine.hydro.settings import Bulk, HydroSettings, Shear
-from hydrotui_engine.hydro.start import Starter
-from hydrotui_engine.initial.profiles import Profiles
 from hydrotui_engine.kernels.device import Device
-from hydrotui_engine.kernels.surface_layout import DeviceSurfaces
+from hydrotui_engine.stages.hydro.evolution import Evolution, Outcome
+from hydrotui_engine.stages.hydro.fluid import Fluid
+from hydrotui_engine.stages.hydro.settings import Bulk, HydroSettings, Shear
+from hydrotui_engine.stages.hydro.start import Starter
+from hydrotui_engine.stages.preequilibrium.plateau import Plateau
+from hydrotui_engine.states.profiles import Profiles
+from hydrotui_engine.states.surface_layout import DeviceSurfaces
 
 TEMPERATURE = 0.137  # GeV
 HALF_SIZE = 6.0  # fm

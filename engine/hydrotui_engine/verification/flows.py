@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from hydrotui_engine.eos.load import load_eos
-from hydrotui_engine.hydro.settings import Bulk, HydroSettings, Shear
 from hydrotui_engine.kernels.device import Device
+from hydrotui_engine.stages.hydro.settings import Bulk, HydroSettings, Shear
 from hydrotui_engine.verification import exact
 from hydrotui_engine.verification.check import Check, Measure, Panel
 from hydrotui_engine.verification.trial import Trial

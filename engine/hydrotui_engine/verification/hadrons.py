@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from hydrotui_engine.freezeout.quadrature import Quadrature
-from hydrotui_engine.freezeout.sampler import Sampler
-from hydrotui_engine.freezeout.settings import FreezeoutSettings
-from hydrotui_engine.freezeout.transfer import particles_on_host, surface_on_device
 from hydrotui_engine.hadrons.gas import HadronGas
 from hydrotui_engine.hadrons.table import hadron_table
 from hydrotui_engine.kernels.device import Device
-from hydrotui_engine.kernels.surface_layout import DeviceSurfaces
 from hydrotui_engine.moments import COUNT, FLOW, PT, PT2, PT_EDGES, PT_FINE_BINS, Species
-from hydrotui_engine.particles import Particles
 from hydrotui_engine.seeds import Purpose, stream_keys
-from hydrotui_engine.surface import Surface
+from hydrotui_engine.stages.particlization.quadrature import Quadrature
+from hydrotui_engine.stages.particlization.sampler import Sampler
+from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
+from hydrotui_engine.states.particles import Particles
+from hydrotui_engine.states.surface import Surface
+from hydrotui_engine.states.surface_layout import DeviceSurfaces
+from hydrotui_engine.states.transfer import particles_on_host, surface_on_device
 from hydrotui_engine.verification import fireball
 from hydrotui_engine.verification.check import Check, Measure, Panel
 

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from hydrotui_engine.backends import Probe
+from hydrotui_engine.machine.backends import Probe
 from hydrotui_engine.reporting.markdown import escape, section, table
 from hydrotui_engine.reporting.style import colour, drawing
 from hydrotui_engine.verification.check import Check, Measure

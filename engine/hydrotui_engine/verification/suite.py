@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from hydrotui_engine.backends import Backend
 from hydrotui_engine.kernels.device import start
+from hydrotui_engine.machine.backends import Backend
 from hydrotui_engine.verification import events, flows, hadrons
 from hydrotui_engine.verification.check import Check
 

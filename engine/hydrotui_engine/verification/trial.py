@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from hydrotui_engine.eos.equation import EquationOfState
-from hydrotui_engine.hydro.cells import coordinates, read_cells, write_cells
-from hydrotui_engine.hydro.fluid import Fluid, Safeguards
-from hydrotui_engine.hydro.grid import Bounds
-from hydrotui_engine.hydro.settings import HydroSettings
 from hydrotui_engine.kernels.device import Device
+from hydrotui_engine.stages.hydro.cells import coordinates, read_cells, write_cells
+from hydrotui_engine.stages.hydro.fluid import Fluid, Safeguards
+from hydrotui_engine.stages.hydro.grid import Bounds
+from hydrotui_engine.stages.hydro.settings import HydroSettings
 from hydrotui_engine.verification.exact import Array, Flow
 
 # Every cell is stepped and no stress is capped: exact flows are known far out into their dilute tails.

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from hydrotui_engine.hydro.settings import HydroSettings
 from hydrotui_engine.observables import Ensemble, compare
 from hydrotui_engine.observables.estimates import defined
 from hydrotui_engine.reporting.style import LINES, colour, drawing, figure_paths
+from hydrotui_engine.stages.hydro.settings import HydroSettings
+from hydrotui_engine.states.surface import Surface
 from hydrotui_engine.studies.handover import Number
-from hydrotui_engine.surface import Surface
 
 OURS, THEIRS, RATIO = "hydrotui", "MUSIC", "ratio"
 _SPECIES = {"pi+": r"$\pi^+$", "K+": "$K^+$", "p": "$p$"}
 _OBSERVABLES = tuple(f"{species}.{name}" for species in _SPECIES for name in ("dndy", "mean_pt", "v2", "v3"))
 _SIZES = (("lifetime", "fm"), ("volume", "fm^3"))
-_HIGHEST_PT = 3.0  # GeV, in the figure
+_MAX_PT = 3.0  # GeV, in the figure
 
 
 def columns(
@@ -60,7 +60,7 @@ def draw(
             ours, theirs = (curves[code][f"{species}.spectrum(pt)"] for code in (OURS, THEIRS))
             pt = (np.array(ours.edges[1:]) + ours.edges[:-1]) / 2
             values = np.array([ours.values, theirs.values], dtype=float)
-            shown = (pt < _HIGHEST_PT) & (values > 0).all(axis=0)
+            shown = (pt < _MAX_PT) & (values > 0).all(axis=0)
             pt, values = pt[shown], values[:, shown]
             spectra.plot(pt, values[0], color=colour(number), label=label)
             spectra.plot(pt, values[1], "o", color=colour(number), mfc="none", ms=2.5, mew=0.5)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from hydrotui_engine.constants import HBARC
 from hydrotui_engine.eos.equation import EquationOfState
 from hydrotui_engine.errors import BlockedError, InputError
-from hydrotui_engine.hydro.settings import HydroSettings
-from hydrotui_engine.surface import Surface
+from hydrotui_engine.stages.hydro.settings import HydroSettings
+from hydrotui_engine.states.surface import Surface
 
 INPUT = "input.txt"
 ENVIRONMENT = {"HYDROPROGRAMPATH": "."}  # where it looks for EOS/

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import BlockedError
-from hydrotui_engine.initial.profiles import Profiles
+from hydrotui_engine.machine.files import atomic_write
 from hydrotui_engine.observables import Ensemble
 from hydrotui_engine.physics import Physics
-from hydrotui_engine.studies.files import whole_file
+from hydrotui_engine.states.profiles import Profiles
+from hydrotui_engine.states.surface import Surface
 from hydrotui_engine.studies.handover import Handed, Handover
-from hydrotui_engine.surface import Surface
 
 from . import exchange
 from .comparison import OURS, THEIRS, columns, draw
@@ -29,9 +29,9 @@ _COURANT = 0.1  # of a cell in a step, which MUSIC takes stably
 
 def pipe(handover: Handover) -> Handed:
     from hydrotui_engine.chain import Chain
-    from hydrotui_engine.freezeout.quadrature import Quadrature
-    from hydrotui_engine.freezeout.transfer import surface_on_device
-    from hydrotui_engine.initial.source import initial_source
+    from hydrotui_engine.stages.initial.source import initial_source
+    from hydrotui_engine.stages.particlization.quadrature import Quadrature
+    from hydrotui_engine.states.transfer import surface_on_device
 
     case = handover.case
     case.require_norm()
@@ -120,6 +120,6 @@ def run_music(handover: Handover, problem: exchange.Problem, kept: Path) -> Surf
         kept.mkdir(parents=True, exist_ok=True)
         for name in (exchange.INPUT, "profile.txt"):
             (kept / name).write_bytes(files[name])
-        with whole_file(kept / "surface.dat") as partial:
+        with atomic_write(kept / "surface.dat") as partial:
             partial.write_bytes(b"".join(parts))
     return exchange.read_surface(kept / "surface.dat", problem)

@@ -12,9 +12,9 @@ import yaml
 from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.events import Event
 from hydrotui_engine.formats.oscar import OscarWriter
-from hydrotui_engine.studies.files import whole_file, write_text
+from hydrotui_engine.machine.files import atomic_write, write_text
 from hydrotui_engine.studies.handover import Case, Handed, Handover, Number
-from hydrotui_engine.studies.particle_lists import ParticleLists
+from hydrotui_engine.studies.output.particle_lists import ParticleLists
 
 LIST = "particles.oscar"
 _END_TIME = 1000.0  # fm: hadrons at large rapidity form late in the centre-of-mass frame
@@ -43,7 +43,7 @@ def pipe(handover: Handover) -> Handed:
 def write_input(events: Iterable[Event], equal: ParticleLists, case: Case, folder: Path) -> Handed:
     """Write each list of hadrons as one of SMASH's events."""
     lists, hadrons, latest, notes = 0, 0, 0.0, []
-    with whole_file(folder / LIST) as partial, partial.open("w", encoding="ascii", newline="\n") as file:
+    with atomic_write(folder / LIST) as partial, partial.open("w", encoding="ascii", newline="\n") as file:
         writer = OscarWriter(file)
         for event in events:
             if event.particles is None or not len(event.particles):

@@ -10,13 +10,13 @@ import tomlkit
 from hydrotui_engine import studies
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.formats.grids import GridFile
-from hydrotui_engine.initial.centrality import SAMPLE_EVENTS, centrality_class
-from hydrotui_engine.studies.files import whole_file, write_text
+from hydrotui_engine.machine.files import atomic_write, write_text
+from hydrotui_engine.stages.initial.centrality import SAMPLE_EVENTS, centrality_class
 from hydrotui_engine.studies.handover import Case, Handed, Handover, Number
 
 EVENTS = "events.hdf5"
 _HALF_WIDTH = 14.0  # fm, of the grid
-_MOST_GRIDS = 100_000  # trento writes every minimum-bias event, at about 50 kB each
+_MAX_GRIDS = 100_000  # trento writes every minimum-bias event, at about 50 kB each
 _SHOWN = ("dnch_deta", "mean_pt", "v2", "v3", "mult", "ecc2", "ecc3")
 
 
@@ -61,8 +61,8 @@ def _make_events(handover: Handover, path: Path) -> None:
     """trento has no centrality. A first run gives the class's edges; the same seed then gives its events again."""
     case, collision = handover.case, handover.case.physics.collision
     share = (collision.centrality[1] - collision.centrality[0]) / 100
-    if case.events / share > _MOST_GRIDS:
-        raise InputError(f"trento would write over {_MOST_GRIDS} grids. Ask for fewer events, or a wider class.")
+    if case.events / share > _MAX_GRIDS:
+        raise InputError(f"trento would write over {_MAX_GRIDS} grids. Ask for fewer events, or a wider class.")
     handover.code.require([*options(case), "output"])
     nuclei, flags = [collision.projectile, collision.target], [f"--{k}={v}" for k, v in options(case).items()]
     sample = case.events if share == 1 else max(SAMPLE_EVENTS, math.ceil((case.events + 2) / share))
@@ -78,7 +78,7 @@ def _make_events(handover: Handover, path: Path) -> None:
 
     handover.report(f"trento: the grids of {case.events} events")
     arguments = [*nuclei, str(chosen[-1] + 1), *flags, "--output=grids"]
-    with handover.code.run(arguments, environment={"XDG_DATA_HOME": "."}) as finished, whole_file(path) as partial:
+    with handover.code.run(arguments, environment={"XDG_DATA_HOME": "."}) as finished, atomic_write(path) as partial:
         written = {int(each.stem): each for each in finished.folder.glob("grids/*.dat")}
         with h5py.File(partial, "w") as file:
             for number, index in enumerate(chosen):

@@ -12,7 +12,7 @@ from hydrotui.agent.registry import Arguments, Context, Output, Tool
 from hydrotui.reference import formulas
 from hydrotui_engine.errors import InputError
 
-_LONGEST_LABEL = 80  # characters, of a part's name or of a choice
+_MAX_LABEL_LENGTH = 80  # characters, of a part's name or of a choice
 
 
 class _Held(BaseModel):
@@ -92,8 +92,8 @@ class Sheet:
 
     def _add(self, names: Sequence[str]) -> None:
         labels = [" ".join(name.split()) for name in names]
-        if not all(0 < len(label) <= _LONGEST_LABEL for label in labels) or len(set(labels)) < len(labels):
-            raise InputError(f"Each part needs a name of its own, of 1 to {_LONGEST_LABEL} characters.")
+        if not all(0 < len(label) <= _MAX_LABEL_LENGTH for label in labels) or len(set(labels)) < len(labels):
+            raise InputError(f"Each part needs a name of its own, of 1 to {_MAX_LABEL_LENGTH} characters.")
         for label in labels:
             self._parts.setdefault(label, Part(name=label))
 
@@ -133,6 +133,6 @@ def _read(given: Submission) -> tuple[Answer, str]:
         text = text.rpartition("=")[2].strip() if re.fullmatch(r"\w+ ?=[^=]*", text) else text
         symbols = ", ".join(sorted(formulas.symbols(formulas.parse(text))))
         return FormulaAnswer(formula=text), f" Its symbols: {symbols or 'none'}."
-    if not 0 < len(text) <= _LONGEST_LABEL:
-        raise InputError(f"A choice has 1 to {_LONGEST_LABEL} characters. Put the reasons in the working.")
+    if not 0 < len(text) <= _MAX_LABEL_LENGTH:
+        raise InputError(f"A choice has 1 to {_MAX_LABEL_LENGTH} characters. Put the reasons in the working.")
     return ChoiceAnswer(choice=text), ""

@@ -10,9 +10,9 @@ from urllib.parse import unquote
 from markdown_it import MarkdownIt
 
 from hydrotui.reference.graphs import open_image
-from hydrotui_engine.decoding import decode
+from hydrotui_engine.config.decoding import decode
+from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.limits import read_bounded
 
 _FOLDER = Path("problem")  # in the session
 _LONGEST = 200_000  # bytes

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict
 from hydrotui.agent.solving.answers import Part
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.events import Outcome
+from hydrotui_engine.machine.files import write_text
 from hydrotui_engine.reporting import markdown
-from hydrotui_engine.studies.files import write_text
 
 PAGE = "solution.md"
 RECORD = "answers.json"

@@ -9,13 +9,13 @@ from typing import Any
 
 from hydrotui.agent.assistant import Assistant
 from hydrotui.agent.commands import MODEL_ADVICE
+from hydrotui.agent.llm.spending import spending
 from hydrotui.agent.registry import Approver, Tool
 from hydrotui.agent.settings import limits, model_settings
 from hydrotui.agent.solving.answers import Sheet
 from hydrotui.agent.solving.problem import Problem
 from hydrotui.agent.solving.simulating import see_runs_out, stop_runs, study_tools
 from hydrotui.agent.solving.solution import PAGE, RECORD, Solution
-from hydrotui.agent.spending import spending
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools import TOOLS
 from hydrotui.agent.tools.review import reviewer_of
@@ -27,7 +27,7 @@ from hydrotui_engine.errors import InputError
 
 GROUPS = ("files", "code", "vision", "review", "reference", "wolfram")
 
-_MOST_NAMED = 40  # files
+_MAX_NAMED = 40  # files
 
 
 async def solve(
@@ -114,8 +114,8 @@ def _request(problem: Problem, sheet: Sheet) -> str:
     ]
     if problem.files:
         given = [str(copy) for _, copy in problem.files]
-        more = f" and {len(given) - _MOST_NAMED} more" if given[_MOST_NAMED:] else ""
-        lines.append(f"These files are in the workspace: {', '.join(given[:_MOST_NAMED])}{more}.")
+        more = f" and {len(given) - _MAX_NAMED} more" if given[_MAX_NAMED:] else ""
+        lines.append(f"These files are in the workspace: {', '.join(given[:_MAX_NAMED])}{more}.")
     names = ", ".join(f'"{part.name}"' for part in sheet.parts)
     lines.append(f"The parts to hand in are {names}." if sheet.fixed else "First name its parts with list_parts.")
     return "\n".join(lines)

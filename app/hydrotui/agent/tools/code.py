@@ -9,10 +9,10 @@ from typing import Any
 
 from pydantic import Field
 
-from hydrotui.agent.paths import Access, allowed_path
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
-from hydrotui.agent.sandbox import Finished, confinement, run_program
-from hydrotui.agent.study_files import pin_users_files
+from hydrotui.agent.safety.paths import Access, allowed_path
+from hydrotui.agent.safety.scripts import Finished, confinement, run_program
+from hydrotui.agent.safety.study_files import pin_users_files
 from hydrotui.agent.texts import compact, load_text, save_text
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.sessions.credentials import redact
@@ -21,8 +21,8 @@ from hydrotui_engine.errors import BlockedError, InputError
 
 SCRIPTS = "scripts"
 
-_MOST_WATCHED = 20_000  # files of the workspace, for what a script writes
-_MOST_NAMED = 12
+_MAX_WATCHED = 20_000  # files of the workspace, for what a script writes
+_MAX_NAMED = 12
 _ADVICE = {  # for failures that come from the sandbox, and that no second attempt will mend
     "Read-only file system": "Only the workspace is writable, and there not runs/, reports/ or study.toml.",
     "Device or resource busy": "A folder at the top of the workspace can be emptied, but not removed or renamed.",
@@ -110,8 +110,8 @@ async def _run(context: Context, program: str, script: str, seconds: float) -> O
         await uninterrupted(note_files)
     notes = [advice for sign, advice in _ADVICE.items() if finished.sandboxed and sign in finished.output[-2000:]]
     if written:
-        more = f" and {len(written) - _MOST_NAMED} more" if len(written) > _MOST_NAMED else ""
-        notes.append(f"It wrote {', '.join(written[:_MOST_NAMED])}{more}.")
+        more = f" and {len(written) - _MAX_NAMED} more" if len(written) > _MAX_NAMED else ""
+        notes.append(f"It wrote {', '.join(written[:_MAX_NAMED])}{more}.")
     try:
         context.budget.spend_compute(finished.seconds)
     except BlockedError as spent:  # the turn ends before the next step; what was computed is still told
@@ -135,7 +135,7 @@ def _failure(finished: Finished) -> str:
 def _stamps(access: Access) -> dict[str, tuple[int, int]]:
     """When each file that a script could write was last changed, and its size."""
     stamps = {}
-    for path in itertools.islice(access.files_under(access.workspace, access.protected), _MOST_WATCHED):
+    for path in itertools.islice(access.files_under(access.workspace, access.protected), _MAX_WATCHED):
         with contextlib.suppress(OSError):
             facts = path.stat()
             stamps[str(path.relative_to(access.workspace))] = facts.st_mtime_ns, facts.st_size

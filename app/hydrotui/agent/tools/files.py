@@ -11,16 +11,16 @@ from typing import Any
 
 from pydantic import Field
 
-from hydrotui.agent.paths import Access, allowed_path
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
-from hydrotui.agent.texts import LONGEST_RESULT, compact, load_text, save_text
+from hydrotui.agent.safety.paths import Access, allowed_path
+from hydrotui.agent.texts import MAX_RESULT_LENGTH, compact, load_text, save_text
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.workspace import JOURNAL
 from hydrotui_engine.errors import BlockedError, InputError
 
-_LONGEST_READ = 2 * LONGEST_RESULT
-_MOST_FINDS = 60
+_MAX_READ_LENGTH = 2 * MAX_RESULT_LENGTH
+_MAX_FINDS = 60
 _SEARCH_SECONDS = 10.0
 _AROUND_A_FIND = 100  # characters
 
@@ -61,10 +61,10 @@ async def read_file(context: Context, given: Reading) -> Output:
         raise InputError(f"{given.path} has only {len(lines)} lines.")
     first = max(1, given.line if given.line >= 0 else len(lines) + 1 + given.line)
     shown: list[str] = []
-    room = _LONGEST_READ
+    room = _MAX_READ_LENGTH
     for number, line in enumerate(lines[first - 1 : first - 1 + given.count], first):
-        if len(line) > LONGEST_RESULT:
-            line = f"{line[:LONGEST_RESULT]} [{len(line) - LONGEST_RESULT:,} more characters: use search_files]"
+        if len(line) > MAX_RESULT_LENGTH:
+            line = f"{line[:MAX_RESULT_LENGTH]} [{len(line) - MAX_RESULT_LENGTH:,} more characters: use search_files]"
         shown.append(f"{number}\t{line}")
         room -= len(shown[-1])
         if room < 0:
@@ -92,12 +92,12 @@ def _search(context: Context, given: Searching) -> Output:
             continue
         if any(fnmatch.fnmatch(each, pattern) for each in (path.name, name)):
             finds += _finds(path, name, given.text) if given.text else [name]
-        if len(finds) > _MOST_FINDS or time.monotonic() > deadline:
+        if len(finds) > _MAX_FINDS or time.monotonic() > deadline:
             ending = ["[The search stopped here. Narrow it by path or glob.]"]
             break
     if not finds and not ending:
         return Output("nothing found", f"Nothing found in {given.path}. The text is literal, not a pattern.")
-    finds = finds[:_MOST_FINDS]
+    finds = finds[:_MAX_FINDS]
     return Output(f"{len(finds)}{' or more' if ending else ''} found", "\n".join([*finds, *ending]))
 
 

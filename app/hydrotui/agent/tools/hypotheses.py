@@ -7,16 +7,16 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from hydrotui.agent.analysis import require_variants
-from hydrotui.agent.custom_child import BUILT_IN
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
-from hydrotui.agent.verdicts import AFTER_RESULTS, claim_text, contrast, settings_of
+from hydrotui.agent.runs.analysis import require_variants
+from hydrotui.agent.runs.custom_child import BUILT_IN
+from hydrotui.agent.runs.verdicts import AFTER_RESULTS, claim_text, contrast, settings_of
+from hydrotui.codes.expectations import native_expectations
 from hydrotui.sessions.events import HypothesisStated, ToolFinished, ToolStarted
-from hydrotui.skills.expectations import native_expectations
 from hydrotui_engine import studies
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables.catalogue import INITIAL_STATE
-from hydrotui_engine.studies.plan import read_plan
+from hydrotui_engine.studies.storage.plan import read_plan
 
 
 class WhichParameter(Arguments):

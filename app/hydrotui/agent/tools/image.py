@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field, FiniteFloat
 
-from hydrotui.agent.forms import Form, MalformedError, fill_in
-from hydrotui.agent.history import Message
-from hydrotui.agent.paths import allowed_path
+from hydrotui.agent.llm.history import Message
+from hydrotui.agent.llm.structured_reply import Form, MalformedError, fill_in
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.safety.paths import allowed_path
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.reporting.rounding import with_error
 

@@ -7,23 +7,23 @@ from typing import Any
 
 from pydantic import Field
 
-from hydrotui.agent.paths import Access
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
-from hydrotui.agent.study_files import by_the_user
+from hydrotui.agent.safety.paths import Access
+from hydrotui.agent.safety.study_files import by_the_user
 from hydrotui.agent.threads import uninterrupted
+from hydrotui.codes import validity
+from hydrotui.codes.compose import compose, recompose
+from hydrotui.codes.launch import command_line
+from hydrotui.codes.pages import overview, report, summary
+from hydrotui.codes.records import Record
+from hydrotui.codes.refine import refine
+from hydrotui.codes.scan import scan
+from hydrotui.codes.scratch import python_of
+from hydrotui.codes.validate import validate
+from hydrotui.codes.visible import own_places
 from hydrotui.sessions.events import RunUpdated, Tier
-from hydrotui.skills import standing
-from hydrotui.skills.compose import compose, recompose
-from hydrotui.skills.launch import command_line
-from hydrotui.skills.pages import overview, report, summary
-from hydrotui.skills.records import Record
-from hydrotui.skills.refine import refine
-from hydrotui.skills.scan import scan
-from hydrotui.skills.scratch import python_of
-from hydrotui.skills.validate import validate
-from hydrotui.skills.visible import own_places
 from hydrotui_engine.errors import BlockedError, InputError
-from hydrotui_engine.sandbox import confinement_text, real, system_folders
+from hydrotui_engine.machine.sandbox import confinement_text, real, system_folders
 
 
 class Checkout(Arguments):
@@ -109,7 +109,7 @@ async def validate_skill(context: Context, given: Validating) -> Output:
     return Output(rows[0], "\n".join(rows))
 
 
-async def _validated(context: Context, record: Record, *, repair: bool) -> standing.Standing:
+async def _validated(context: Context, record: Record, *, repair: bool) -> validity.Standing:
     def show(tiers: tuple[Tier, ...]) -> None:
         passed = sum(tier.outcome == "passed" for tier in tiers)
         ended = (tier.outcome for tier in tiers if tier.outcome in ("failed", "blocked", "stopped"))
@@ -141,7 +141,7 @@ async def refine_pack(context: Context, given: Refining) -> Output:
 async def confirm_skill(context: Context, given: Named) -> Output:
     if not by_the_user(context):
         raise BlockedError(f"Only the user confirms a skill. Ask them to type /confirm {given.name}")
-    found = await uninterrupted(lambda: standing.confirm(given.name))
+    found = await uninterrupted(lambda: validity.confirm(given.name))
     line = f"{given.name}: {found}"
     return Output(line, "\n".join([line, *(report(found.record.validation) if found.record.validation else ())]))
 

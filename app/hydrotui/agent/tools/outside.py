@@ -6,18 +6,18 @@ from typing import Any
 
 from pydantic import Field
 
-from hydrotui.agent.paths import allowed_path, study_files
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
-from hydrotui.agent.study_files import faults_withheld, require_readable
+from hydrotui.agent.safety.paths import allowed_path, study_files
+from hydrotui.agent.safety.study_files import faults_withheld, require_readable
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools.other_codes import code_confinement
+from hydrotui.codes.records import load_record
+from hydrotui.codes.runs.folder import Plan
+from hydrotui.codes.runs.planning import DEFAULT_SECONDS, opening, pipe_of, plan_pipe, plan_scan
 from hydrotui.display import duration
-from hydrotui.skills.records import load_record
-from hydrotui.skills.using.folder import Plan
-from hydrotui.skills.using.planning import DEFAULT_SECONDS, opening, pipe_of, plan_pipe, plan_scan
 from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.studies import StudyFolder
-from hydrotui_engine.studies.study import read_text
+from hydrotui_engine.studies.definition.study import read_text
 
 _NAMED_POINTS = 12
 

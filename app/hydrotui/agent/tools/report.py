@@ -7,21 +7,21 @@ from urllib.parse import quote
 
 from pydantic import Field
 
-from hydrotui.agent.analysis import Analysed, analyse, require_variants
-from hydrotui.agent.paths import allowed_path
+from hydrotui.agent.number_check import untraced_note, untraced_numbers
 from hydrotui.agent.registry import Context, Output, Tool
-from hydrotui.agent.study_files import faults_withheld
+from hydrotui.agent.runs.analysis import Analysed, analyse, require_variants
+from hydrotui.agent.runs.verdicts import judge_hypotheses, judge_responses, verdicts_markdown, verdicts_text
+from hydrotui.agent.runs.wording import MAIN_OBSERVABLES
+from hydrotui.agent.safety.paths import allowed_path
+from hydrotui.agent.safety.study_files import faults_withheld
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools.results import UnderCuts
-from hydrotui.agent.tracing import untraced_note, untraced_numbers
-from hydrotui.agent.verdicts import judge_hypotheses, judge_responses, verdicts_markdown, verdicts_text
-from hydrotui.agent.wording import MAIN_OBSERVABLES
 from hydrotui.sessions.credentials import redact
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.reporting.figures import has_value, save_summary_figure
 from hydrotui_engine.reporting.markdown import escape, section
 from hydrotui_engine.reporting.trends import save_trend_figure
-from hydrotui_engine.studies.report import report_findings
+from hydrotui_engine.studies.output.report import report_findings
 
 
 class Plot(UnderCuts):

@@ -8,28 +8,28 @@ from typing import Any
 
 from pydantic import Field
 
-from hydrotui.agent import custom
-from hydrotui.agent.analysis import Analysed, analyse, has_events
-from hydrotui.agent.costs import runnable_study
-from hydrotui.agent.custom_child import Order
-from hydrotui.agent.paths import allowed_path
-from hydrotui.agent.reading import results_event
-from hydrotui.agent.recorded import only_recorded
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
-from hydrotui.agent.study_files import reads_study_files
+from hydrotui.agent.runs import custom
+from hydrotui.agent.runs.analysis import Analysed, analyse, has_events
+from hydrotui.agent.runs.costs import runnable_study
+from hydrotui.agent.runs.custom_child import Order
+from hydrotui.agent.runs.reading import results_event
+from hydrotui.agent.runs.recorded import only_recorded
+from hydrotui.agent.runs.verdicts import judge_hypotheses, judge_responses, verdicts_text
+from hydrotui.agent.runs.wording import HEADLINE_OBSERVABLES, MAIN_OBSERVABLES, comparison_row, results_text, standing
+from hydrotui.agent.safety.paths import allowed_path
+from hydrotui.agent.safety.study_files import reads_study_files
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools.study import Changes, edit_study
-from hydrotui.agent.verdicts import judge_hypotheses, judge_responses, verdicts_text
-from hydrotui.agent.wording import HEADLINE_OBSERVABLES, MAIN_OBSERVABLES, comparison_row, results_text, standing
 from hydrotui.sessions.credentials import redact
 from hydrotui_engine import studies
 from hydrotui_engine.errors import InputError
+from hydrotui_engine.machine.files import write_text
 from hydrotui_engine.observables.catalogue import INITIAL_STATE
 from hydrotui_engine.reporting.rounding import with_error
-from hydrotui_engine.studies.files import write_text
-from hydrotui_engine.studies.keys import toml
+from hydrotui_engine.studies.definition.keys import toml
 
-MOST_INITIAL_STATES = 200_000  # in one call, which needs no approval
+MAX_INITIAL_STATES = 200_000  # in one call, which needs no approval
 INITIAL_NAMES = tuple(observable.name for observable in INITIAL_STATE)
 _MAIN_INITIAL = ("npart", "mult", "area", "ecc2_2", "ecc3_2", "ecc2_4_over_2")
 
@@ -117,8 +117,8 @@ def _comparison_rows(compared: Mapping[str, Any], names: Sequence[str], describe
 async def initial_results(context: Context, given: InitialStates) -> Output:
     study = await asyncio.to_thread(runnable_study, context.session.study_path)
     distinct = len({(variant.physics.collision, variant.physics.initial) for variant in study.variants})
-    if given.events * distinct > MOST_INITIAL_STATES:
-        raise InputError(f"That is more than {MOST_INITIAL_STATES} initial states in all. Ask for fewer events.")
+    if given.events * distinct > MAX_INITIAL_STATES:
+        raise InputError(f"That is more than {MAX_INITIAL_STATES} initial states in all. Ask for fewer events.")
     if unknown := [name for name in given.observables if name not in ("all", *INITIAL_NAMES)]:
         raise InputError(
             f"There is no initial-state observable {unknown[0]!r}. Choose from: {', '.join(INITIAL_NAMES)}."

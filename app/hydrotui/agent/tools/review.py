@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from hydrotui.agent.forms import Form, MalformedError, fill_in
-from hydrotui.agent.model import ModelError
+from hydrotui.agent.llm.model import ModelError
+from hydrotui.agent.llm.structured_reply import Form, MalformedError, fill_in
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
 from hydrotui_engine.errors import BlockedError
 

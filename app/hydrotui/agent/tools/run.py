@@ -7,20 +7,20 @@ from typing import Any, Literal
 from pydantic import Field
 
 from hydrotui.agent.budget import LimitError
-from hydrotui.agent.costs import Work, cost_text, design_text, runnable_study
-from hydrotui.agent.recorded import only_recorded
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
-from hydrotui.agent.study_files import reads_study_files
+from hydrotui.agent.runs.costs import Work, cost_text, design_text, runnable_study
+from hydrotui.agent.runs.recorded import only_recorded
+from hydrotui.agent.runs.wording import standing, status_text
+from hydrotui.agent.safety.study_files import reads_study_files
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools.results import WhichResults, WhichRun, run_results
-from hydrotui.agent.wording import standing, status_text
 from hydrotui.display import duration
 from hydrotui.sessions.workspace import STUDY
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.studies import StudyFolder
 from hydrotui_engine.studies.check import Place
-from hydrotui_engine.studies.plan import read_plan
-from hydrotui_engine.studies.slurm import require_slurm, slurm_settings
+from hydrotui_engine.studies.runner.slurm import require_slurm, slurm_settings
+from hydrotui_engine.studies.storage.plan import read_plan
 
 FREE_VALIDATION_SECONDS = 300.0  # one that is estimated to take longer needs approval, as production does
 

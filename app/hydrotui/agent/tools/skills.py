@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import Field
 
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.codes.records import record_names
+from hydrotui.codes.validity import standing
 from hydrotui.skills.library import MANIFEST, find_skills
-from hydrotui.skills.records import record_names
-from hydrotui.skills.standing import standing
 from hydrotui_engine.errors import InputError
 
 

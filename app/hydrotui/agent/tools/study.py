@@ -8,19 +8,19 @@ from typing import Any
 
 from pydantic import Field
 
-from hydrotui.agent.costs import cost_text, design_text, runnable_study
-from hydrotui.agent.custom import named_files
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
-from hydrotui.agent.study_files import pin_users_files, reads_study_files, require_new_files_readable
+from hydrotui.agent.runs.costs import cost_text, design_text, runnable_study
+from hydrotui.agent.runs.custom import named_files
+from hydrotui.agent.safety.study_files import pin_users_files, reads_study_files, require_new_files_readable
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.workspace import STUDY
 from hydrotui_engine import studies
+from hydrotui_engine.config.toml_text import parse_toml
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables.custom import check_syntax
-from hydrotui_engine.studies.overrides import changed_text
-from hydrotui_engine.studies.study import read_text
-from hydrotui_engine.toml_text import parse_toml
+from hydrotui_engine.studies.definition.overrides import changed_text
+from hydrotui_engine.studies.definition.study import read_text
 
 
 class Search(Arguments):

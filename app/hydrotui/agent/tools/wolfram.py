@@ -11,7 +11,7 @@ from hydrotui_engine.errors import BlockedError, InputError
 VARIABLE = "WOLFRAM_APP_ID"
 
 _ADDRESS = "https://www.wolframalpha.com/api/v1/llm-api"
-_LONGEST_ANSWER = 4000  # characters
+_MAX_ANSWER_LENGTH = 4000  # characters
 _TIMEOUT = 45.0  # s
 _DO_WITHOUT = "Go on without Wolfram|Alpha."
 
@@ -30,12 +30,12 @@ async def ask_wolfram(_: Context, given: Query) -> Output:
         async with httpx.AsyncClient(timeout=_TIMEOUT) as client:
             response = await client.get(
                 _ADDRESS,
-                params={"input": given.query, "maxchars": _LONGEST_ANSWER},
+                params={"input": given.query, "maxchars": _MAX_ANSWER_LENGTH},
                 headers={"Authorization": f"Bearer {app_id}"},
             )
     except httpx.HTTPError as error:
         raise BlockedError(f"Cannot reach Wolfram|Alpha ({type(error).__name__}). {_DO_WITHOUT}") from None
-    text = response.text.replace(app_id, "<redacted>").strip()[:_LONGEST_ANSWER]
+    text = response.text.replace(app_id, "<redacted>").strip()[:_MAX_ANSWER_LENGTH]
     if response.status_code == 501:
         raise InputError(f"Wolfram|Alpha did not understand the query. Try fewer, simpler words.\n{text}")
     if response.status_code in (401, 403):

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.containers import Grid
 from textual.content import Content
 
-from hydrotui.agent.wording import MAIN_OBSERVABLES
+from hydrotui.agent.runs.wording import MAIN_OBSERVABLES
 from hydrotui.sessions.events import Measurement, RunEstimated
 from hydrotui.tui.panel.record import Run, sources
 from hydrotui.tui.panel.results import DATA_STYLE, chosen_names, labelled, standing, units_of, written

@@ -15,7 +15,7 @@ from hydrotui_engine.errors import HydrotuiError, InputError
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_MOST_ZOOM = 16
+_MAX_ZOOM = 16
 _PANS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 
 
@@ -121,7 +121,7 @@ class Figures(View):
         if self._path not in paths:
             return False
         if key in ("plus", "equals_sign"):
-            self._zoom = min(2 * self._zoom, _MOST_ZOOM)
+            self._zoom = min(2 * self._zoom, _MAX_ZOOM)
         elif key == "minus":
             self._zoom = max(self._zoom // 2, 1)
         elif key in _PANS and self._zoom > 1:

@@ -10,20 +10,20 @@ from hydrotui.display import size
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.session import Session
 from hydrotui.sessions.workspace import read_inside
-from hydrotui_engine.disk import whole_file
 from hydrotui_engine.errors import HydrotuiError, InputError
+from hydrotui_engine.machine.disk import atomic_write
 
 Reader = Callable[[str], bytes | None]  # by path in the session, on a thread; may raise HydrotuiError or OSError
 
 DRAFT = "study.unsaved.json"
 _DRAFT_FORMAT = 1
-_LARGEST_FIGURE = 30_000_000  # bytes
+_MAX_FIGURE_BYTES = 30_000_000  # bytes
 
 
 def folder_reader(folder: Path) -> Reader:
     def read(name: str) -> bytes | None:
         path = folder / name
-        if path.is_file() and path.stat().st_size > _LARGEST_FIGURE:
+        if path.is_file() and path.stat().st_size > _MAX_FIGURE_BYTES:
             raise InputError(f"{name} is too large to show: {size(path.stat().st_size)}.")
         return read_inside(folder, name)
 
@@ -52,9 +52,9 @@ class StudyFile:
 
     def check(self, text: str) -> Checked:
         with self._checking:
-            from hydrotui.agent.costs import cost_text
-            from hydrotui_engine.studies.overrides import changed_text
-            from hydrotui_engine.studies.study import parse_study
+            from hydrotui.agent.runs.costs import cost_text
+            from hydrotui_engine.studies.definition.overrides import changed_text
+            from hydrotui_engine.studies.definition.study import parse_study
 
             path, text = self._session.study_path, text.removeprefix("\ufeff")
             try:
@@ -100,5 +100,5 @@ class StudyFile:
             self._draft.unlink(missing_ok=True)
             return
         kept = {"format": _DRAFT_FORMAT, "text": redact(draft.text), "base": redact(draft.base)}
-        with whole_file(self._draft, durable=False) as partial:
+        with atomic_write(self._draft, durable=False) as partial:
             partial.write_text(json.dumps(kept))

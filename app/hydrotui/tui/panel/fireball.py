@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _FRAME_SECONDS = 0.2
 _QUIET_SECONDS = 60.0  # with no word of a live run, as in a paused replay, its film comes to rest
 _STILL = 0.12  # of the way through: where a film rests, still hot and with its lumps
-_LEAST_ROWS = 6
+_MIN_ROWS = 6
 _BARS = "▁▂▃▄▅▆▇█"
 
 
@@ -107,7 +107,7 @@ class Fireball(View):
         from hydrotui.tui.panel.heatmap import LEGEND_WIDTH
 
         rows = min(height - 2, (width - LEGEND_WIDTH) // 2)
-        if rows < _LEAST_ROWS:
+        if rows < _MIN_ROWS:
             return [strip_of(self, phrase("Too little room for the fireball.", MUTED), width)]
         filmed, margin = film.filmed, (width - 2 * rows - LEGEND_WIDTH) // 2
         title = phrase(f"τ = {filmed.frames[self._frame].tau:5.2f} fm", HEADING) + phrase(f"  event {filmed.event}")

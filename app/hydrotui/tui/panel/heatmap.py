@@ -21,7 +21,7 @@ _COLD = ("#00005f", "#005faf")
 _HOT = ("#87005f", "#af005f", "#d7005f", "#ff005f", "#ff5f00", "#ff8700", "#ffaf00", "#ffd700", "#ffff87", "#ffffff")
 _COLD_FROM = (0.6, 0.85)  # of the freeze-out temperature
 _COLD_SHADES, _HOT_SHADES = "·", "░▒▓█"
-_MOST_PIXELS = 512
+_MAX_PIXELS = 512
 _MARGIN = 1.05  # of the picture's half width over the fluid's greatest reach
 
 
@@ -32,7 +32,7 @@ class Film:
         self.filmed = filmed
         scales = (filmed.half_width, filmed.temperature_step, filmed.freezeout_temperature)
         try:
-            if not (0 < filmed.pixels <= _MOST_PIXELS and all(1e-6 < scale < 1e3 for scale in scales)):
+            if not (0 < filmed.pixels <= _MAX_PIXELS and all(1e-6 < scale < 1e3 for scale in scales)):
                 raise ValueError
             self._frames = [self._unpacked(frame.temperatures) for frame in filmed.frames]
         except (ValueError, zlib.error):

@@ -6,7 +6,7 @@ from textual.content import Content
 from hydrotui.tui.panel.view import Rows, View, hanging, scroll
 from hydrotui.tui.text import MUTED, styled
 
-_MOST_CHARACTERS = 20_000
+_MAX_CHARACTERS = 20_000
 
 
 class RunLog(View):
@@ -22,7 +22,7 @@ class RunLog(View):
         if not self.changed(run and run.log):
             return
         following = self._rows.scroll_y >= self._rows.max_scroll_y
-        lines = styled(run.log[-_MOST_CHARACTERS:]).plain.splitlines() if run else []
+        lines = styled(run.log[-_MAX_CHARACTERS:]).plain.splitlines() if run else []
         rows = [row for line in lines for row in hanging("", line, width, indent=2) or [Content()]]
         self._rows.update(rows or hanging("", "No log has been recorded.", width, MUTED))
         if following:

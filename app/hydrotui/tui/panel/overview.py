@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
 
-from hydrotui.agent.wording import HEADLINE_OBSERVABLES
+from hydrotui.agent.runs.wording import HEADLINE_OBSERVABLES
 from hydrotui.tui.panel.convergence import Convergence
 from hydrotui.tui.panel.figures import Figures
 from hydrotui.tui.panel.files import Reader
@@ -19,9 +19,9 @@ from hydrotui.tui.text import MUTED
 
 _TWO_COLUMNS = 72  # from this width the fireball stands beside the ladder
 _SHORT = 26  # below this height it stands beside the results too
-_VERY_WIDE, _LEAST_LEFT = 150, 96  # as it does from this width, if they fit in a column of at least that
-_LEAST_FIREBALL, _LEAST_PLOTS, _MOST_PLOTS = 12, 11, 30  # rows
-_LEAST_LOG = 4  # rows: the log takes those that are left over
+_VERY_WIDE, _MIN_LEFT = 150, 96  # as it does from this width, if they fit in a column of at least that
+_MIN_FIREBALL, _MIN_PLOTS, _MAX_PLOTS = 12, 11, 30  # rows
+_MIN_LOG = 4  # rows: the log takes those that are left over
 _WHOLE = 99  # rows of evidence
 _STUDY_STYLES = {"table": HEADING, "key": "$text-secondary", "comment": MUTED}
 
@@ -115,7 +115,7 @@ class Overview(View):
             return
         plotted = len(run.estimates) > 0
         if width >= _VERY_WIDE:
-            top = min(height * 3 // 5 if plotted else height, (width - _LEAST_LEFT - 9) // 2)
+            top = min(height * 3 // 5 if plotted else height, (width - _MIN_LEFT - 9) // 2)
             left = width - 2 * top - 9
             numbers = self._numbers(run, left)
             status = self._standing(run, left, max(top - len(numbers) - 1, top // 2))
@@ -125,23 +125,23 @@ class Overview(View):
                 return
         numbers = self._numbers(run, width)
         free = height - min(len(spaced(numbers, notes(run, width))), height // 3) - 2
-        top = min(max(free * 11 // 20 if plotted else free, _LEAST_FIREBALL + 2), (width // 2 - 7) // 2)
+        top = min(max(free * 11 // 20 if plotted else free, _MIN_FIREBALL + 2), (width // 2 - 7) // 2)
         left = width - 2 * top - 9
         status = self._standing(run, left, top)
-        plots = min(free - max(top, len(status)), _MOST_PLOTS) if plotted else 0
+        plots = min(free - max(top, len(status)), _MAX_PLOTS) if plotted else 0
         below = spaced(numbers, self._rest(run, status, left, width))
         self._arrange(status, left, beside=True, fireball=top, plots=plots, numbers=below)
 
     def _in_one_column(self, run: Run, width: int, height: int) -> None:
         numbers = self._numbers(run, width)
         free = height - min(len(numbers), max(height // 4, 8)) - bool(numbers)
-        least = _LEAST_FIREBALL + 1 if run.films else 0
+        least = _MIN_FIREBALL + 1 if run.films else 0
         status = self._standing(run, width, free - least)
         free -= len(status)
         plots = 0
-        if run.estimates and free - least > _LEAST_PLOTS:
-            plots = min(max((free - least) * 2 // 3, _LEAST_PLOTS), _MOST_PLOTS) if run.films else free - 1
-        fireball = max(min(free - plots - bool(plots) - 1, (width - 7) // 2), _LEAST_FIREBALL) if run.films else 0
+        if run.estimates and free - least > _MIN_PLOTS:
+            plots = min(max((free - least) * 2 // 3, _MIN_PLOTS), _MAX_PLOTS) if run.films else free - 1
+        fireball = max(min(free - plots - bool(plots) - 1, (width - 7) // 2), _MIN_FIREBALL) if run.films else 0
         numbers = spaced(numbers, self._rest(run, status, width, width))
         spare = height - len(status) - len(numbers) - 2
         figure = spare if run.ended and run.ended.figure and not (fireball or plots) else 0
@@ -164,13 +164,13 @@ class Overview(View):
         heights: tuple[int, ...] = (
             len(status),
             fireball,
-            plots * (plots >= _LEAST_PLOTS),
+            plots * (plots >= _MIN_PLOTS),
             len(numbers or []),
             figure * (figure > 11),
         )
         used = sum(height + 1 for height in heights if height) - (min(heights[:2]) + 1 if beside else 0)
         spare = self.size.height - used if self.record.run and self.record.run.log else 0
-        heights += (spare * (spare >= _LEAST_LOG),)
+        heights += (spare * (spare >= _MIN_LOG),)
         if self._arranged == (width, beside, heights):
             return
         self._arranged = (width, beside, heights)

@@ -12,7 +12,7 @@ from rich.style import Style
 
 from hydrotui.reference.graphs import decode_image
 
-_MOST_PIXELS = 25_000_000
+_MAX_PIXELS = 25_000_000
 _QUADRANTS = " ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█"  # by bit: upper left, upper right, lower left, lower right
 _BRAILLE_BITS = np.array([1, 8, 2, 16, 4, 32, 64, 128])  # row by row
 _INK = (0.03, 0.25)  # the share of black that makes a dot: one pixel across it, but within these limits
@@ -21,7 +21,7 @@ _COLOUR_STEP = 17  # fewer colours make longer runs of one style
 
 
 def decode(content: bytes, name: str) -> Image.Image:
-    return decode_image(io.BytesIO(content), name, _MOST_PIXELS)
+    return decode_image(io.BytesIO(content), name, _MAX_PIXELS)
 
 
 def in_cells(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from hydrotui.sessions import events
 from hydrotui.sessions.events import CustomMeasured, Published, RunEnded, RunEstimated, RunFilmed, RunUpdated
 
-_MOST_ESTIMATES = 256  # of a run; beyond this every other one is dropped
+_MAX_ESTIMATES = 256  # of a run; beyond this every other one is dropped
 _EVENTS = re.compile(r"^events\s*=.*", re.MULTILINE)
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
 
@@ -49,7 +49,7 @@ class Run:
             "observables": {name: known[name] for name in (*self.status.variants, *known) if name in known},
             "published": last.published | event.published,
         }
-        if len(self.estimates) >= _MOST_ESTIMATES:
+        if len(self.estimates) >= _MAX_ESTIMATES:
             del self.estimates[1::2]
         self.estimates.append(event.model_copy(update=whole))
 

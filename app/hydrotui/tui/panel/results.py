@@ -8,7 +8,7 @@ from textual import work
 from textual.app import ComposeResult
 from textual.content import Content
 
-from hydrotui.agent.wording import MAIN_OBSERVABLES, results_table
+from hydrotui.agent.runs.wording import MAIN_OBSERVABLES, results_table
 from hydrotui.sessions.events import Comparison, Difference, Measurement, RunEstimated
 from hydrotui.tui.panel.record import Run, sources
 from hydrotui.tui.panel.view import HEADING, Rows, View, hanging, phrase, scroll, spaced

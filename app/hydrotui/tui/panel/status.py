@@ -23,7 +23,7 @@ _LOOKS = {
     "blocked": ("⊘", "$text-error"),
 }
 _WHOSE = re.compile(r"^(all \d+ variants; [^:]+: )?(event \d+:? )")  # before what was measured
-_LEAST_EVIDENCE = 16  # columns: fewer would say nothing
+_MIN_EVIDENCE = 16  # columns: fewer would say nothing
 LADDER = (
     Tier(number=1, name="environment", outcome="pending", evidence="the back end starts"),
     Tier(number=2, name="first output", outcome="pending", evidence="one real event runs"),
@@ -71,7 +71,7 @@ def ladder(tiers: tuple[Tier, ...], width: int, *, evidence_rows: int) -> list[C
             rows.append(row + phrase(tier.evidence, MUTED))
         elif not evidence_rows:
             rows.append(
-                row + phrase(_WHOSE.sub("…", tier.evidence) * (width - row.cell_length >= _LEAST_EVIDENCE), MUTED)
+                row + phrase(_WHOSE.sub("…", tier.evidence) * (width - row.cell_length >= _MIN_EVIDENCE), MUTED)
             )
         else:
             evidence = hanging("    ", tier.evidence, width, MUTED)

@@ -20,11 +20,11 @@ from hydrotui_engine.constants import HBARC
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.events import Event
 from hydrotui_engine.hadrons.table import hadron_table
-from hydrotui_engine.initial.source import initial_source
 from hydrotui_engine.observables import Analysis, Ensemble
 from hydrotui_engine.physics import Physics
+from hydrotui_engine.stages.initial.source import initial_source
+from hydrotui_engine.states.surface import Surface
 from hydrotui_engine.studies import Study, load_study
-from hydrotui_engine.surface import Surface
 
 Array = NDArray[np.float64]
 Answers = dict[str, float | str]

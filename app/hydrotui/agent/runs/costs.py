@@ -1,0 +1,97 @@
+"""What a launch will do and what it will cost, as the user is asked to approve it."""
+
+import dataclasses
+import json
+import math
+from pathlib import Path
+
+from hydrotui.display import duration, size
+from hydrotui_engine import studies
+from hydrotui_engine.physics import Physics
+from hydrotui_engine.studies.check import Place
+from hydrotui_engine.studies.definition.study import class_name
+from hydrotui_engine.studies.estimate import estimate_study
+from hydrotui_engine.studies.output.measured import study_measurements
+from hydrotui_engine.studies.runner.slurm import slurm_settings
+
+_MAX_LISTED = 8
+_TIER_SECONDS = 2.0  # a rough allowance for each variant, beside its event: mostly the diagnostic figure
+
+
+def runnable_study(path: Path) -> studies.Study:
+    """The study less its custom observables: a run's processes are outside the sandbox."""
+    study = studies.load_study(path)
+    return studies.edit_study(path, {"analysis.custom": None}).study if study.analysis.custom else study
+
+
+def cost_text(study: studies.Study, on: Place = "local") -> str:
+    """Of the whole study, with any warnings. Raises for a study that cannot run."""
+    check = studies.check_study(study, on=on)
+    cost = check.estimate
+    variants = f" in {len(study.variants)} variants" if len(study.variants) > 1 else ""
+    estimate = (
+        f"{cost.events} events{variants}: about {duration(cost.seconds)} on {cost.hardware}, "
+        f"{size(cost.workers * cost.memory_bytes)} of memory and {size(cost.disk_bytes)} of disk."
+    ) + ("" if cost.measured else " The time is a reference machine's: no rate is measured here yet.")
+    warnings = (*check.warnings, *study_measurements(study).notes)
+    return "\n".join([estimate, *(f"warning: {warning}" for warning in warnings)])
+
+
+@dataclasses.dataclass(frozen=True)
+class Work:
+    """What is left to do of a study, given what its folder holds."""
+
+    study: studies.Study
+    missing: int  # events
+    unvalidated: tuple[studies.Variant, ...]
+
+    @classmethod
+    def of(cls, study: studies.Study, folder: Path) -> "Work":
+        known = studies.StudyFolder(folder).status().variants if studies.is_study_folder(folder) else {}
+        finished = sum(each.events.done + each.events.failed for each in known.values())
+        passed = {name for name, each in known.items() if each.deepest_tier == len(each.tiers)}
+        missing = max(study.events * len(study.variants) - finished, 0)
+        return cls(study, missing, tuple(each for each in study.variants if each.name not in passed))
+
+    def validation_seconds(self) -> float:
+        estimate = estimate_study(dataclasses.replace(self.study, events=1, variants=self.unvalidated), None)
+        return estimate.seconds + _TIER_SECONDS * len(self.unvalidated) / estimate.workers
+
+    def seconds(self, on: Place) -> float:
+        new = {each.name for each in self.unvalidated}
+        every = tuple(
+            each if each.name in new else dataclasses.replace(each, tuned_on=None) for each in self.study.variants
+        )
+        rest = dataclasses.replace(self.study, events=max(1, math.ceil(self.missing / len(every))), variants=every)
+        return estimate_study(rest, slurm_settings(rest.launcher.slurm) if on == "slurm" else None).seconds
+
+    def flow(self) -> str:
+        tuned = any(each.tuned_on for each in self.unvalidated)
+        steps = ["tune the norm"] * tuned + ["4 tiers of validation"] * bool(self.unvalidated)
+        return "Flow: " + " → ".join([*steps, f"production of {self.missing} events", "results"])
+
+
+def design_text(study: studies.Study) -> str:
+    """The chain of the first variant, and what each changes."""
+    rows = [_chain(study.variants[0].physics)]
+    for variant in study.variants[:_MAX_LISTED] if len(study.variants) > 1 else ():
+        changes = ", ".join(
+            f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in variant.changes.items()
+        )
+        rows.append(f"  {variant.name}: {changes or 'the base settings'}")
+    if more := len(study.variants[_MAX_LISTED:]):
+        rows.append(f"  and {more} more")
+    return "\n".join(rows)
+
+
+def _chain(physics: Physics) -> str:
+    collision, initial, hydro, freezeout = physics.collision, physics.initial, physics.hydro, physics.freezeout
+    nuclei = f"{Path(collision.projectile).name}+{Path(collision.target).name}"
+    start = f"TRENTo {nuclei} at {collision.sqrt_s:g} GeV, {class_name(physics)}%"
+    if initial.model == "file":
+        start = Path(initial.path or "").name
+    if initial.dnch_deta or initial.norm:
+        start += f", tuned to dNch/deta = {initial.dnch_deta:g}" if initial.dnch_deta else f", norm {initial.norm:g}"
+    fluid = f"{'boost-invariant' if hydro.dimensions == 2 else '(3+1)D'} hydro, step {hydro.step:g} fm"
+    hadrons = "thermal spectra" if freezeout.method == "integrate" else "hadrons" + " and decays" * freezeout.decays
+    return f"{start} → {fluid} → {hadrons} at {freezeout.temperature:g} GeV"

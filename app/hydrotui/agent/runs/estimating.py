@@ -1,0 +1,52 @@
+"""A process that prints a run's converging observables, so that their cost falls on neither the screen nor the run.
+
+It takes the session's folder and the run's name, prints one `RunEstimated` to a line, and ends with its input.
+"""
+
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+
+from hydrotui.agent.runs.reading import read_published
+from hydrotui.agent.runs.wording import MAIN_OBSERVABLES
+from hydrotui.sessions.events import Measurement, Published, RunEstimated
+from hydrotui_engine.studies import StudyFolder
+from hydrotui_engine.studies.output.convergence import Convergence
+
+_POLL_SECONDS = 1.0
+
+
+def _end_with_input() -> None:
+    sys.stdin.buffer.read()
+    os._exit(0)
+
+
+def main(home: str, run: str) -> None:
+    threading.Thread(target=_end_with_input, daemon=True).start()
+    folder = StudyFolder(Path(home, run))
+    convergence = Convergence(folder)
+    known: dict[str, dict[str, Published]] = {}
+    while True:
+        began = time.process_time()
+        for step in convergence.advance():
+            observables = {
+                variant: {
+                    name: Measurement(value=each.value, error=each.error, unit=summary.descriptions[name].unit)
+                    for name, each in summary.observables.items()
+                    if name in MAIN_OBSERVABLES
+                }
+                for variant, (_, summary) in step.items()
+            }
+            events = {variant: count for variant, (count, _) in step.items()}
+            if not known.keys() >= step.keys():  # reading them opens every record of events
+                known |= read_published(folder, observables)
+            published = {variant: known[variant] for variant in step if variant in known}
+            estimated = RunEstimated(run=run, events=events, observables=observables, published=published)
+            print(estimated.model_dump_json(), flush=True)
+        time.sleep(max(_POLL_SECONDS, 10 * (time.process_time() - began)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

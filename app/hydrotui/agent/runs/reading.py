@@ -1,0 +1,173 @@
+"""Reads a run's folder into the session's own events, which stay readable when the folder is gone."""
+
+import math
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from hydrotui.codes.runs.folder import RESULTS, Plan, RunFolder
+from hydrotui.sessions.events import (
+    Comparison,
+    CustomMeasured,
+    Difference,
+    Measurement,
+    Progress,
+    Published,
+    RunEnded,
+    RunUpdated,
+    Tier,
+)
+from hydrotui_engine.errors import InputError
+from hydrotui_engine.observables.measured import Matches
+from hydrotui_engine.studies import Study, StudyFolder, is_study_folder
+from hydrotui_engine.studies.output.measured import folder_measurements
+from hydrotui_engine.studies.storage.layout import Layout
+from hydrotui_engine.studies.storage.plan import make_plan, read_plan
+
+NO_CUSTOM = "analysis.custom=[]"  # whatever a folder's plan names, no custom observable runs in this process
+
+
+def read_status(home: Path, run: str) -> RunUpdated:
+    if (outside := RunFolder(home / run)).exists():
+        return outside.status(run)
+    if not is_study_folder(home / run):
+        return RunUpdated(run=run, state="stopped", message="It never started, or its folder is gone.")
+    status = StudyFolder(home / run).status()
+    here = f"{home}/"
+    return RunUpdated(
+        run=run,
+        state=status.state,
+        message=status.message.replace(here, ""),
+        name=status.name,
+        backend=status.backend,
+        device=status.device,
+        tiers=tuple(
+            Tier(number=t.number, name=t.name, outcome=t.outcome, evidence=t.evidence.replace(here, ""))
+            for t in status.tiers
+        ),
+        deepest_tier=status.deepest_tier,
+        variants={name: Progress(**each.events.model_dump()) for name, each in status.variants.items()},
+        warnings=tuple(warning.replace(here, "") for warning in status.warnings),
+        seconds_left=None if status.seconds_left is None else math.ceil(status.seconds_left),
+        events_per_minute=float(f"{60 * rate:.3g}") if (rate := status.events_per_second) else None,
+    )
+
+
+def read_results(home: Path, run: str) -> RunEnded:
+    """Those so far, if the run is still going."""
+    if (outside := RunFolder(home / run)).exists():
+        return outside.results(run)
+    status = read_status(home, run)
+    if not any(events.done + events.failed for events in status.variants.values()):
+        return RunEnded(status=status)
+    folder = StudyFolder(home / run)
+    ended = results_event(home, status, folder.results([NO_CUSTOM]))
+    measured = _measurements(folder)
+    notes = (*ended.notes, *(note.replace(f"{home}/", "") for note in measured.notes))
+    return ended.model_copy(update={"published": _published(measured, ended.observables), "notes": notes})
+
+
+def read_published(
+    folder: StudyFolder, observables: Mapping[str, Mapping[str, Measurement]]
+) -> dict[str, dict[str, Published]]:
+    """The measured value of each of these that has one, with the larger of its two errors."""
+    return _published(_measurements(folder), observables)
+
+
+def _measurements(folder: StudyFolder) -> Matches:
+    try:
+        return folder_measurements(folder.provenance(), folder.analysis)
+    except InputError:  # its message may quote the file, which only a tool that checks the path may show
+        return Matches({}, ["No measured data are shown: a table of analysis.measured cannot be used. See the report."])
+
+
+def _published(
+    measured: Matches, observables: Mapping[str, Mapping[str, Measurement]]
+) -> dict[str, dict[str, Published]]:
+    return {
+        variant: {
+            each.observable: Published(
+                value=each.points[0].value,
+                error=each.points[0].error,
+                unit=ours[each.observable].unit,
+                source=f"{each.label}, {each.source}",
+            )
+            for each in measured.shown.get(variant, ())
+            if each.observable in ours
+        }
+        for variant, ours in observables.items()
+    }
+
+
+def results_event(home: Path, status: RunUpdated, results: Mapping[str, Any]) -> RunEnded:
+    """From the JSON of `hydrotui results`."""
+    observables, comparisons = _tables(results, results["descriptions"])
+    drawn = results["figure"] and status.state in ("done", "failed")  # otherwise it is an earlier launch's
+    return RunEnded(
+        status=status,
+        observables=observables,
+        comparisons=comparisons,
+        notes=tuple(note.replace(f"{home}/", "") for note in results["notes"]),
+        figure=str(Layout(Path(status.run)).figure) if drawn else None,
+    )
+
+
+def custom_event(run: str, results: Mapping[str, Any], names: Collection[str]) -> CustomMeasured:
+    observables, comparisons = _tables(results, names)
+    return CustomMeasured(run=run, observables=observables, comparisons=comparisons)
+
+
+def _tables(
+    results: Mapping[str, Any], names: Collection[str]
+) -> tuple[dict[str, dict[str, Measurement]], dict[str, Comparison]]:
+    units = {name: results["descriptions"][name]["unit"] for name in names}
+    observables = {
+        variant: {
+            name: Measurement(**each, unit=units[name]) for name, each in entry["observables"].items() if name in units
+        }
+        for variant, entry in results["variants"].items()
+    }
+    comparisons = {
+        variant: Comparison(
+            reference=entry["reference"],
+            differences={
+                name: Difference(
+                    **each["difference"], unit=units[name], verdict=each["verdict"], significance=each["significance"]
+                )
+                for name, each in entry["observables"].items()
+                if name in units
+            },
+        )
+        for variant, entry in results["comparisons"].items()
+    }
+    return observables, comparisons
+
+
+def can_resume(folder: Path, study: Study) -> bool:
+    """Whether the study only adds to what the folder holds: more events, more variants or other cuts."""
+    launch = Layout(folder).last_launch()
+    if launch is None:
+        return False
+    try:
+        before = read_plan(launch)
+        make_plan(study, (), before, settled=lambda _: True)
+    except InputError:
+        return False
+    names = {variant.name for variant in study.variants}
+    return study.events >= before.events and all(variant.name in names for variant in before.variants)
+
+
+def can_resume_outside(folder: Path, plan: Plan) -> bool:
+    """Whether the plan only adds points to those of the folder."""
+    if not RunFolder(folder).exists():
+        return False
+    before = RunFolder(folder).plan()
+    return plan.continues(before) and all(point in plan.points for point in before.points)
+
+
+def kept_in_git(status: RunUpdated) -> list[str]:
+    run = status.run
+    if status.outside:
+        return [f"{run}/{name}" for name in RESULTS]
+    layout = Layout(Path(run))
+    return list(map(str, (layout.study_file, layout.results, layout.validation_report, layout.figure)))

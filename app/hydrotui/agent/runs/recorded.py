@@ -1,0 +1,45 @@
+"""What a session keeps of a run. In a fork or a clone that is all there is: the events are elsewhere."""
+
+import contextlib
+import json
+import re
+from pathlib import Path
+
+from hydrotui.agent.runs.reading import kept_in_git
+from hydrotui.codes.runs.folder import RunFolder
+from hydrotui.sessions.events import RunEnded, RunUpdated
+from hydrotui.sessions.manifest import MANIFEST
+from hydrotui.sessions.session import Session
+from hydrotui.sessions.workspace import RUNS
+from hydrotui_engine.machine.files import write_text
+from hydrotui_engine.studies import is_study_folder
+from hydrotui_engine.studies.storage.layout import Layout
+
+ONLY_RECORDED = (
+    "The events of this run are not in this session, as after a fork. Only its recorded results are: "
+    "new cuts, figures or reports need a new run."
+)
+
+
+def only_recorded(session: Session, run: str) -> RunEnded | None:
+    if is_study_folder(session.folder / run) or RunFolder(session.folder / run).exists():
+        return None
+    ended = next((e for e in reversed(session.events) if isinstance(e, RunEnded) and e.status.run == run), None)
+    if ended and ended.observables:
+        return ended.model_copy(update={"notes": (*ended.notes, ONLY_RECORDED)})
+    return ended
+
+
+def make_portable(home: Path, run: str) -> None:
+    """Let the paths in a run's results.json start at the session's folder, so that git never has where that lies."""
+    path = Layout(home / run).results
+    with contextlib.suppress(OSError, UnicodeDecodeError):  # a run that was stopped has none
+        text = path.read_bytes().decode()
+        portable = re.sub(r"(?<![\w./-])" + re.escape(json.dumps(f"{home}/")[1:-1]), "", text)
+        if portable != text:
+            write_text(path, portable)
+
+
+def run_files(status: RunUpdated) -> list[str]:
+    """What is committed when a run has ended."""
+    return [f"{RUNS}/.gitignore", f"{status.run}/{MANIFEST}", *kept_in_git(status)]

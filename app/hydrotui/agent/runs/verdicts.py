@@ -1,0 +1,139 @@
+"""Results against what was expected: the agent's hypotheses, and the native pack's usual responses."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hydrotui.agent.runs.analysis import Analysed, Pair
+from hydrotui.codes.expectations import Change, Condition, Verdict, judge, native_expectations
+from hydrotui.sessions.events import Event, HypothesisStated
+from hydrotui_engine.config.tables import dotted, flatten
+from hydrotui_engine.reporting.markdown import section, table
+from hydrotui_engine.reporting.rounding import with_error
+
+_NORMALISATION = ("initial.norm", "initial.dnch_deta")
+_ORDER: tuple[Verdict, ...] = ("contradicted", "confirmed", "not resolved")
+AFTER_RESULTS = "stated after results were seen"
+
+
+@dataclass(frozen=True)
+class Judged:
+    pair: Pair
+    observable: str
+    expected: str
+    verdict: Verdict
+    evidence: str
+    reason: str
+    standing: str  # of a hypothesis, when it was stated; of a usual response, what moved and what was fixed
+
+
+def settings_of(physics: Mapping[str, Any]) -> dict[str, Any]:
+    """From the JSON of a `Physics`, by dotted key."""
+    return {dotted(key): value for key, value in flatten(physics).items() if value is not None}
+
+
+def contrast(variant: Mapping[str, Any], reference: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
+    both = {key: (reference.get(key), variant.get(key)) for key in {**reference, **variant}}
+    return {key: values for key, values in both.items() if values[0] != values[1]}
+
+
+def judge_hypotheses(found: Analysed, events: Sequence[Event]) -> list[Judged]:
+    """Those about this run: its variants have their names, and differ as they did when each was stated."""
+    judged = []
+    for each in (event for event in events if isinstance(event, HypothesisStated)):
+        pair = each.variant, each.reference
+        if pair in found.pairs and _contrast_in(found, pair) == each.contrast:
+            expected = f"same within {100 * each.within:g}%" if each.within else each.expected
+            when = AFTER_RESULTS if each.after_results else "stated in advance"
+            for name in each.observables:
+                judged.append(
+                    Judged(
+                        pair, name, expected, *_judge(found, pair, name, each.expected, each.within), each.reason, when
+                    )
+                )
+    return judged
+
+
+def judge_responses(found: Analysed, pairs: Sequence[Pair], names: Sequence[str]) -> Iterator[Judged]:
+    """Only where one parameter moves one way, and there is a usual sign."""
+    expectations = native_expectations()
+    for pair in pairs:
+        changed = {key: values for key, values in _contrast_in(found, pair).items() if key not in _NORMALISATION}
+        moved, condition = expectations.moved(changed), _condition(found, pair)
+        if moved is None or condition is None:
+            continue
+        parameter, direction = moved
+        standing = f"{parameter} {'higher' if direction > 0 else 'lower'}, {condition}"
+        for usual in expectations.responses:
+            if usual.parameter == parameter and condition in usual.conditions and (change := usual.change(direction)):
+                for name in (name for name in usual.observables if name in names):
+                    if found.pairs[pair].get(name, {}).get("verdict") != "identical":  # it lay outside the T reached
+                        yield Judged(pair, name, change, *_judge(found, pair, name, change), usual.reason, standing)
+
+
+def _contrast_in(found: Analysed, pair: Pair) -> dict[str, tuple[Any, Any]]:
+    return contrast(*(settings_of(found.findings.provenance["variants"][name]["settings"]) for name in pair))
+
+
+def _condition(found: Analysed, pair: Pair) -> Condition | None:
+    entries = [found.findings.results["variants"][name] for name in pair]
+    if any(each["centrality"] is None or each["norm"] is None for each in entries):  # a file, or not yet tuned
+        return None
+    if entries[0]["norm"] == entries[1]["norm"]:
+        return "fixed norm"
+    tuned_itself = (
+        each["tuning"] and (not each["changes"] or "initial.dnch_deta" in each["changes"]) for each in entries
+    )
+    if all(tuned_itself) and entries[0]["tuning"]["target"] == entries[1]["tuning"]["target"]:
+        return "fixed dNch/deta"
+    return None
+
+
+def _judge(
+    found: Analysed, pair: Pair, name: str, expected: Change, within: float | None = None
+) -> tuple[Verdict, str]:
+    comparison = found.pairs[pair].get(name)
+    if not set(pair) <= set(found.findings.validated):
+        return "not resolved", "a variant is not validated"
+    if comparison is None:
+        return "not resolved", "not measured"
+    shown = "ratio" if expected == "same" else "difference"
+    return judge(expected, comparison, within), f"{shown} {with_error(**comparison[shown])}"
+
+
+def claim_text(observable: str, expected: str, pair: Pair) -> str:
+    return f"{observable} {expected} in {pair[0]} {'as' if expected.startswith('same') else 'than'} in {pair[1]}"
+
+
+def verdicts_text(hypotheses: Sequence[Judged], responses: Sequence[Judged]) -> str:
+    rows = ["Hypotheses, judged by code at 2 sigma"] * bool(hypotheses)
+    for each in hypotheses:
+        claim = claim_text(each.observable, each.expected, each.pair)
+        late = f"; {AFTER_RESULTS}" * (each.standing == AFTER_RESULTS)
+        rows.append(f"{claim}: {each.verdict} ({each.evidence}{late})")
+    rows += [""] * bool(rows and responses) + ["Usual responses, judged by code at 2 sigma"] * bool(responses)
+    for pair, standing in dict.fromkeys((each.pair, each.standing) for each in responses):
+        rows.append(f"{' against '.join(pair)} ({standing})")
+        for verdict in _ORDER:
+            alike = [each for each in responses if (each.pair, each.verdict) == (pair, verdict)]
+            if verdict == "contradicted":
+                rows += [
+                    f"  {verdict}: {e.observable} is usually {e.expected} ({e.evidence}). {e.reason}" for e in alike
+                ]
+            elif alike:
+                rows.append(f"  {verdict}: {', '.join(f'{each.observable} {each.expected}' for each in alike)}")
+    return "\n".join(rows)
+
+
+def verdicts_markdown(hypotheses: Sequence[Judged], responses: Sequence[Judged]) -> str:
+    def tabled(judged: Sequence[Judged], standing: str) -> str:
+        header = ["variant", "against", "observable", "expected", "verdict", "found", standing, "reason"]
+        rows = ([*e.pair, e.observable, e.expected, e.verdict, e.evidence, e.standing, e.reason] for e in judged)
+        return table(header, rows)
+
+    return section(
+        "## Expectations",
+        "Code gives each verdict, from the paired comparison at 2 sigma." * bool(hypotheses or responses),
+        section("### Hypotheses", tabled(hypotheses, "when")),
+        section("### Usual responses", tabled(sorted(responses, key=lambda e: _ORDER.index(e.verdict)), "change")),
+    )

@@ -1,0 +1,151 @@
+"""Runs a model's programs: under bubblewrap where that works, for a limited time, and leaving no process behind.
+
+await context.approve(f"Run this? {await confinement()}\\n{code}", "python")
+finished = await run_program([sys.executable, "check.py"], context.session.folder, seconds=60)
+"""
+
+import asyncio
+import contextlib
+import os
+import site
+import sys
+import tempfile
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hydrotui.agent.safety.paths import REPORTS, Access, files_of_studies
+from hydrotui.agent.safety.staging import Stage
+from hydrotui.agent.threads import uninterrupted
+from hydrotui.programs import POLL_SECONDS, Program, program_environment
+from hydrotui.sessions.credentials import redact
+from hydrotui.sessions.workspace import JOURNAL, RUNS, SEPARATE_GIT, STUDY
+from hydrotui_engine.config.user_settings import data_folder
+from hydrotui_engine.machine import sandbox
+from hydrotui_engine.machine.sandbox import real
+
+CACHE = ".cache"  # in the workspace: fonts and compiled kernels, kept from one script to the next
+MAX_OUTPUT_BYTES = 16_000_000
+
+_MAX_PINNED = 500  # input files: bubblewrap takes 9000 arguments
+_MAX_LINKS = 40  # on the way to one file, as in Linux
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int | None  # None where it was stopped
+    output: str  # stdout and stderr as they came, with API keys masked
+    seconds: float
+    sandboxed: bool
+    stopped: str = ""  # why, as in "it ran for more than 60 s"
+
+
+async def confinement() -> str:
+    """What an approval must say of how a program would run."""
+    return await asyncio.to_thread(sandbox.confinement_text, "it writes only in the workspace")
+
+
+async def run_program(
+    command: Sequence[str], workspace: Path, *, seconds: float, hidden: Iterable[Path] = ()
+) -> Finished:
+    """Run `command` in the workspace. The caller has had it approved. Cancelling the task kills it."""
+    if await asyncio.to_thread(sandbox.sandbox_fault):
+        return await _run(command, workspace, seconds, None)
+    for name in (RUNS, REPORTS):  # only what exists can be made read-only
+        with contextlib.suppress(FileExistsError):
+            (workspace / name).mkdir()
+    access = await asyncio.to_thread(Access.of, workspace, hidden)
+    home = access.workspace
+    inputs = sorted({path for _, path in await asyncio.to_thread(files_of_studies, home)})
+    ways = [step for name in (RUNS, REPORTS, ".git", SEPARATE_GIT, STUDY, JOURNAL) for step in _way_to(home / name)]
+    guarded = {path.name for path in (*ways, *access.protected, *access.hidden) if path.parent == home}
+    with _planted_moved_aside(access, inputs), contextlib.closing(Stage(home, guarded)) as stage:
+        view = _workspace_view(access, stage, ways, inputs)
+        return await _run([*sandbox.bubblewrap(), *view, "--", *command], workspace, seconds, stage)
+
+
+def _way_to(path: Path) -> list[Path]:
+    """The path, and each that it leads to from link to link."""
+    way = [path]
+    while way[-1].is_symlink() and len(way) < _MAX_LINKS:
+        target = way[-1].parent / way[-1].readlink()
+        way.append(real(target.parent) / target.name)
+    return way
+
+
+@contextlib.contextmanager
+def _planted_moved_aside(access: Access, inputs: Sequence[Path]) -> Iterator[None]:
+    """No mount guards a name that is absent, or a link. A protected one must stay absent, and no input be led away."""
+    absent = [path for path in (*access.protected, *access.hidden) if access.holds(path) and not path.exists()]
+    led = {path: real(path) for path in inputs}
+    try:
+        yield
+    finally:
+        astray = [path for path in inputs if real(path) != led[path] and not access.shows(real(path))]
+        for path in (*filter(os.path.lexists, absent), *astray):
+            links = (each for each in (*reversed(path.parents), path) if os.path.islink(each))  # noqa: PTH114
+            planted = next((each for each in links if access.holds(real(each.parent))), path)
+            if access.holds(real(planted.parent)) and os.path.lexists(planted):
+                planted.rename(planted.with_name(f"{planted.name}.refused-{uuid.uuid4().hex[:6]}"))
+
+
+async def _run(command: Sequence[str], workspace: Path, seconds: float, stage: Stage | None) -> Finished:
+    sandboxed = stage is not None
+    environment, excess = _environment(workspace, sandboxed=sandboxed), ""
+    with tempfile.TemporaryFile() as output:  # not a pipe, which a detached child would hold open
+        # On the loop's thread: bubblewrap dies with the thread that started it.
+        program = Program(command, workspace, environment, output, output)
+        try:
+            while program.status is None and not excess:
+                await asyncio.sleep(POLL_SECONDS)
+                if stage:
+                    stage.exchange()
+                excess = program.excess(seconds, MAX_OUTPUT_BYTES)
+        finally:
+            await uninterrupted(program.end)
+        output.seek(0)
+        text = redact(output.read(MAX_OUTPUT_BYTES).decode(errors="replace"))
+    return Finished(None if excess else program.status, text, program.seconds, sandboxed, excess and f"it {excess}")
+
+
+def _environment(workspace: Path, *, sandboxed: bool) -> dict[str, str]:
+    passed = program_environment()
+    passed["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), passed.get("PATH", os.defpath)])
+    if not sandboxed:
+        return passed
+    cache = workspace / CACHE
+    return {name: value for name, value in passed.items() if not name.startswith(("XDG_", "HYDROTUI_", "DISPLAY"))} | {
+        "HOME": "/tmp",
+        "TMPDIR": "/tmp",
+        "PYTHONUSERBASE": site.getuserbase(),
+        "HYDROTUI_DATA": str(data_folder()),
+        "XDG_CACHE_HOME": str(cache),
+        "MPLCONFIGDIR": str(cache / "matplotlib"),
+    }
+
+
+def _workspace_view(access: Access, stage: Stage, ways: Sequence[Path], inputs: Sequence[Path]) -> list[str]:
+    """The rules of `access` as mounts. `ways` lead to the protected names."""
+    home = access.workspace
+    visible = [home, *access.readable, *map(real, sandbox.system_folders())]
+    hidden = [path for path in access.hidden if path.exists() and any(map(path.is_relative_to, visible))]
+    # Below the top, only its folder can guard a link, or a file that the user may save anew.
+    holders = [path.parent for path in ways if path.parent != home and (path.is_symlink() or path.is_file())]
+    fixed = [path for path in (*access.protected, *holders) if path.exists() and access.holds(path)]
+    fixed = [path for path in fixed if not access.hides(path)]
+    fixed += [path for path in access.readable if path.exists() and not access.holds(path)]
+    # A run may be reading these, so no link may take their place. They can be written.
+    read = [path for path in map(real, inputs) if home in path.parent.parents and os.path.isfile(path)]  # noqa: PTH113
+    # A mount cannot be renamed, but the folder above it could be, and another put in its place.
+    pinned = {
+        place
+        for path in (*fixed, *hidden, *read[:_MAX_PINNED])
+        for place in (path, *path.parents)
+        if access.holds(place) and not access.hides(place)
+        if not any(access.holds(each) and place.is_relative_to(each) for each in fixed)
+    }
+    mounts = {path: ["--bind", str(path)] for path in (*stage.mounted, *pinned) if not access.hides(path)}
+    mounts |= {path: ["--ro-bind", str(path)] for path in fixed}
+    mounts[home] = ["--bind", str(stage.top)]
+    return [*sandbox.mount_words(mounts, hidden), "--chdir", str(home)]

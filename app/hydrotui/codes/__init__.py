@@ -1,0 +1,1 @@
+"""This package learns other simulation codes: it scans, validates and runs them."""

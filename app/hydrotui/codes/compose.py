@@ -1,0 +1,148 @@
+"""From a checkout to a skill. Nothing of the checkout is run here."""
+
+import hashlib
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from hydrotui.codes.codes import CHECKOUT_PACK, Code, Knowledge, named_pack, recognise, variants
+from hydrotui.codes.launch import derive_launch
+from hydrotui.codes.packs import MANIFEST, copy_pack, pack_digest, read_pack
+from hydrotui.codes.pages import write_manifest, write_skill
+from hydrotui.codes.records import Record, load_record, record_names
+from hydrotui.codes.scan import fingerprint, scan
+from hydrotui.codes.validity import Standing, file_digest, same_config, standing
+from hydrotui.sessions.workspace import typed_path
+from hydrotui.skills.library import MANIFEST as SKILL_MANIFEST
+from hydrotui.skills.library import skill_places
+from hydrotui_engine.config.user_settings import data_folder
+from hydrotui_engine.errors import InputError
+from hydrotui_engine.machine.files import write_json
+
+NO_PACK = "none"
+
+_NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
+
+
+@dataclass(frozen=True)
+class Composed:
+    standing: Standing
+    reused: bool
+    warnings: tuple[str, ...]
+
+
+def compose(
+    path: Path, *, name: str = "", pack: str = "", python: str = "", program: str = "", trust_pack: bool = False
+) -> Composed:
+    """Make the skill, or keep the one that still matches. What is not given stays as it was.
+
+    `trust_pack` is the user's consent to the checkout's own pack, as it is now: it is copied to the user's packs.
+    """
+    checkout = Path(os.path.realpath(typed_path(str(path))))
+    if not checkout.is_dir():
+        raise InputError(f"{path} is not a folder. Give the top folder of the code.")
+    name = _name(checkout, name)
+    old = load_record(name) if name in record_names() else None
+    python = _executable(python, "--python") or (old.python if old else "")
+    program = _executable(program, "--program") or (old.program if old else "")
+    if trust_pack:
+        pack = _adopt(checkout, name)
+    elif not pack and old and old.pack_chosen:
+        pack = old.pack or NO_PACK
+    warnings: list[str] = []
+    if pack:
+        knowledge = Knowledge(Code()) if pack == NO_PACK else named_pack(pack, checkout)
+    else:
+        knowledge, warnings = recognise(checkout)
+        if (checkout / CHECKOUT_PACK / MANIFEST).exists():
+            warnings.append(f"The checkout's own pack, {CHECKOUT_PACK}, is not used. Read it, then give --trust-pack.")
+
+    version = fingerprint(checkout)
+    same_source = old is not None and old.fingerprint == version.digest
+    chosen = (knowledge.digest(), knowledge.variant, python, program)
+    pages = data_folder() / "skills" / name / "references"
+    same_choice = old is not None and chosen == (old.pack_digest, old.variant, old.python, old.program)
+    if old and same_source and same_choice and same_config(old) and pages.is_dir():
+        if pack and not old.pack_chosen:
+            old.model_copy(update={"pack_chosen": True}).save()
+        return Composed(standing(name), True, tuple(warnings))
+
+    profile, code = scan(checkout), knowledge.code
+    unread = {each.path: tuple(key.name for key in each.keys if not key.read) for each in profile.config_files}
+    launch = derive_launch(profile, code.run)
+    record = Record(
+        name=name,
+        checkout=checkout,
+        fingerprint=profile.fingerprint.digest,
+        commit=profile.fingerprint.commit,
+        title=code.title or profile.name,
+        notes=code.notes,
+        pack=knowledge.pack.folder.name if knowledge.pack else "",
+        pack_chosen=bool(pack),
+        variant=knowledge.variant,
+        pack_digest=knowledge.digest(),
+        python=python,
+        program=program,
+        launch=launch,
+        config_digest=file_digest(checkout / launch.config),
+        unread_keys={path: unread[path] for path in sorted(unread, key=launch.config.__ne__) if unread[path]},
+        repaired=bool(old and old.repaired and same_source),
+    )
+    if old:
+        write_manifest(old, "it is being made anew")
+    record.save()
+    if not record.repaired:
+        shutil.rmtree(record.folder / "built", ignore_errors=True)
+    write_json(record.folder / "profile.json", profile)
+    write_skill(record, profile, code)
+    return Composed(Standing(record, ""), False, tuple(warnings))
+
+
+def recompose(name: str) -> Record:
+    """The record, made anew if its checkout or pack has changed."""
+    return compose(load_record(name).checkout, name=name).standing.record
+
+
+def _name(checkout: Path, asked: str) -> str:
+    """A checkout keeps the name that it has, and no other skill is overwritten."""
+    owners = {}
+    for name in record_names():
+        try:
+            owners[name] = load_record(name).checkout
+        except InputError:
+            if name == asked:
+                raise
+    places = [place for origin, place in skill_places(checkout) if origin != "workspace"]
+    taken = {path.parent.name for place in places for path in place.glob(f"*/{SKILL_MANIFEST}")} | set(record_names())
+    if asked:
+        if not _NAME.fullmatch(asked):
+            raise InputError(f"{asked!r} cannot name a skill: use at most 64 of a-z, 0-9 and single inner hyphens.")
+        if asked in taken and owners.get(asked) != checkout:
+            raise InputError(f"There is another skill named {asked}. Choose another name.")
+        return asked
+    if own := [name for name, path in owners.items() if path == checkout]:
+        return own[0]
+    stem = "-".join(re.findall("[a-z0-9]+", checkout.name.lower()))[:56].strip("-") or "code"
+    return f"{stem}-{hashlib.sha256(bytes(checkout)).hexdigest()[:6]}" if stem in taken else stem
+
+
+def _executable(given: str, option: str) -> str:
+    """Absolute, with links kept: a virtual environment's Python is one."""
+    if not given:
+        return ""
+    if found := shutil.which(typed_path(given) if given.startswith("~") else given):
+        return str(Path(found).absolute())
+    raise InputError(f"{option}: {given} is not a program that can be run.")
+
+
+def _adopt(checkout: Path, name: str) -> str:
+    source, copy = checkout / CHECKOUT_PACK, data_folder() / "packs" / f"{name}-own"
+    if not (source / MANIFEST).is_file():
+        raise InputError(f"The checkout has no pack of its own: there is no {source / MANIFEST}.")
+    variants(read_pack(source))
+    if copy.exists() and pack_digest(copy) != pack_digest(source):
+        raise InputError(f"{copy} differs from the checkout's pack. Remove it first, if you want to lose it.")
+    copy_pack(source, copy)
+    return copy.name

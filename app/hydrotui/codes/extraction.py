@@ -1,0 +1,108 @@
+"""From an outside code's output files to one number, and a curve that shows where it comes from."""
+
+import math
+import re
+import statistics
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from hydrotui.codes.codes import Knowledge
+from hydrotui.codes.processes import run_command
+from hydrotui_engine.errors import BlockedError, faults_of
+from hydrotui_engine.formats.text import parse_number
+from hydrotui_engine.machine.sandbox import View
+
+_MAX_LINES = 1_000_000
+_MARK = "\xef\xbb\xbf"  # of the byte order, as Latin-1 reads it
+_DECIMAL_COMMAS = re.compile(r"^(?!.*\.)(?=.*\d,\d).*(;|\d\s+[+-]?\d)")  # no point, and something else separates
+_EXTRACTOR_SECONDS = 300.0
+
+
+class NoTableError(BlockedError):
+    """An output is not text in columns."""
+
+
+class Extracted(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    value: float
+    error: float | None = None
+    x: tuple[float, ...] = ()
+    y: tuple[float, ...] = ()
+    x_label: str = ""
+    y_label: str = ""
+
+    @model_validator(mode="after")
+    def _paired(self) -> Self:
+        if len(self.x) != len(self.y):
+            raise ValueError("x and y differ in length")
+        return self
+
+
+def extract(
+    knowledge: Knowledge, name: str, files: Sequence[Path], logs: Path, stop: threading.Event | None = None
+) -> Extracted:
+    """The pack's observable `name`, from the files of its output. BlockedError says why there is none."""
+    observable = knowledge.code.observables[name]
+    if observable.column is not None or knowledge.pack is None:
+        return column_mean(files, -1 if observable.column is None else observable.column)
+    script, _, function = observable.extractor.rpartition(":")
+    words = [Path(__file__).with_name("extract_child.py"), knowledge.pack.folder.absolute() / script, function]
+    command = [sys.executable, *map(str, words), *(str(path.absolute()) for path in sorted(files))]
+    view = View(readable=(knowledge.pack.folder.absolute(), logs.absolute(), *(path.absolute() for path in files)))
+    ran = run_command(command, logs, logs / "extract", view, seconds=_EXTRACTOR_SECONDS, stop=stop)
+    if ran.fault() or not (answer := ran.stdout.read_bytes()):
+        cause = ran.printed().rpartition("\n")[2]
+        raise BlockedError(f"The extractor {observable.extractor} {ran.fault() or 'gave no answer'}: {cause}")
+    try:
+        return Extracted.model_validate_json(answer)
+    except ValidationError as error:
+        cause = faults_of(error)[0]
+        raise BlockedError(f"The extractor {observable.extractor} gave no usable answer: {cause}.") from None
+
+
+def column_mean(files: Sequence[Path], column: int) -> Extracted:
+    """Over the rows of numbers that have the commonest width. It has no error: rows need not be independent."""
+    rows = [row for path in sorted(files) for row in _numeric_rows(path)]
+    names = ", ".join(path.name for path in files[:3])
+    if not rows:
+        raise NoTableError(f"There is no table of numbers in {names}.")
+    width = statistics.mode(map(len, rows))
+    if not -width <= column < width:
+        raise BlockedError(f"The table in {names} has {width} columns, so none is number {column}, counting from 0.")
+    rows, column = [row for row in rows if len(row) == width], column % width
+    if not all(math.isfinite(number) for row in rows for number in row):
+        raise BlockedError(f"The table in {names} holds NaN or infinity.")
+    y = [row[column] for row in rows]
+    return Extracted(
+        value=math.fsum(number / len(y) for number in y),
+        x=tuple(row[0] for row in rows) if column else tuple(range(len(rows))),
+        y=tuple(y),
+        x_label="column 0" if column else "row",
+        y_label=f"column {column}",
+    )
+
+
+def _numeric_rows(path: Path) -> list[list[float]]:
+    """Lines with words in them are passed over: a code may print its table in the midst of its log."""
+    rows = []
+    with path.open(encoding="latin-1") as file:
+        for number, line in enumerate(file, 1):
+            if "\0" in line:
+                return []
+            if number > _MAX_LINES:
+                raise BlockedError(f"{path.name} has more than {_MAX_LINES:,} lines. Give its pack an extractor.")
+            content = line.removeprefix(_MARK).partition("#")[0]
+            words = re.sub("[,;]", " ", content).split()
+            row = [value for value in map(parse_number, words) if value is not None]
+            is_banner = 2 * sum(word.startswith("*") for word in words) > len(words)
+            if row and len(row) == len(words) and not is_banner:
+                if _DECIMAL_COMMAS.search(content):
+                    raise BlockedError(f"{path.name}, line {number} seems to have decimal commas. Run with LC_ALL=C.")
+                rows.append(row)
+    return rows

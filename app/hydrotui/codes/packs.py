@@ -1,0 +1,139 @@
+"""Packs: a folder with a pack.toml for each simulation code. They are found and read, and never imported."""
+
+import ast
+import hashlib
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from hydrotui_engine.config.decoding import decode
+from hydrotui_engine.config.limits import read_bounded
+from hydrotui_engine.config.spelling import checked_spelling, with_folded_names
+from hydrotui_engine.config.toml_text import parse_toml
+from hydrotui_engine.config.user_settings import data_folder
+from hydrotui_engine.errors import InputError, faults_of
+
+PACK_FORMAT = 1
+MANIFEST = "pack.toml"
+ENTRY_POINTS = "hydrotui.packs"  # each names a package that is a pack's folder, or holds such folders
+
+Section = TypeVar("Section", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Pack:
+    folder: Path
+    table: dict[str, Any]
+
+    def plain(self, name: str, kind: Any) -> Any:
+        """A section in the spelling that `kind` declares, and not yet checked."""
+        return checked_spelling(self.table.get(name, {}), kind, self.folder / MANIFEST, name)
+
+    def section(self, name: str, kind: type[Section]) -> Section:
+        """Each section is declared by the module that uses it, so a pack may hold some that are unknown here."""
+        try:
+            return kind.model_validate(self.plain(name, kind))
+        except ValidationError as error:
+            raise InputError(f"{self.folder / MANIFEST}: {'; '.join(faults_of(error, name))}.") from None
+
+
+def pack_folders() -> list[Path]:
+    """A pack has its folder's name, and the first to have a name keeps it: the user's, built in, installed."""
+    found: dict[str, Path] = {}
+    for place in (data_folder() / "packs", *(folder for package in _packages() for folder in _locate(package))):
+        for manifest in (*place.glob(MANIFEST), *sorted(place.glob(f"*/{MANIFEST}"))):
+            found.setdefault(manifest.parent.name, manifest.parent)
+    return list(found.values())
+
+
+def load_pack(name: str) -> Pack:
+    folders = {folder.name: folder for folder in pack_folders()}
+    if name not in folders:
+        raise InputError(f"There is no pack {name!r}. The packs are: {', '.join(folders)}.")
+    return read_pack(folders[name])
+
+
+def read_pack(folder: Path) -> Pack:
+    path = folder / MANIFEST
+    try:
+        return parse_pack(decode(read_bounded(path), path), folder)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error}") from None
+
+
+def parse_pack(text: str, folder: Path) -> Pack:
+    path = folder / MANIFEST
+    table = with_folded_names(parse_toml(text, path), path)
+    written = table.get("format")
+    if type(written) is not int or written < 1:
+        raise InputError(f"{path}: format is the version of this file. Write format = {PACK_FORMAT}.")
+    if written > PACK_FORMAT:
+        raise InputError(f"{path}: format = {written} is newer than this hydrotui's {PACK_FORMAT}. Upgrade hydrotui.")
+    return Pack(folder, table)
+
+
+def pack_digest(folder: Path) -> str:
+    """Changes with any file of the pack, and with any module that its scripts import from a package of packs."""
+    digest, own = hashlib.sha256(), {name: folder / name for name in _files(folder)}
+    for name, path in (*own.items(), *sorted(_shared([path for path in own.values() if path.suffix == ".py"]).items())):
+        content = path.read_bytes()
+        digest.update(bytes(name) + f"\0{len(content)}\0".encode() + content)
+    return digest.hexdigest()
+
+
+def copy_pack(folder: Path, copy: Path) -> None:
+    """The copy is writable, and is found as a pack only once it is whole."""
+    for name in sorted(_files(folder), key=Path(MANIFEST).__eq__):
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+        (copy / name).write_bytes((folder / name).read_bytes())
+
+
+def _packages() -> list[str]:
+    return ["hydrotui_packs", *sorted(each.module for each in entry_points(group=ENTRY_POINTS))]
+
+
+def _shared(scripts: list[Path]) -> dict[Path, Path]:
+    """The files that they import from packages of packs, directly or not, by their place in the package."""
+    tops = {package.partition(".")[0] for package in _packages()}
+    found: dict[Path, Path] = {}
+    waiting = [(script, "") for script in scripts]
+    while waiting:
+        for top, *inner in (module.split(".") for module in _imports(*waiting.pop())):
+            names = [Path(*inner, "__init__.py"), *([Path(*inner[:-1], f"{inner[-1]}.py")] if inner else [])]
+            for place in _locate(top) if top in tops else ():
+                for name in names:
+                    if (key := top / name) not in found and (place / name).is_file():
+                        found[key] = place / name
+                        waiting.append((place / name, ".".join(key.parent.parts)))
+    return found
+
+
+def _imports(script: Path, package: str) -> list[str]:
+    """All that may be a module. A relative import is followed only from a known `package`."""
+    try:
+        nodes = list(ast.walk(ast.parse(script.read_bytes())))
+    except (SyntaxError, ValueError):
+        return []
+    modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom):
+            above = package.rsplit(".", node.level - 1)[0] if node.level else ""
+            base = ".".join(filter(None, [above, node.module]))
+            modules += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+    return modules
+
+
+def _files(folder: Path) -> list[Path]:
+    names = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    return [name for name in names if not any(part.startswith((".", "__pycache__")) for part in name.parts)]
+
+
+def _locate(package: str) -> list[Path]:
+    """Only the top level is looked up: the spec of a package within it would import its parents."""
+    top, *inner = package.split(".")
+    spec = find_spec(top)
+    return [Path(place, *inner) for place in spec.submodule_search_locations or ()] if spec else []

@@ -1,0 +1,185 @@
+"""An outside code that is fit for production: its keys, its config, and runs of it in scratch copies."""
+
+import contextlib
+import difflib
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from hydrotui.codes import configs
+from hydrotui.codes.extraction import extract
+from hydrotui.codes.processes import run_command
+from hydrotui.codes.records import load_record, record_names
+from hydrotui.codes.runs.folder import Point
+from hydrotui.codes.scan.profile import Profile
+from hydrotui.codes.scratch import find_program, last_words, run_staged, stage
+from hydrotui.codes.validity import knowledge_of, production_record
+from hydrotui.codes.visible import code_view
+from hydrotui_engine.config.decoding import decode
+from hydrotui_engine.config.limits import read_bounded
+from hydrotui_engine.errors import BlockedError, InputError
+from hydrotui_engine.machine.files import read_json
+from hydrotui_engine.machine.sandbox import View
+from hydrotui_engine.studies.handover import Finished, Handed, Number
+
+
+class Outside:
+    """BlockedError unless the skill is verified and confirmed. Logs and outputs are kept in `place`."""
+
+    def __init__(self, name: str, seconds: float, place: Path = Path()) -> None:
+        self._record, self._seconds, self._place = production_record(name), seconds, place
+        self._knowledge = knowledge_of(self._record)
+        assert self._record.validation is not None
+        self._validation = self._record.validation
+        self.tiers = self._validation.tiers
+        self.config_name = self._record.launch.config
+        self.syntax = self._knowledge.code.run.syntax or configs.syntax_of(self.config_name, self._shipped_config())
+
+    def identity(self) -> dict[str, str]:
+        record = self._record
+        return {"source": record.fingerprint, "program": self._validation.program_digest, "pack": record.pack_digest}
+
+    def view(self) -> View:
+        """What the code sees in the sandbox, beside its scratch copy."""
+        return code_view(self._record, self._knowledge, find_program(self._record))
+
+    def flag(self, key: str) -> str:
+        """Empty for a key that is set in the config."""
+        parameter = self._knowledge.code.parameters.get(key)
+        return parameter.flag if parameter else ""
+
+    def config_text(self, own: Path | None = None) -> str:
+        """That of the validation, or else the user's own."""
+        if own:
+            if not self.config_name:
+                raise InputError(f"{self._record.name} was validated with no config file, so it cannot be given one.")
+            try:
+                return decode(read_bounded(own), own, words_matter=False)
+            except OSError as error:
+                raise InputError(f"Cannot read the config {own}: {error.strerror}.") from None
+        minimal = {key: value for key, value in self._knowledge.code.run.set.items() if not self.flag(key)}
+        spelled = {key: str(value) if isinstance(value, list) else value for key, value in minimal.items()}
+        return configs.set_keys(self._shipped_config(), self.syntax, spelled)
+
+    def unread(self, keys: Iterable[str]) -> list[str]:
+        """Those that the scan of this version saw nothing read."""
+        fold = str.lower if self.syntax == "namelist" else str
+        read = set(map(fold, self._read_keys()))
+        return [key for key in keys if not read & {fold(key), fold(re.sub(r".*\.|\(.*", "", key))}]
+
+    def require(self, keys: Iterable[str]) -> None:
+        if unread := self.unread(keys):
+            near = "".join(
+                f" Did you mean {each}?" for each in difflib.get_close_matches(unread[0], self._read_keys(), 1)
+            )
+            raise InputError(
+                f"Nothing in the source of {self._record.name} was seen to read {', '.join(unread)}, "
+                f"so setting it would have no effect.{near}"
+            )
+
+    def run_point(self, point: Point, config: str | None) -> Handed:
+        """From the user's own `config`, or else the validated one. An observable that cannot be had is a note."""
+        with self._scratch() as scratch:
+            files = {} if config is None else {self.config_name: config}
+            staged = stage(
+                self._record, self._knowledge, scratch, settings=point.settings, files=files, minimal=config is None
+            )
+            if staged.config and staged.config.is_file():
+                shutil.copyfile(staged.config, self._place / staged.config.name)
+            outcome = run_staged(staged, self._seconds)
+            if outcome.fault:
+                raise BlockedError(f"{self._record.name} {outcome.fault}: {last_words(outcome.ran)}")
+            numbers, notes = {}, list(outcome.warnings)
+            for name, observable in self._knowledge.code.observables.items():
+                try:
+                    if observable.output not in outcome.outputs:
+                        raise BlockedError(f"the run wrote no {observable.output}.")
+                    found = extract(self._knowledge, name, outcome.outputs[observable.output], scratch)
+                    numbers[name] = Number(value=found.value, error=found.error, unit=observable.unit)
+                except BlockedError as error:
+                    notes.append(f"No {name}: {error}")
+            for path in {path for paths in outcome.outputs.values() for path in paths}:
+                if path.is_relative_to(staged.root):
+                    (kept := self._place / "outputs" / path.relative_to(staged.root)).parent.mkdir(
+                        parents=True, exist_ok=True
+                    )
+                    shutil.move(path, kept)
+        if not self._knowledge.code.observables:
+            notes.append(f"No pack names an observable. The outputs are in points/{self._place.name}/outputs.")
+        elif not numbers:
+            raise BlockedError(next(note for note in notes if note.startswith("No ")))
+        return Handed({"": numbers}, tuple(notes))
+
+    @contextlib.contextmanager
+    def run(
+        self,
+        arguments: Sequence[str],
+        files: Mapping[str, bytes] | None = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> Iterator[Finished]:
+        """For a pipe, which gives the whole command line."""
+        with self._scratch() as scratch:
+            staged, work = stage(self._record, self._knowledge, scratch, arguments=(), minimal=False), scratch / "work"
+            work.mkdir()
+            for name, contents in (files or {}).items():
+                (work / name).parent.mkdir(parents=True, exist_ok=True)
+                (work / name).write_bytes(contents)
+            variables = {**staged.environment, **(environment or {})}
+            command = [*staged.command, *arguments]
+            view = staged.view.widened(writable=[work])
+            ran = run_command(command, work, self._place / "run", view, seconds=self._seconds, environment=variables)
+            if ran.fault():
+                raise BlockedError(f"{self._record.name} {ran.fault()}: {last_words(ran)}")
+            yield Finished(work, ran.stdout)
+
+    @contextlib.contextmanager
+    def _scratch(self) -> Iterator[Path]:
+        """Beside the results, as a cluster's temporary folder is often small. Its logs outlast it."""
+        with tempfile.TemporaryDirectory(prefix=".scratch-", dir=self._place, ignore_cleanup_errors=True) as name:
+            try:
+                yield Path(name)
+            finally:
+                for log in Path(name).glob("run.*"):
+                    log.replace(self._place / log.name)
+
+    def _shipped_config(self) -> str:
+        """As `stage` takes it: the checkout's, unless a repair's build wrote a newer one."""
+        written = self._knowledge.code.run.files
+        if self.config_name in written:
+            return written[self.config_name]
+        paths = (folder / self.config_name for folder in (self._record.source, self._record.checkout))
+        path = max(filter(Path.is_file, paths), key=lambda each: each.stat().st_mtime_ns, default=None)
+        return path.read_bytes().decode(errors="replace") if path else ""
+
+    def _read_keys(self) -> list[str]:
+        profile = read_json(self._record.folder / "profile.json", Profile)
+        if profile is None:
+            raise BlockedError(f"The scan of {self._record.name} is missing. Create the skill again.")
+        flags = {flag for entry in profile.entry_points for argument in entry.arguments for flag in argument.flags}
+        return [
+            *(parameter.name for parameter in profile.parameters),
+            *(key.name for file in profile.config_files for key in file.keys if key.read),
+            *(key for key in self._knowledge.code.parameters if self.flag(key) in flags),
+        ]
+
+
+class NoCode:
+    """What a pipe with `runs_code = false` is given."""
+
+    def require(self, *_: object, **__: object) -> NoReturn:
+        raise BlockedError("This pipe has runs_code = false in its pack, so it cannot use the code.")
+
+    run = require
+
+
+def inherited(name: str) -> tuple[str, ...]:
+    """The further variables of the user's that the code reads."""
+    return knowledge_of(load_record(name)).code.run.inherit
+
+
+def refuse_checkout(name: str, out: Path) -> None:
+    if name in record_names() and out.resolve().is_relative_to(checkout := load_record(name).checkout.resolve()):
+        raise InputError(f"{out} is inside the checkout {checkout}, which hydrotui never changes. Name another folder.")

@@ -1,0 +1,85 @@
+"""Runs a pack's pipe in a sandboxed process of its own. That prints a line for each report, and last its `Result`."""
+
+import contextlib
+import importlib
+import os
+import sys
+import traceback
+import types
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from hydrotui.codes.processes import code_environment, run_command, tail
+from hydrotui.codes.runs.folder import Plan, Result
+from hydrotui.codes.runs.outside import NoCode, Outside, inherited
+from hydrotui.codes.runs.planning import pipe_of
+from hydrotui.codes.scratch import last_words
+from hydrotui_engine.config.user_settings import data_folder
+from hydrotui_engine.errors import BlockedError, HydrotuiError
+from hydrotui_engine.machine.cache import cache_folder
+from hydrotui_engine.machine.sandbox import View
+from hydrotui_engine.studies.definition.inputs import named_files
+from hydrotui_engine.studies.handover import Handover
+from hydrotui_engine.studies.storage.layout import LaunchFiles
+
+_REPORT = "report: "
+
+
+def run_pipe(
+    plan: Plan, launch: LaunchFiles, code: Outside | None, place: Path, report: Callable[[str], None]
+) -> Result:
+    """Its kernels have a cache of their own, so that no pack can alter those which run outside the sandbox."""
+    assert plan.case is not None
+    inputs = named_files(plan.case.model_dump() | plan.case.physics.model_dump(), place)
+    data, cache = data_folder().absolute(), cache_folder("pipes")
+    view = (code.view() if code else View(gpu=True)).widened(
+        readable=[launch.plan, data, pipe_of(plan.skill)[0].folder.absolute(), *(path for _, path in inputs)],
+        writable=[place, *([cache.absolute()] if cache else [])],
+    )
+    environment = code_environment(inherited(plan.skill) if code else ()) | {"HYDROTUI_DATA": str(data)}
+    environment |= {"HYDROTUI_CACHE": str(cache.absolute())} if cache else {}
+    told = ""
+
+    def watch(stdout: Path) -> None:
+        nonlocal told
+        whole = tail(stdout).split("\n")[:-1]
+        if (last := next((line for line in reversed(whole) if line.startswith(_REPORT)), "")) != told:
+            report((told := last).removeprefix(_REPORT))
+
+    command = [sys.executable, "-P", "-m", "hydrotui.codes.runs.piping", str(launch.folder), str(place)]
+    log = launch.folder / "pipe"
+    ran = run_command(command, place, log, view, seconds=float("inf"), environment=environment, watch=watch)
+    with contextlib.suppress(ValidationError):
+        return Result.model_validate_json(ran.stdout.read_bytes().rstrip().rpartition(b"\n")[2])
+    raise BlockedError(f"The pipe {ran.fault() or 'gave no result'}: {last_words(ran)}")
+
+
+def _pipe(launch: LaunchFiles, place: Path, report: Callable[[str], None]) -> Result:
+    """The pack's folder is loaded as a package, so a user's copy of a pack runs its own files."""
+    plan, name = Plan.model_validate_json(launch.plan.read_bytes()), launch.folder.name
+    assert plan.case is not None
+    try:
+        package = sys.modules["hydrotui_pack"] = types.ModuleType("hydrotui_pack")
+        package.__path__ = [str(pipe_of(plan.skill)[0].folder)]
+        code = Outside(plan.skill, plan.seconds, place) if plan.tiers else NoCode()
+        handed = importlib.import_module("hydrotui_pack.pipe").pipe(Handover(plan.case, code, place, report))
+    except (HydrotuiError, OSError) as error:
+        return Result(launch=name, failure=str(error))
+    except Exception as error:  # a pack's pipe is anyone's code
+        traceback.print_exc()
+        return Result(launch=name, failure=f"{type(error).__name__}: {error}. See {launch.folder / 'pipe.err'}.")
+    figure = handed.figure and os.path.relpath(handed.figure, place.parent)
+    return Result(launch=name, columns=handed.columns, notes=handed.notes, figure=figure)
+
+
+def main(launch: str, place: str) -> None:
+    with os.fdopen(os.dup(1), "w", buffering=1, errors="replace") as told:
+        os.dup2(2, 1)
+        result = _pipe(LaunchFiles(Path(launch)), Path(place), lambda text: print(_REPORT + text, file=told))
+        print(result.model_dump_json(), file=told)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,22 @@
+"""Read a checkout of any simulation code, and never run it."""
+
+from pathlib import Path
+
+from hydrotui.codes.scan.profile import Fingerprint, Profile
+
+__all__ = ["Profile", "fingerprint", "scan"]
+
+
+def scan(path: Path) -> Profile:
+    """The profile of the code in a folder; `model_dump(mode="json")` is what `skill scan --json` prints."""
+    from hydrotui.codes.scan.survey import survey  # the parsers load only for a scan
+
+    return survey(path)
+
+
+def fingerprint(path: Path) -> Fingerprint:
+    """The fingerprint alone, which is much quicker than a scan."""
+    from hydrotui.codes.scan.checkout import Checkout
+    from hydrotui.codes.scan.version import identify
+
+    return identify(Checkout(path))

@@ -1,0 +1,170 @@
+"""What one source file says, whatever its language, and the reading of text that the languages share."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from hydrotui.codes.scan.profile import Argument, Output, Parameter, Reader
+
+KEY = re.compile(r"[A-Za-z][\w.:/-]{0,79}")
+FLAG = re.compile(r"--?[A-Za-z][\w-]*")
+NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?"
+STRING = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
+_LITERAL = re.compile(rf"({NUMBER})(?:[fFlLuU]+|_\w+)?|({STRING})|\.?(true|false)\.?", re.I)
+_ASSIGNED = re.compile(
+    rf"\b(\w+)(?:\[\w*\])?\s*(?:=|\{{)\s*({NUMBER}\w*|{STRING}|\.?(?i:true|false)\.?)[ \t]*(?=[;,}}\n]|$)"
+)
+_FILE_NAME = re.compile(r".*\.(dat|txt|h5|hdf5?|csv|json|ya?ml|png|pdf|root|ini|conf|cfg|log|out|bin|py|gz)", re.I)
+
+
+class Lookup(NamedTuple):
+    """A string used as a key might be. Whether it is one is judged with all the others of its `subject`."""
+
+    form: Literal["call", "index", "comparison", "table", "declaration"]
+    subject: str  # the function, the container, the variable compared, or the constant declared
+    key: str
+    line: int
+    section: str = ""
+    default: str | None = None
+    second: str | None = None  # a string that follows: the default, or the key if `key` is a section
+    third: str | None = None  # the default in that case
+    stores: bool = False  # a match puts a value into a variable
+
+
+class Import(NamedTuple):
+    name: str
+    line: int
+    optional: bool = False
+
+
+@dataclass
+class Findings:
+    path: str
+    main: int | None = None  # the line at which a program starts
+    bare: bool = False  # a script with no sign of being one but statements at its top level
+    shares_arguments: bool = False  # it takes its options and leaves the rest of the command line to others
+    arguments: list[Argument] = field(default_factory=list)
+    parameters: list[Parameter] = field(default_factory=list)
+    lookups: list[Lookup] = field(default_factory=list)
+    outputs: list[Output] = field(default_factory=list)
+    imports: list[Import] = field(default_factory=list)
+    strings: set[str] = field(default_factory=set)
+    code: str = ""  # without comments, for compiled languages
+    syntax_error: tuple[int, str] | None = None
+    _slots: dict[int, Argument] = field(default_factory=dict)
+
+    def parameter(self, name: str, line: int, reader: Reader, default: str | None = None, section: str = "") -> None:
+        self.parameters.append(
+            Parameter(path=self.path, line=line, name=name, reader=reader, default=default, section=section)
+        )
+
+    def lookup(self, lookup: Lookup) -> None:
+        if lookup.form == "comparison" and FLAG.fullmatch(lookup.key):
+            self.option(
+                Argument(name=lookup.key.lstrip("-"), flags=(lookup.key,), takes_value=lookup.stores, line=lookup.line)
+            )
+        elif KEY.fullmatch(lookup.key) and not _FILE_NAME.fullmatch(lookup.key):
+            self.lookups.append(lookup)
+
+    def option(self, argument: Argument) -> None:
+        if argument.flags and any(set(argument.flags) <= set(known.flags) for known in self.arguments):
+            return
+        self.arguments.append(argument)
+        if argument.name not in ("h", "help", "version"):
+            self.parameter(argument.name, argument.line, "option", argument.default)
+
+    def short_options(self, letters: str, line: int) -> None:
+        """The options of a getopt string such as "i:o:v"."""
+        for letter, colon in re.findall(r"([A-Za-z])(:?)", letters):
+            self.option(Argument(name=letter, flags=(f"-{letter}",), takes_value=bool(colon), line=line))
+
+    def slot(self, index: int, name: str | None, line: int, required: bool, default: str | None = None) -> None:
+        """A use of the command line's word number `index`."""
+        if not 0 < index < 40:
+            return
+        if known := self._slots.get(index):
+            required = required or known.required
+            if known.name != f"arg{index}":
+                name, line, default = known.name, known.line, known.default
+        self._slots[index] = Argument(name=name or f"arg{index}", required=required, default=default, line=line)
+
+    def output(self, pattern: str, line: int) -> None:
+        pattern = re.sub(r"%[-+ 0#]*\d*(\.\d+)?l*[a-zA-Z]|\{[^{}]*\}", "*", pattern)
+        pattern = re.sub(r"\*+", "*", pattern).removeprefix("./")
+        if (
+            re.search(r"[A-Za-z]", pattern)
+            and re.fullmatch(r"[\w*./=+-]+", pattern)
+            and not pattern.startswith("/dev/")
+        ):
+            self.outputs.append(Output(path=self.path, line=line, pattern=pattern))
+
+    def finish(self) -> "Findings":
+        """Turn the numbered words into positional arguments, unless a parser has declared some."""
+        if self._slots and all(argument.flags for argument in self.arguments):
+            last = max((index for index, slot in self._slots.items() if slot.required), default=0)
+            for index in range(1, max(self._slots) + 1):
+                slot = self._slots.get(index) or Argument(name=f"arg{index}", line=self._slots[max(self._slots)].line)
+                reused = sum(other.name == slot.name for other in self._slots.values()) > 1  # a mere buffer
+                slot = slot.model_copy(
+                    update={"required": index <= last, "name": f"arg{index}" if reused else slot.name}
+                )
+                self.arguments.append(slot)
+                if slot.name != f"arg{index}":
+                    self.parameter(slot.name, slot.line, "argv", slot.default)
+        self.arguments.sort(key=lambda argument: bool(argument.flags))
+        return self
+
+
+class Lines:
+    """The line number of a place in a text."""
+
+    def __init__(self, text: str) -> None:
+        self._ends = [match.start() for match in re.finditer("\n", text)]
+
+    def __call__(self, offset: int) -> int:
+        return bisect_left(self._ends, offset) + 1
+
+
+class Constants:
+    """The plain values that a text gives its variables."""
+
+    def __init__(self, text: str, fold_case: bool = False) -> None:
+        self._fold_case = fold_case
+        self._values: dict[str, list[tuple[int, str | None]]] = defaultdict(list)
+        for match in _ASSIGNED.finditer(text):
+            self._values[self._name(match[1])].append((match.start(), literal(match[2])))
+
+    def _name(self, variable: str) -> str:
+        return variable.lower() if self._fold_case else variable
+
+    def before(self, variable: str, offset: int) -> str | None:
+        earlier = [value for start, value in self._values.get(self._name(variable), ()) if start < offset]
+        return earlier[-1] if earlier else None
+
+
+def literal(text: str) -> str | None:
+    """The value of a number, string or truth value of C or Fortran, as a config file would spell it."""
+    match = _LITERAL.fullmatch(text.strip())
+    if not match:
+        return None
+    return match[2][1:-1] if match[2] else match[1] or match[3].lower()
+
+
+def blank(text: str) -> str:
+    """Only the line ends of a text."""
+    return "\n" * text.count("\n") or " "
+
+
+def skeleton(expression: str, known: dict[str, str] | None = None) -> str:
+    """A string built from pieces, with `*` for each piece that is neither a literal nor `known`."""
+    pieces = []
+    expression = re.sub(r"setfill\s*\([^)]*\)", "", expression)
+    expression = re.sub(r"\((?:[^()?]|\([^()]*\))*\?[^()]*\)", "_", expression)  # a choice made at run time
+    for string, name in re.findall(rf"({STRING})|([A-Za-z_]\w*)", expression):
+        if string:
+            pieces.append(string[1:-1])
+        elif name.lower() not in ("std", "string", "c_str", "str", "data", "trim", "adjustl"):
+            pieces.append((known or {}).get(name, "*"))
+    return "".join(pieces)

@@ -1,0 +1,112 @@
+"""Which strings are keys of settings. The uses of one function, container or variable are judged together."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from hydrotui.codes.scan.findings import Findings, Lookup
+from hydrotui.codes.scan.profile import ConfigFile, Parameter
+
+_SETTINGS = {
+    *("config", "configs", "configuration", "conf", "cfg", "ini", "settings", "setting", "options", "option", "opts"),
+    *("param", "params", "parameter", "parameters", "para", "paras", "par", "pars", "parm", "parms", "parser"),
+    *("input", "inputs", "defaults", "pin", "prm", "yaml", "xml", "namelist"),
+}
+_READS = re.compile(r"get\w*|read\w*|find|take|lookup|query\w*|fetch|value|at|pop|param|parameter|require\w*")
+_NOT_READING = re.compile(
+    r"set(?!ting)\w*|put|write\w*|print\w*|[fs]n?printf|log|info|warn\w*|error|debug|push|append|insert|erase|remove|"
+    r"open|join|format|split|replace|strip|startswith|endswith|has\w*|contains|count|exists?|section|attr|attribute|getattr"
+)
+_KEY_VARIABLE = {
+    "key",
+    "keyword",
+    "name",
+    "par",
+    "param",
+    "parameter",
+    "var",
+    "varname",
+    "token",
+    "tag",
+    "option",
+    "word",
+}
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+
+
+def settle(sources: list[Findings], configs: list[ConfigFile], python_leads: bool) -> list[Parameter]:
+    """The parameters in the order of `sources`, each once."""
+    keys = {key.name.lower() for config in configs for key in config.keys}
+    sections = {key.section.lower() for config in configs for key in config.keys}
+    groups: dict[tuple[str, str, str], list[tuple[str, Lookup]]] = defaultdict(list)
+    for source in sources:
+        for lookup in source.lookups:
+            scope = source.path if lookup.form in ("comparison", "table", "declaration") else ""
+            groups[lookup.form, scope, "" if lookup.form == "declaration" else lookup.subject].append(
+                (source.path, lookup)
+            )
+    found = [parameter for source in sources for parameter in source.parameters]
+    for (form, scope, subject), group in groups.items():
+        if form == "declaration":
+            group = _in_use(group, [source for source in sources if source.path != scope])
+        elif form == "call":
+            group = list(_with_sections(group, sections))
+        inert = form == "table" and scope.endswith(".py") and not python_leads  # such a table writes another's input
+        if not inert and _reads_settings(form, subject, [lookup for _, lookup in group], keys):
+            found += [
+                Parameter(
+                    path=path, line=use.line, name=use.key, section=use.section, default=use.default, reader="key"
+                )
+                for path, use in group
+            ]
+    order = {source.path: index for index, source in enumerate(sources)}
+    unique: dict[tuple[str, str], Parameter] = {}
+    for parameter in sorted(found, key=lambda parameter: (order[parameter.path], parameter.line)):
+        first = unique.setdefault((parameter.section, parameter.name), parameter)
+        if first.default is None and parameter.default is not None and first.reader == parameter.reader:
+            unique[parameter.section, parameter.name] = parameter
+    return list(unique.values())
+
+
+def _reads_settings(form: str, subject: str, lookups: list[Lookup], keys: set[str]) -> bool:
+    names = {lookup.key.lower() for lookup in lookups}
+    shipped = sum(name in keys or name.rpartition(".")[2] in keys for name in names)
+    in_configs = shipped >= 2 and shipped >= 0.25 * len(names)
+    words, last = _words(subject), _words(subject.rpartition(".")[2])
+    about_settings = bool(_SETTINGS.intersection(words))
+    storing = sum(lookup.stores for lookup in lookups)
+    if form == "call":
+        reads = any(_READS.fullmatch(word) for word in last)
+        if any(_NOT_READING.fullmatch(word) for word in last[:1] if reads) or not last:
+            return False
+        if reads:
+            typed = bool({"int", "double", "real", "float", "bool", "val", "getint", "getfloat"}.intersection(last))
+            return about_settings or in_configs or (typed and len(names) >= 2)
+        return in_configs and shipped >= 0.5 * len(names) and not any(_NOT_READING.fullmatch(word) for word in last)
+    if form == "comparison":
+        return in_configs or (bool(_KEY_VARIABLE.intersection(words)) and storing >= max(2, len(lookups) / 2))
+    if form == "table":
+        return in_configs or (about_settings and (storing > 0 or "defaults" in words)) or storing >= 5
+    return form == "declaration" or in_configs or bool(_SETTINGS.intersection(last))
+
+
+def _with_sections(group: list[tuple[str, Lookup]], sections: set[str]) -> Iterator[tuple[str, Lookup]]:
+    """Tell `get("section", "key")` from `get("key", "default")`."""
+    pairs = [(lookup.key, lookup.second) for _, lookup in group if lookup.second]
+    sectioned = len(pairs) > len(group) / 2 and len({first for first, _ in pairs}) < len({key for _, key in pairs})
+    for path, use in group:
+        typed = use.subject.endswith(("getint", "getfloat", "getboolean"))
+        if use.second and (sectioned or typed or use.key.lower() in sections):
+            yield path, use._replace(section=use.key, key=use.second, default=use.third)
+        else:
+            yield path, use
+
+
+def _in_use(declared: list[tuple[str, Lookup]], others: list[Findings]) -> list[tuple[str, Lookup]]:
+    """Where declared keys are used from other files, one that no other file mentions is a leftover."""
+    code = "\n".join(source.code for source in others)
+    used = [pair for pair in declared if re.search(rf"{re.escape(pair[1].subject)}\b", code)]
+    return used if len(used) > len(declared) / 2 else declared

@@ -1,0 +1,228 @@
+"""Decides when each thing that the user types is done: in the order typed, yet never trapped behind slow work."""
+
+import asyncio
+import functools
+import importlib
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hydrotui.agent.commands import COMMANDS, is_command
+from hydrotui.sessions import events
+from hydrotui.sessions.session import Session
+from hydrotui_engine.errors import HydrotuiError
+
+if TYPE_CHECKING:
+    from hydrotui.agent.assistant import Assistant
+
+
+@dataclass(eq=False)
+class _Job:
+    """A slash command or a `!command`."""
+
+    text: str
+    slow: bool
+    urgent: bool
+    passable: asyncio.Event = field(default_factory=asyncio.Event)  # it has ended, or may take long
+    task: "asyncio.Task[None]" = field(init=False)
+
+
+@dataclass(frozen=True)
+class Question:
+    asked: events.ApprovalAsked
+    answer: "asyncio.Future[str]"
+
+
+class InputQueue:
+    """Commands run one after another, beside the model's turn. Messages typed during a turn wait for its end."""
+
+    def __init__(
+        self,
+        session: Session,
+        model: str | None,
+        max_steps: int | None,
+        *,
+        painted: asyncio.Event,
+        changed: Callable[[], object],
+        leave: Callable[[], object],
+    ) -> None:
+        self.question: Question | None = None
+        self._waiting: list[str] = []  # messages for the model
+        self._session = session
+        self._changed, self._leave = changed, leave
+        self._jobs: list[_Job] = []
+        self._turn: asyncio.Task[None] | None = None
+        self._chores: set[asyncio.Task[None]] = set()
+        self._one_question = asyncio.Lock()
+        self._closing = False
+        self._assistant = asyncio.create_task(self._start(model, max_steps, painted))
+
+    async def _start(self, model: str | None, max_steps: int | None, painted: asyncio.Event) -> "Assistant":
+        await painted.wait()  # the engine's imports are slow, so the first screen does not wait for them
+        await asyncio.to_thread(importlib.import_module, "hydrotui.agent.assistant")
+        from hydrotui.agent.assistant import Assistant
+
+        assistant = await asyncio.to_thread(
+            Assistant, self._session, model, self.approve, max_steps=max_steps, stream=True
+        )
+        await self._reporting(assistant.start)
+        return assistant
+
+    async def ready(self) -> "Assistant":
+        return await asyncio.shield(self._assistant)
+
+    async def close(self) -> None:
+        """A run goes on."""
+        self._closing = True
+        tasks = [*(job.task for job in self._jobs), *self._chores, *filter(None, [self._turn]), self._assistant]
+        for task in tasks:
+            if not task.cancelling():
+                task.cancel()
+        await asyncio.wait(tasks)
+        if not self._assistant.cancelled():
+            await self._assistant.result().close()
+
+    @property
+    def talking(self) -> bool:
+        return self._turn is not None
+
+    @property
+    def activity(self) -> str:
+        """What Esc would interrupt."""
+        return (
+            "model at work" if self._turn else next((job.text.split()[0] for job in self._jobs if not job.urgent), "")
+        )
+
+    @property
+    def queued(self) -> list[str]:
+        """The commands and messages that wait their turn."""
+        return [job.text for job in self._jobs if not job.urgent][1:] + self._waiting
+
+    def look_around(self, folder: Path) -> None:
+        """For runs that were launched outside this session."""
+
+        async def look() -> None:
+            await self._reporting(functools.partial((await self.ready()).runs.look_around, folder))
+
+        self._in_background(look())
+
+    def submit(self, text: str) -> None:
+        if text.startswith("!") or is_command(text):
+            command = COMMANDS.get(text.split()[0].lower())
+            job = _Job(text, slow=command.slow if command else text[0] == "!", urgent=bool(command and command.urgent))
+            job.task = asyncio.create_task(self._obey(job, list(self._jobs)))
+            job.task.add_done_callback(lambda _: self._job_ended(job))
+            self._jobs.append(job)
+        elif self._turn:
+            self._waiting.append(text)
+        else:
+            self._begin_turn(text)
+        self._changed()
+
+    def interrupt(self) -> list[str]:
+        """Stop the turn and the commands, but no run. Returns the messages that were still waiting."""
+        for task in (self._turn, *(job.task for job in self._jobs if not job.urgent)):
+            if task and not task.cancelling():
+                task.cancel()
+        unsent, self._waiting = self._waiting, []
+        return unsent
+
+    def wake_if_due(self) -> None:
+        async def wake() -> None:
+            assistant = await self.ready()
+            while self._turn:
+                await asyncio.wait([self._turn])
+            if assistant.should_wake():
+                self._begin_turn(None)
+                self._changed()
+
+        self._in_background(wake())
+
+    async def _obey(self, job: _Job, earlier: list[_Job]) -> None:
+        assistant = await self.ready()
+        if job.urgent:
+            await _quick_ones(earlier)
+        elif earlier:
+            await asyncio.wait([each.task for each in earlier])
+        if job.slow:
+            job.passable.set()
+        if job.text.lower() == "/quit":
+            self._leave()
+        else:
+            await self._reporting(
+                functools.partial(assistant.shell if job.text[0] == "!" else assistant.command, job.text)
+            )
+
+    def _job_ended(self, job: _Job) -> None:
+        job.passable.set()
+        self._jobs.remove(job)
+        self._ended(job.task)
+
+    def _begin_turn(self, text: str | None) -> None:
+        """With no text, the model is woken."""
+
+        async def turn(earlier: list[_Job]) -> None:
+            assistant = await self.ready()
+            await _quick_ones(earlier)
+            await self._reporting(assistant.wake if text is None else functools.partial(assistant.chat, text))
+
+        self._turn = asyncio.create_task(turn(list(self._jobs)))
+        self._turn.add_done_callback(self._turn_ended)
+
+    def _turn_ended(self, task: "asyncio.Task[None]") -> None:
+        self._turn = None
+        if self._waiting and not self._closing:
+            self._begin_turn(self._waiting.pop(0))
+        self._ended(task)
+
+    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        self._chores.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._chores.discard)
+        task.add_done_callback(self._ended)
+
+    def _ended(self, task: "asyncio.Task[None]") -> None:
+        if not task.cancelled() and (error := task.exception()):
+            text = f"That failed unexpectedly: {type(error).__name__}: {error}"
+            self._session.show(events.Notice(level="error", text=text))
+        if not self._closing:
+            self._changed()
+
+    async def _reporting(self, work: Callable[[], Awaitable[object]]) -> None:
+        try:
+            await work()
+        except (HydrotuiError, OSError) as error:
+            self._session.show(events.Notice(level="error", text=str(error)))
+
+    async def approve(self, asked: events.ApprovalAsked, by: events.Actor) -> events.ApprovalAnswered:
+        # A typed command stands for its launch, and not for code that a model may have put in the study.
+        if by == "user" and asked.action == "launch":
+            return events.ApprovalAnswered(call_id=asked.call_id, granted=True, reason="typed by the user")
+        if by == "user" and self.question:  # a yes that is meant for this question would go to the model's
+            reason = "the model's question above is still open. Answer it first."
+            return events.ApprovalAnswered(call_id=asked.call_id, granted=False, reason=reason)
+        for job in self._jobs:
+            if job.task is asyncio.current_task():
+                job.passable.set()
+        async with self._one_question:
+            self.question = Question(asked, asyncio.get_running_loop().create_future())
+            self._changed()
+            try:
+                text = await self.question.answer
+            finally:
+                self.question = None
+                if not self._closing:
+                    self._changed()
+        word = text.lower().rstrip(".!")
+        always = word in ("a", "always")
+        granted = always or word in ("y", "yes")
+        reason = "" if granted or word in ("n", "no") else text
+        return events.ApprovalAnswered(call_id=asked.call_id, granted=granted, for_session=always, reason=reason)
+
+
+async def _quick_ones(jobs: list[_Job]) -> None:
+    """Wait for these, up to the first that may take long."""
+    for job in jobs:
+        await job.passable.wait()
+        if not job.task.done():
+            return

@@ -1,0 +1,1 @@
+"""This package declares keys, and reads TOML as people write it."""

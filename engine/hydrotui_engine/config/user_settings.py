@@ -1,0 +1,89 @@
+"""The user's own settings: what belongs to a person or a site, and not to a study."""
+
+import difflib
+import os
+from pathlib import Path
+from typing import Any, TypeVar
+
+import platformdirs
+from pydantic import BaseModel, ValidationError
+
+from hydrotui_engine.config.decoding import decode
+from hydrotui_engine.config.limits import read_bounded
+from hydrotui_engine.config.spelling import checked_spelling, with_folded_names
+from hydrotui_engine.config.toml_text import parse_toml
+from hydrotui_engine.errors import InputError
+
+SETTINGS_FORMAT = 1
+_VARIABLE = "HYDROTUI_CONFIG"
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def settings_file() -> Path:
+    """The file that `HYDROTUI_CONFIG` names, or else settings.toml in the user's config folder."""
+    return Path(os.environ.get(_VARIABLE) or platformdirs.user_config_path("hydrotui") / "settings.toml")
+
+
+def data_folder() -> Path:
+    """Where the user's own nuclei, skills and packs are kept."""
+    return Path(os.environ.get("HYDROTUI_DATA") or platformdirs.user_data_dir("hydrotui"))
+
+
+def read_section(name: str, kind: type[Model]) -> Model:
+    """The table `[name]`, or the defaults of `kind` if there is none. Errors never quote a value: it may be a key."""
+    path = settings_file()
+    whole = _read_table(path)
+    _refuse_strays(path, whole, name, kind)
+    return validate_table(whole.get(name, {}), name, kind)
+
+
+def table_names() -> list[str]:
+    """The names at the top level of the settings, in lower case."""
+    return list(_read_table(settings_file()))
+
+
+def validate_table(table: object, name: str, kind: type[Model]) -> Model:
+    """What the settings hold under `[name]`, as a `kind`."""
+    path = settings_file()
+    if not isinstance(table, dict):
+        raise InputError(f"{path}: {name} must be a table. Put its keys under [{name}].")
+    try:
+        return kind.model_validate(checked_spelling(table, kind, path, name))
+    except ValidationError as error:
+        lines = []
+        for fault in error.errors():
+            cause = fault["msg"].removeprefix("Value error, ")
+            if fault["type"] == "extra_forbidden":
+                cause = "unknown key" + f". [{name}] takes: {', '.join(kind.model_fields)}" * (len(fault["loc"]) == 1)
+            lines.append(f"{path}: {'.'.join(map(str, (name, *fault['loc'])))}: {cause}.")
+        raise InputError("\n".join(lines)) from None
+
+
+def _refuse_strays(path: Path, whole: dict[str, Any], name: str, kind: type[BaseModel]) -> None:
+    """Each table is read by itself, so what was meant for this one and lies elsewhere would be passed over."""
+    for other, value in whole.items():
+        if other in kind.model_fields and not isinstance(value, dict):
+            raise InputError(f"{path}: {other} stands above the first table. Put it under [{name}].")
+        set_aside = name in other and other != f"{name}s"  # as [model2]
+        if name not in whole and not set_aside and difflib.get_close_matches(other, [name], cutoff=0.8):
+            raise InputError(f"{path}: unknown table [{other}]. Did you mean [{name}]?")
+
+
+def _read_table(path: Path) -> dict[str, Any]:
+    try:
+        table = with_folded_names(parse_toml(decode(read_bounded(path), path), path, quote=False), path)
+    except OSError as error:
+        named = bool(os.environ.get(_VARIABLE))
+        if isinstance(error, FileNotFoundError) and not named:
+            return {}
+        remedy = f" Correct or unset {_VARIABLE}." if named else ""
+        raise InputError(f"{path}: cannot read the settings ({error.strerror}).{remedy}") from None
+    written = table.get("format", SETTINGS_FORMAT)
+    if type(written) is not int or written < 1:
+        raise InputError(f"{path}: format is the version of this file. Write format = {SETTINGS_FORMAT}.")
+    if written > SETTINGS_FORMAT:
+        raise InputError(
+            f"{path}: format = {written} is newer than this hydrotui's {SETTINGS_FORMAT}. Upgrade hydrotui."
+        )
+    return table

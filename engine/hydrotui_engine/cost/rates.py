@@ -1,0 +1,128 @@
+"""How fast this machine runs events: measured while they run, and remembered in the cache.
+
+Nodes of a cluster share one home, so there is a file for each back end, device and number of dimensions.
+"""
+
+import contextlib
+import hashlib
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError
+
+from hydrotui_engine.cost.model import REFERENCES, Rates
+from hydrotui_engine.events import Event, Extras
+from hydrotui_engine.machine.backends import Backend
+from hydrotui_engine.machine.cache import cache_folder, cache_root
+from hydrotui_engine.machine.disk import atomic_write
+
+if TYPE_CHECKING:
+    from hydrotui_engine.chain import Chain
+
+# In each file's name too, so that versions which share a cache never read or replace each other's.
+_FORMAT = 1
+_MIN_UPDATES = {2: 1e5, 3: 2e6}  # to an event, by dimensions: smaller ones time overheads, not the hydro
+MIN_SECONDS = 3.0
+
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class Measurement(BaseModel):
+    format: Literal[1] = 1
+    backend: Backend
+    device: str
+    dimensions: Literal[2, 3]
+    cell_updates: Positive  # to a second
+    hadrons: Positive  # to a second
+    when: AwareDatetime
+
+
+@dataclass(frozen=True)
+class Speed:
+    """The rates to go by, for (2+1)D and (3+1)D, and whence they come."""
+
+    rates: dict[int, Rates]
+    device: str
+    measured: datetime | None  # None for a reference machine's
+
+
+def known_speed(backend: Backend, device: str | None) -> Speed:
+    """That of the device, or with None of whichever was measured last; else the reference's.
+
+    A number of dimensions that was not measured stands to the other as it does on the reference machine.
+    """
+    machine, reference = REFERENCES.get(backend, REFERENCES["cpu"])
+    found = [each for each in _remembered() if each.backend == backend and device in (None, each.device)]
+    if not found:
+        return Speed(reference, machine, None)
+    last = max(found, key=lambda each: each.when)
+    factor = last.cell_updates / reference[last.dimensions].cell_updates
+    rates = {dimensions: each.times(factor) for dimensions, each in reference.items()}
+    rates |= {each.dimensions: Rates(each.cell_updates, each.hadrons) for each in found if each.device == last.device}
+    return Speed(rates, last.device, last.when)
+
+
+def _remembered() -> list[Measurement]:
+    found = []
+    for path in (cache_root() / "rates").glob(f"v{_FORMAT}-*.json"):
+        with contextlib.suppress(OSError, ValidationError):  # the next run measures it again
+            found.append(Measurement.model_validate_json(path.read_bytes()))
+    return found
+
+
+def remember(measurement: Measurement) -> None:
+    """The last of many writers wins. A cache that cannot be written never stops a run."""
+    if folder := cache_folder("rates"):
+        device = hashlib.sha256(measurement.device.encode()).hexdigest()[:16]
+        path = folder / f"v{_FORMAT}-{measurement.backend}-{measurement.dimensions}d-{device}.json"
+        with contextlib.suppress(OSError), atomic_write(path, durable=False) as partial:
+            partial.write_text(measurement.model_dump_json(indent=1) + "\n", encoding="utf-8")
+
+
+class TimedChain:
+    """A chain that remembers its own rates, whenever the time that it has run has doubled.
+
+    On a CPU the clock is the process's own, so that other programs do not count against the machine.
+    """
+
+    def __init__(self, chain: "Chain", backend: Backend, device: str) -> None:
+        self._chain, self._backend, self._device = chain, backend, device
+        self._clock = time.process_time if backend == "cpu" else time.perf_counter
+        self._reference = REFERENCES.get(backend, REFERENCES["cpu"])[1][chain.physics.hydro.dimensions]
+        self._compiled = False
+        self._reference_seconds, self._next_report = 0.0, MIN_SECONDS
+        self.seconds = 0.0  # that have counted
+        self.batch_size = chain.batch_size
+
+    def run(self, seed: int, indices: Sequence[int], **extras: Unpack[Extras]) -> list[Event]:
+        begun = self._clock()
+        events = self._chain.run(seed, indices, **extras)
+        if self._compiled and not (extras.get("keep_surface") or extras.get("keep_particles")):
+            self._count(events, self._clock() - begun)
+        self._compiled = True
+        return events
+
+    def _count(self, events: list[Event], seconds: float) -> None:
+        hydro, freezeout = self._chain.physics.hydro, self._chain.physics.freezeout
+        updates = sum(event.diagnostics.cell_updates for event in events)
+        idle_card = self._backend != "cpu" and 4 * len(events) < self.batch_size
+        if idle_card or freezeout.method != "sample" or updates <= len(events) * _MIN_UPDATES[hydro.dimensions]:
+            return
+        self.seconds += seconds
+        self._reference_seconds += self._reference.seconds(updates, len(events) * freezeout.hadrons)
+        if self.seconds >= self._next_report:
+            self._next_report = 2 * self.seconds
+            rates = self._reference.times(self._reference_seconds / self.seconds)
+            remember(
+                Measurement(
+                    backend=self._backend,
+                    device=self._device,
+                    dimensions=hydro.dimensions,
+                    cell_updates=rates.cell_updates,
+                    hadrons=rates.hadrons,
+                    when=datetime.now(UTC),
+                )
+            )

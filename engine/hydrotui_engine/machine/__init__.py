@@ -1,0 +1,1 @@
+"""This package knows the machine: its back ends, cores, cache and files."""

@@ -1,0 +1,92 @@
+"""Resonance decays: isotropic into two bodies, and uniform in phase space into three."""
+
+import taichi as ti
+
+from hydrotui_engine.kernels import random
+from hydrotui_engine.kernels.lanes import Array, parallel_on_gpu
+from hydrotui_engine.stages.particlization.kernels.sampling import boost
+from hydrotui_engine.states.hadron_layout import (
+    ELEMENT,
+    ETA,
+    GENERATION_END,
+    GENERATION_START,
+    MADE,
+    OF_EVENT,
+    PX,
+    PY,
+    PZ,
+    SAMPLE,
+    SPECIES,
+    STREAM_A,
+    STREAM_B,
+)
+
+# Columns of `channels`: the summed fraction up to each one, and the largest three-body weight.
+CUMULATIVE, MAX_WEIGHT = 0, 1
+
+
+@ti.func
+def _breakup_momentum(mass, m1, m2):
+    return ti.sqrt(ti.max((mass - m1 - m2) * (mass + m1 + m2) * (mass - m1 + m2) * (mass + m1 - m2), 0.0)) / (
+        2.0 * mass
+    )
+
+
+@ti.func
+def _split(stream: ti.template(), mass, px, py, pz, m1, m2):
+    """The first product's momentum. The second has the rest, so momentum is conserved to rounding."""
+    q = _breakup_momentum(mass, m1, m2)
+    nx, ny, nz = random.direction(stream)
+    ux, uy, uz = px / mass, py / mass, pz / mass
+    gamma = ti.sqrt(1.0 + ux * ux + uy * uy + uz * uz)
+    return boost(gamma, ux, uy, uz, ti.sqrt(m1 * m1 + q * q), q * nx, q * ny, q * nz)
+
+
+@ti.kernel
+def decay_generation(
+    masses: Array, first_channel: Array, channels: Array, daughters: Array, momenta: Array, labels: Array, counts: Array
+):
+    """Decay each hadron made since the last call until it is stable.
+
+    At each decay the last product takes the parent's row, and the others are appended for the next call. A
+    species has the channels from `first_channel[species]` up to the next species' first.
+    """
+    counts[GENERATION_START] = counts[GENERATION_END]
+    counts[GENERATION_END] = ti.min(counts[MADE], momenta.shape[0])
+    parallel_on_gpu()
+    for i in range(counts[GENERATION_START], counts[GENERATION_END]):
+        species = labels[i, SPECIES]
+        px, py, pz = momenta[i, PX], momenta[i, PY], momenta[i, PZ]
+        stream = random.Stream(ti.u32(labels[i, STREAM_A]), ti.u32(labels[i, STREAM_B]))
+        while first_channel[species] < first_channel[species + 1]:
+            channel, level = first_channel[species], random.uniform(stream)
+            while level > channels[channel, CUMULATIVE]:
+                channel += 1
+
+            # A three-body decay emits one product, which leaves a pair of some mass to split in turn.
+            mass, emitted = masses[species], 0
+            products = 2 if daughters[channel, 2] < 0 else 3
+            species = daughters[channel, products - 1]
+            while emitted < products - 1:
+                product = daughters[channel, emitted]
+                m1, rest = masses[product], masses[species]
+                if emitted < products - 2:
+                    m2, m3 = masses[daughters[channel, 1]], rest
+                    weight = -1.0
+                    while weight < random.uniform(stream) * channels[channel, MAX_WEIGHT]:
+                        rest = m2 + m3 + random.uniform(stream) * (mass - m1 - m2 - m3)
+                        weight = _breakup_momentum(mass, m1, rest) * _breakup_momentum(rest, m2, m3)
+                qx, qy, qz = _split(stream, mass, px, py, pz, m1, rest)
+                px, py, pz, mass = px - qx, py - qy, pz - qz, rest
+                emitted += 1
+
+                own = random.branch(stream.a, stream.b, 0)
+                n = ti.atomic_add(counts[MADE], 1)
+                if n < momenta.shape[0]:
+                    momenta[n, PX], momenta[n, PY], momenta[n, PZ], momenta[n, ETA] = (qx, qy, qz, momenta[i, ETA])
+                    labels[n, SPECIES] = product
+                    for inherited in ti.static((OF_EVENT, ELEMENT, SAMPLE)):
+                        labels[n, inherited] = labels[i, inherited]
+                    labels[n, STREAM_A], labels[n, STREAM_B] = ti.i32(own.a), ti.i32(own.b)
+        labels[i, SPECIES] = species
+        momenta[i, PX], momenta[i, PY], momenta[i, PZ] = px, py, pz

@@ -1,0 +1,222 @@
+"""A batch of events from tau0 to the end of freeze-out."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hydrotui_engine.eos.equation import EquationOfState
+from hydrotui_engine.events import Diagnostics
+from hydrotui_engine.kernels.device import TILE
+from hydrotui_engine.stages.hydro.fluid import Fluid
+from hydrotui_engine.stages.hydro.grid import EDGE_CLEARANCE, ETA_CLEARANCE_CELLS, Bounds
+from hydrotui_engine.stages.hydro.kernels import active_cells, heun, isotherm, loading, surface_means
+from hydrotui_engine.stages.hydro.start import Start
+from hydrotui_engine.stages.hydro.time_steps import MAX_LIFETIME, time_step
+from hydrotui_engine.states import surface_layout
+from hydrotui_engine.states.surface_layout import DeviceSurfaces
+
+STEPS_PER_SLAB, SLABS_PER_WINDOW_UPDATE = (
+    2,
+    2,
+)  # the surface is found every second step; the window moves every fourth
+WINDOW_UPDATES_PER_SYNC = 8  # on a GPU, how far the host runs ahead before it asks whether any event is left
+MAX_REGRIDS = 3
+MAX_ENERGY_IMBALANCE = 0.1  # a blow-up can stay finite: an event that is off by more has failed
+ELEMENTS_PER_CELL = 0.75  # first guess of the surface's size
+
+_ADVICE = "Try a smaller hydro.time_step or hydro.step, a later hydro.tau0, or a smaller viscosity."
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one event's hydro ended."""
+
+    diagnostics: Diagnostics
+    failure: str | None
+    needs_room: bool  # a larger grid would help
+
+
+class Evolution:
+    """Evolves batches and finds their surfaces, with the grid never leaving the device."""
+
+    def __init__(self, fluid: Fluid, eos: EquationOfState) -> None:
+        self.fluid = fluid
+        self._energy = float(eos.energy_at_temperature(fluid.freezeout_temperature))
+        self._pressure = float(eos.pressure(self._energy))
+        self._room = 0
+
+    def run(
+        self, start: Start, watch: Callable[[Fluid], None] | None = None, *, regrid: bool = True
+    ) -> tuple[list[Outcome], DeviceSurfaces]:
+        """Evolve until no cell is hot. `watch` sees the fluid after every step.
+
+        If hot matter nears an event's bounds, the batch starts again with those widened; without `regrid`, that
+        event fails instead, and `needs_room`.
+        """
+        bounds, regrids = list(start.bounds), [0] * len(start.bounds)
+        while True:
+            self._evolve(start, bounds, watch)
+            elements = int(self.fluid.counters.to_numpy()[active_cells.ELEMENTS])
+            status = self.fluid.status.to_numpy()
+            again = elements > self._room
+            self._make_room(elements)
+            for event, row in enumerate(status):
+                if regrid and self._needs_room(row) and regrids[event] < MAX_REGRIDS:
+                    bounds[event] = bounds[event].widened(*self._cramped(row))
+                    regrids[event] += 1
+                    again = True
+            if not again:
+                return self._outcomes(start, regrids, elements)
+
+    def _make_room(self, elements: int) -> None:
+        if elements > self._room:
+            self._room = math.ceil(1.2 * elements)
+            self._elements = self._labels = None
+            self._elements = self.fluid.device.reals(self._room, surface_layout.COLUMNS)
+            self._labels = self.fluid.device.integers(self._room, surface_layout.LABELS)
+
+    def _evolve(self, start: Start, bounds: Sequence[Bounds], watch: Callable[[Fluid], None] | None) -> None:
+        fluid, hydro = self.fluid, self.fluid.hydro
+        fluid.load(start.energy, bounds, start.ceilings, start.plateau)
+        self._make_room(math.ceil(ELEMENTS_PER_CELL * fluid.boxes.cells))
+        self._totals = fluid.device.reals(len(bounds), isotherm.SLOTS, 3)
+        self._look_times: list[float] = []
+        updates_per_sync = 1 if fluid.device.backend == "cpu" else WINDOW_UPDATES_PER_SYNC
+        slabs = 0
+        while True:
+            self._look_times.append(fluid.tau)
+            fluid.follow()
+            if fluid.tau > MAX_LIFETIME:
+                return
+            if fluid.looks % updates_per_sync == 0 and not fluid.counters.to_numpy()[active_cells.LISTED]:
+                return
+            for _ in range(SLABS_PER_WINDOW_UPDATE):
+                tau = fluid.tau
+                for _ in range(STEPS_PER_SLAB):
+                    fluid.step(time_step(hydro, fluid.tau))
+                    if watch:
+                        watch(fluid)
+                self._find_surface(start, slabs, tau)
+                slabs += 1
+
+    def _find_surface(self, start: Start, index: int, tau: float) -> None:
+        fluid, hydro = self.fluid, self.fluid.hydro
+        slab = {
+            "index": index,
+            "tau": tau,
+            "duration": fluid.tau - tau,
+            "step": hydro.step,
+            "eta_step": self._eta_length,
+            "x_middle": start.x_middle,
+            "y_middle": start.y_middle,
+            "temperature": fluid.freezeout_temperature,
+            "energy": self._energy,
+            "pressure": self._pressure,
+        }
+        arrays = (
+            fluid.listed,
+            fluid.crossings,
+            fluid.counters,
+            fluid.status,
+            self._elements,
+            self._labels,
+            self._totals,
+        )
+        isotherm.find(fluid.scheme, fluid.spare, fluid.present, *arrays, fluid.layout, slab)
+
+    @property
+    def _eta_length(self) -> float:
+        """Of one cell. A boost-invariant cell is one unit long."""
+        return self.fluid.hydro.eta_step if self.fluid.hydro.dimensions == 3 else 1.0
+
+    def _cramped(self, status: np.ndarray) -> tuple[bool, bool]:
+        """Whether hot matter came too near the transverse and the longitudinal bounds."""
+        hydro = self.fluid.hydro
+        return (
+            bool(status[active_cells.CLEARANCE] * hydro.step < EDGE_CLEARANCE),
+            bool(hydro.dimensions == 3 and status[active_cells.ETA_CLEARANCE] < ETA_CLEARANCE_CELLS),
+        )
+
+    def _needs_room(self, status: np.ndarray) -> bool:
+        return any(self._cramped(status)) and not status[active_cells.FAULT]
+
+    def _outcomes(self, start: Start, regrids: Sequence[int], elements: int) -> tuple[list[Outcome], DeviceSurfaces]:
+        fluid, hydro = self.fluid, self.fluid.hydro
+        area = hydro.step**2 * self._eta_length
+        initial, tallies = fluid.initial_sums() * hydro.tau0 * area, fluid.tallies()
+        regulated = np.nan_to_num(tallies[:, heun.REGULATED_VOLUME] / np.maximum(tallies[:, heun.HOT_VOLUME], 1e-30))
+        totals, status = self._totals.to_numpy().astype(float), fluid.status.to_numpy()
+        stresses = self._stresses(elements)
+        outcomes = []
+        for event, row in enumerate(status):
+            hot, cold = initial[event, [loading.HOT_ENERGY, loading.COLD_ENERGY]]
+            spent = totals[event, :, isotherm.ENERGY].sum() + tallies[event, heun.WORK] * area
+            balance = (spent - hot) / (hot + cold) if hot else 0.0
+            half_width = (row[active_cells.HIGH] - row[active_cells.LOW]) // 2
+            lifetime = max(hydro.tau0, float(totals[event, :, isotherm.LIFETIME].max()))
+            diagnostics = Diagnostics(
+                tau_start=self._look_times[0],
+                lifetime=lifetime,
+                energy_balance=float(balance) if math.isfinite(balance) else -1.0,
+                regulated_share=float(regulated[event]),
+                edge_distance=float(min(row[active_cells.CLEARANCE], half_width) * hydro.step),
+                regrids=regrids[event],
+                cell_updates=int(tallies[event, heun.TALLIES]) * STEPS_PER_SLAB * SLABS_PER_WINDOW_UPDATE,
+                shear_inverse_reynolds=float(stresses[event, surface_means.SHEAR_SIZE]) / self._pressure,
+                bulk_inverse_reynolds=float(stresses[event, surface_means.BULK_SIZE]) / self._pressure,
+                negative_pressure_share=float(stresses[event, surface_means.NEGATIVE_PRESSURE]),
+                knudsen=hydro.shear.relaxation_time(fluid.freezeout_temperature) / lifetime,
+                plateau_scale=start.scales[event],
+            )
+            failure = start.failures[event] or self._failure(start, row, diagnostics)
+            outcomes.append(Outcome(diagnostics, failure, self._needs_room(row)))
+        sound = np.array([outcome.failure is None for outcome in outcomes])
+        surfaces = DeviceSurfaces(
+            elements=self._elements,
+            labels=self._labels,
+            count=elements,
+            volumes=np.where(sound, totals[:, :, isotherm.VOLUME].sum(axis=1), 0.0),
+            energies=totals[:, :, isotherm.ENERGY].sum(axis=1),
+            temperature=fluid.freezeout_temperature,
+            energy_density=self._energy,
+            pressure=self._pressure,
+            boost_invariant=hydro.dimensions == 2,
+        )
+        return outcomes, surfaces
+
+    def _stresses(self, elements: int) -> np.ndarray:
+        """Return each event's means over its surface, in the columns of `balances.sum_stresses`."""
+        sums = self.fluid.device.reals(self.fluid.boxes.events, surface_means.SLOTS, surface_means.SURFACE_SUMS)
+        surface_means.sum_stresses(self._elements, self._labels, elements, self._pressure, sums)
+        totals = sums.to_numpy().sum(axis=1, dtype=float)
+        weights = totals[:, [surface_means.VOLUME] * 3 + [surface_means.AREA] * 2]
+        return np.asarray(totals / np.maximum(weights, 1e-30))
+
+    def _failure(self, start: Start, status: np.ndarray, diagnostics: Diagnostics) -> str | None:
+        if status[active_cells.FAULT]:
+            what = "is not a number" if status[active_cells.FAULT] == active_cells.NOT_A_NUMBER else "has run away"
+            tau = self._look_times[status[active_cells.FAULT_LOOK] - 1]
+            place = self._place(start, int(status[active_cells.FAULT_CELL]))
+            return f"Unstable by tau = {tau:.2f} fm: the fluid {what} at {place}. {_ADVICE}"
+        if status[active_cells.LAST_HOT] == self.fluid.looks:
+            return f"Still hot at tau = {MAX_LIFETIME:g} fm. Check the normalisation and freezeout.temperature."
+        if any(self._cramped(status)):
+            return (
+                f"Hot matter reached the edge of the grid, even after it was enlarged {MAX_REGRIDS} times. "
+                "Check the normalisation and the equation of state."
+            )
+        if abs(diagnostics.energy_balance) > MAX_ENERGY_IMBALANCE:
+            return (
+                f"Unstable or unresolved: by tau = {diagnostics.lifetime:.2f} fm the energy balance is off by "
+                f"{diagnostics.energy_balance:+.0%}. {_ADVICE}"
+            )
+        return None
+
+    def _place(self, start: Start, cell: int) -> str:
+        boxes, hydro = self.fluid.boxes, self.fluid.hydro
+        indices = np.unravel_index(cell - boxes.guard * TILE, (boxes.events, *boxes.shape[::-1]))
+        x, y, z = np.add(indices[:0:-1], boxes.first)
+        place = f"x = {start.x_middle + x * hydro.step:.1f} fm, y = {start.y_middle + y * hydro.step:.1f} fm"
+        return place + (f", eta_s = {z * hydro.eta_step:.1f}" if hydro.dimensions == 3 else "")

@@ -1,0 +1,177 @@
+"""The window of live cells, which follows the fireball.
+
+A cell is live while it lies within a margin of warm matter and inside its event's bounds; all others are
+vacuum. Matter leaves the window well after it has frozen out and faster than sound, so nothing comes back.
+Tiles with a live cell, or with a face that one needs, are listed, and only those are stepped.
+"""
+
+from typing import Any
+
+import taichi as ti
+
+from hydrotui_engine.kernels.device import TILE
+from hydrotui_engine.kernels.lanes import Array, Expression, parallel_on_gpu, real, traced
+from hydrotui_engine.kernels.launching import often_launched
+from hydrotui_engine.stages.hydro.kernels.recovery import at_rest
+from hydrotui_engine.stages.hydro.kernels.scheme import ETA_MARGIN, MARGIN, VACUUM_ENERGY, Scheme
+from hydrotui_engine.stages.hydro.kernels.tiles import Field, Site, lane_of
+
+# How a batch is stored: `guard` tiles of vacuum, then a box of `planes` x `plane` tiles for each event. The
+# first cell of a box has the indices (x0, y0, z0), counted from the middle of the event's profile.
+Layout: Any = ti.types.struct(
+    guard=ti.i32, events=ti.i32, planes=ti.i32, plane=ti.i32, row=ti.i32, x0=ti.i32, y0=ti.i32, z0=ti.i32
+)
+
+# Columns of `marks`, for each tile. The first two have a bit for each lane.
+WARM, NEAR_WARM, IS_LISTED, LIVE_SUM = range(4)
+MARKS = 4
+
+# Columns of `status`, for each event. Its cells run from LOW to HIGH along x, y and eta_s.
+LOW, HIGH = 0, 3
+LAST_HOT, FAULT, FAULT_LOOK, FAULT_CELL, CLEARANCE, ETA_CLEARANCE = range(6, 12)
+STATUS = 12
+NOT_A_NUMBER, RUNAWAY = 1, 2
+
+# Entries of `counters`.
+LISTED, ELEMENTS, CROSSED = range(3)
+COUNTERS = 3
+
+
+@ti.func
+def locate(layout, tile):
+    """The event of a tile, and the indices of its first cell."""
+    stacked = ti.raw_div(tile - layout.guard, layout.plane)
+    in_plane = tile - layout.guard - stacked * layout.plane
+    event = ti.raw_div(stacked, layout.planes)
+    y = ti.raw_div(in_plane, layout.row)
+    x = (in_plane - y * layout.row) * TILE
+    return event, layout.x0 + x, layout.y0 + y, layout.z0 + stacked - event * layout.planes
+
+
+@ti.func
+def is_finite(x):
+    """Read from the bits, since fast arithmetic assumes that x == x."""
+    return (ti.bit_cast(ti.cast(x, ti.f32), ti.i32) & 0x7F800000) != 0x7F800000
+
+
+@traced
+def set_at_rest(scheme: Scheme, tile: Expression, lane: Expression | None, e, eos, *states) -> None:
+    """Give one cell (with no lane, a whole tile) the energy density e and no flow or stress, in each state."""
+    values = at_rest(scheme, real(ti.cast(e, float)), eos)
+    for state in states:
+        Field(state, len(scheme.variables), Site(tile, lane, 0, 0)).store(values)
+
+
+@traced
+def set_vacuum(scheme: Scheme, tile: Expression, thread: Expression, eos, *states) -> None:
+    """Empty a thread's share of a tile, in each of the states."""
+    set_at_rest(scheme, tile, lane_of(thread, scheme.lanes), VACUUM_ENERGY, eos, *states)
+
+
+@ti.func
+def _is_needed(scheme: ti.template(), layout, live: ti.template(), tile):
+    """Whether a tile has a live cell, or a face that one needs."""
+    needed = live[tile] | (live[tile + 1] & 1) | live[tile + layout.row]
+    if ti.static(scheme.dimensions == 3):
+        needed |= live[tile + layout.plane]
+    return needed != 0
+
+
+@often_launched
+@ti.kernel
+def follow(
+    scheme: ti.template(),
+    state: Array,
+    second: Array,
+    third: Array,
+    fourth: Array,
+    listed: Array,
+    counters: Array,
+    live: Array,
+    marks: Array,
+    status: Array,
+    ceilings: Array,
+    eos: Array,
+    layout: Layout,
+    look: ti.i32,
+    warm_energy: float,
+    hot_temperature: float,
+):
+    """Move the window, for the `look`-th time. An event with no hot cell left, or with a fault, loses it."""
+    count = ti.static(len(scheme.variables))
+    end = layout.guard + layout.events * layout.planes * layout.plane
+
+    parallel_on_gpu()
+    for entry in range(counters[LISTED]):
+        tile = listed[entry]
+        event = ti.raw_div(tile - layout.guard, layout.planes * layout.plane)
+        warm, hot, fault, where = 0, 0, 0, 0
+        for lane in range(TILE):
+            e = state[tile * count + scheme.at.e][lane]
+            warm |= ti.i32(e > warm_energy) << lane
+            hot |= ti.i32(state[tile * count + scheme.at.T][lane] >= hot_temperature)
+            if not is_finite(e + state[tile * count + scheme.at.ux][lane]):
+                fault, where = NOT_A_NUMBER, lane
+            elif e > ceilings[event]:
+                fault, where = RUNAWAY, lane
+        marks[tile, WARM] = warm
+        if hot:
+            status[event, LAST_HOT] = look
+        if fault:
+            status[event, FAULT] = fault
+            status[event, FAULT_LOOK] = look
+            status[event, FAULT_CELL] = tile * TILE + where
+
+    parallel_on_gpu()
+    for tile in range(layout.guard, end):
+        near = 0
+        for dy in ti.static(range(-MARGIN, MARGIN + 1)):
+            near |= marks[tile + dy * layout.row, WARM]
+        marks[tile, NEAR_WARM] = near
+
+    parallel_on_gpu()
+    for tile in range(layout.guard, end):
+        reach = ti.static(ETA_MARGIN if scheme.dimensions == 3 else 0)
+        three_tiles = 0
+        for dz, dx in ti.static(ti.ndrange((-reach, reach + 1), 3)):
+            three_tiles |= marks[tile + dz * layout.plane + dx - 1, NEAR_WARM] << (TILE * dx)
+        lanes = 0
+        if three_tiles:
+            for dx in ti.static(range(-MARGIN, MARGIN + 1)):
+                lanes |= three_tiles >> (TILE + dx)
+            lanes &= _lanes_in_bounds(layout, status, tile, look)
+        live[tile] = lanes
+
+    threads_per_tile = ti.static(TILE // scheme.lanes)
+    parallel_on_gpu()
+    for thread in range(counters[LISTED] * threads_per_tile):
+        tile = listed[ti.raw_div(thread, threads_per_tile)]
+        if not _is_needed(scheme, layout, live, tile):
+            marks[tile, WARM] = 0
+            set_vacuum(scheme, tile, thread, eos, state, second, third, fourth)
+
+    counters[LISTED] = 0
+    parallel_on_gpu()
+    for tile in range(layout.guard, end):
+        needed = _is_needed(scheme, layout, live, tile)
+        if needed:
+            listed[ti.atomic_add(counters[LISTED], 1)] = tile
+            marks[tile, LIVE_SUM] = marks[tile, LIVE_SUM] + ti.math.popcnt(live[tile])
+        marks[tile, IS_LISTED] = ti.i32(needed)
+
+
+@ti.func
+def _lanes_in_bounds(layout, status: ti.template(), tile, look):
+    """A bit for each lane inside the bounds of a tile's event, if that is still running."""
+    event, x, y, z = locate(layout, tile)
+    lanes = 0
+    if (
+        status[event, LAST_HOT] == look
+        and status[event, FAULT] == 0
+        and status[event, LOW + 1] <= y <= status[event, HIGH + 1]
+        and status[event, LOW + 2] <= z <= status[event, HIGH + 2]
+    ):
+        first = ti.min(ti.max(status[event, LOW] - x, 0), TILE)
+        beyond = ti.min(ti.max(status[event, HIGH] + 1 - x, 0), TILE)
+        lanes = ((1 << beyond) - 1) & ~((1 << first) - 1)
+    return lanes

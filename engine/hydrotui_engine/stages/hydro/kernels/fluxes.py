@@ -1,0 +1,61 @@
+"""Fluxes through cell faces: the central scheme of Kurganov and Tadmor, J. Comput. Phys. 160, 241 (2000)."""
+
+from hydrotui_engine.kernels.lanes import Value, clamp, maximum, minimum, sqrt
+from hydrotui_engine.stages.hydro.kernels.cell import Cell, Vector
+from hydrotui_engine.stages.hydro.kernels.scheme import Scheme
+from hydrotui_engine.stages.hydro.kernels.tiles import Field, along
+
+LIMITER_THETA = 1.8  # 1 is the most diffusive limiter and 2 the least; MUSIC's value
+
+
+def limited_difference(behind: Value, ahead: Value) -> Value:
+    """minmod(behind, (behind + ahead) / (2 theta), ahead): the slope across a cell, over theta."""
+    central = (behind + ahead) * (0.5 / LIMITER_THETA)
+    return clamp(central, minimum(maximum(behind, ahead), 0.0), maximum(minimum(behind, ahead), 0.0))
+
+
+def reconstruct(scheme: Scheme, state: Field, axis: int) -> tuple[Cell, Cell]:
+    """The fluid on either side of the face between this cell and the next along the axis."""
+    left: Vector = []
+    right: Vector = []
+    for index, name in enumerate(scheme.variables):
+        before, here, following, beyond = (state.load(index, along(axis, k)) for k in (-1, 0, 1, 2))
+        if name == "cs2":  # it only sets the numerical diffusion
+            left.append(here)
+            right.append(following)
+            continue
+        jump = following - here
+        left.append(here + 0.5 * LIMITER_THETA * limited_difference(here - before, jump))
+        right.append(following - 0.5 * LIMITER_THETA * limited_difference(jump, beyond - following))
+    return Cell(scheme, left), Cell(scheme, right)
+
+
+def signal_speed(cell: Cell, axis: int) -> Value:
+    """The speed along the axis of the fastest sound wave."""
+    cs2, u = cell["cs2"], cell.u
+    sideways = cell.gamma_squared - u[axis] * u[axis]
+    spread = sqrt(cs2 * maximum(sideways - cs2 * (sideways - 1.0), 0.0))
+    return (abs(u[0] * u[axis]) * (1.0 - cs2) + spread) / (cell.gamma_squared * (1.0 - cs2) + cs2)
+
+
+def face_flux(scheme: Scheme, state: Field, axis: int) -> Vector:
+    """H = (F_left + F_right) / 2 - a (U_right - U_left) / 2, for each of `Cell.conserved`."""
+    left, right = reconstruct(scheme, state, axis)
+    a = maximum(signal_speed(left, axis), signal_speed(right, axis))
+
+    # Everything that moves with the fluid is carried through the face at these rates.
+    from_left = left.u[axis] + a * left.u[0]
+    from_right = right.u[axis] - a * right.u[0]
+    enthalpy_left, enthalpy_right = left.enthalpy * from_left, right.enthalpy * from_right
+
+    twice = [
+        enthalpy_left * left.u[m]
+        + enthalpy_right * right.u[m]
+        + (left.pi[axis][m] + right.pi[axis][m])
+        + a * (left.pi[0][m] - right.pi[0][m])
+        for m in range(scheme.dimensions + 1)
+    ]
+    twice[0] += a * (right.total_pressure - left.total_pressure)
+    twice[axis] += left.total_pressure + right.total_pressure
+    twice += [from_left * p + from_right * q for p, q in zip(left.stresses, right.stresses, strict=True)]
+    return [0.5 * flux for flux in twice]

@@ -1,0 +1,160 @@
+"""From transverse profiles to the fluid at tau0, and the sums that close an event's books."""
+
+import taichi as ti
+
+from hydrotui_engine.kernels.device import TILE
+from hydrotui_engine.kernels.lanes import Array, Value, parallel_on_gpu, real, traced
+from hydrotui_engine.stages.hydro.kernels.active_cells import (
+    HIGH,
+    IS_LISTED,
+    LISTED,
+    LIVE_SUM,
+    LOW,
+    MARKS,
+    Layout,
+    is_finite,
+    locate,
+    set_at_rest,
+    set_vacuum,
+)
+from hydrotui_engine.stages.hydro.kernels.heun import TALLIES
+from hydrotui_engine.stages.hydro.kernels.recovery import at_rest, look_up
+from hydrotui_engine.stages.hydro.kernels.scheme import VACUUM_ENERGY, Scheme
+from hydrotui_engine.stages.hydro.kernels.tiles import Field, Site, lane_of
+
+# Columns of a survey, for each row of a profile.
+FIRST_WARM, LAST_WARM, PEAK, ENTROPY, ENERGY = range(5)
+SURVEY = 5
+
+# Columns of `initial`, for each row of the grid: sums of e.
+HOT_ENERGY, COLD_ENERGY = 0, 1
+
+
+@traced
+def _energy_at_entropy(table, s) -> Value:
+    a, b, _, _ = look_up(table, real(s))
+    return a + b * real(s)
+
+
+@traced
+def _entropy_and_temperature(scheme: Scheme, eos, e) -> tuple[Value, Value]:
+    *_, energy, pressure, _, temperature = at_rest(scheme, real(e), eos)
+    return (energy + pressure) / temperature, temperature
+
+
+@traced
+def _clear_tallies(scheme: Scheme, tile, thread, tally) -> None:
+    Field(tally, TALLIES, Site(tile, lane_of(thread, scheme.lanes), 0, 0)).store([0.0] * TALLIES)
+
+
+@ti.kernel
+def survey(
+    scheme: ti.template(),
+    values: Array,
+    energy: Array,
+    rows: Array,
+    eos: Array,
+    by_entropy: Array,
+    entropy_per_value: float,
+    warm_energy: float,
+):
+    """Turn profiles into energy densities (as they are if `entropy_per_value` is 0), and measure each row."""
+    parallel_on_gpu()
+    for event, row in ti.ndrange(rows.shape[0], rows.shape[1]):
+        first, last, peak, entropy, summed = values.shape[2], -1, 0.0, 0.0, 0.0
+        for column in range(values.shape[2]):
+            e = values[event, row, column]
+            if entropy_per_value > 0.0 and e > 0.0:
+                e = _energy_at_entropy(by_entropy, entropy_per_value * e)
+            energy[event, row, column] = e
+            if e > VACUUM_ENERGY and is_finite(e):
+                entropy += _entropy_and_temperature(scheme, eos, e)[0]
+                peak, summed = ti.max(peak, e), summed + e
+                if e > warm_energy:
+                    first, last = ti.min(first, column), column
+        rows[event, row, FIRST_WARM] = float(first)
+        rows[event, row, LAST_WARM] = float(last)
+        rows[event, row, PEAK] = peak
+        rows[event, row, ENTROPY] = entropy
+        rows[event, row, ENERGY] = summed
+
+
+@ti.kernel
+def load(
+    scheme: ti.template(),
+    energy: Array,
+    plateau: Array,
+    state: Array,
+    second: Array,
+    third: Array,
+    fourth: Array,
+    tally: Array,
+    listed: Array,
+    counters: Array,
+    live: Array,
+    marks: Array,
+    status: Array,
+    initial: Array,
+    eos: Array,
+    layout: Layout,
+    hot_temperature: float,
+):
+    """Fill each box with its event's profile, times the `plateau` of each plane, and clear the rest."""
+    tiles = 2 * layout.guard + layout.events * layout.planes * layout.plane
+    threads_per_tile = ti.static(TILE // scheme.lanes)
+    parallel_on_gpu()
+    for thread in range(tiles * threads_per_tile):
+        tile = ti.raw_div(thread, threads_per_tile)
+        live[tile] = 0
+        for column in ti.static(range(MARKS)):
+            marks[tile, column] = 0
+        set_vacuum(scheme, tile, thread, eos, state, second, third, fourth)
+        _clear_tallies(scheme, tile, thread, tally)
+
+    parallel_on_gpu()
+    for line in range(initial.shape[0]):
+        start = layout.guard + line * layout.row
+        event, _, y, z = locate(layout, start)
+        row = y + energy.shape[1] // 2
+        hot, cold = 0.0, 0.0
+        if (
+            ti.max(status[event, LOW + 1], y - row) <= y <= status[event, HIGH + 1]
+            and row < energy.shape[1]
+            and status[event, LOW + 2] <= z <= status[event, HIGH + 2]
+        ):
+            middle = energy.shape[2] // 2
+            last = ti.min(status[event, HIGH], energy.shape[2] - 1 - middle)
+            for x in range(ti.max(status[event, LOW], -middle), last + 1):
+                e = energy[event, row, middle + x] * plateau[event, z - layout.z0]
+                if e > VACUUM_ENERGY or not is_finite(e):
+                    tile, lane = start + ((x - layout.x0) >> 3), (x - layout.x0) & (TILE - 1)
+                    set_at_rest(scheme, tile, lane, e, eos, state, second)
+                    if _entropy_and_temperature(scheme, eos, e)[1] >= hot_temperature:
+                        hot += e
+                    else:
+                        cold += e
+                    marks[tile, IS_LISTED] = 1
+        initial[line, HOT_ENERGY] = hot
+        initial[line, COLD_ENERGY] = cold
+
+    counters[LISTED] = 0
+    parallel_on_gpu()
+    for tile in range(tiles):
+        if marks[tile, IS_LISTED]:
+            listed[ti.atomic_add(counters[LISTED], 1)] = tile
+
+
+@ti.kernel
+def sum_rows(tally: Array, marks: Array, sums: Array, layout: Layout):
+    """For each row of the grid: its tallies, and last the number of live cells over all looks."""
+    parallel_on_gpu()
+    for line, k in ti.ndrange(sums.shape[0], TALLIES + 1):
+        start = layout.guard + line * layout.row
+        result = 0.0
+        for tile in range(start, start + layout.row):
+            if k == TALLIES:
+                result += float(marks[tile, LIVE_SUM])
+            elif marks[tile, LIVE_SUM] > 0:
+                for lane in range(TILE):
+                    result += tally[tile * TALLIES + k][lane]
+        sums[line, k] = result

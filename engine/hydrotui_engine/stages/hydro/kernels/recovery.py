@@ -1,0 +1,132 @@
+"""From conserved densities back to the fluid: the velocity, the equation of state and the regulator."""
+
+import functools
+from typing import NamedTuple
+
+import taichi as ti
+from taichi.lang.expr import Expr
+from taichi.lang.impl import expr_init
+
+from hydrotui_engine.kernels import eos_bins
+from hydrotui_engine.kernels.lanes import (
+    Expression,
+    Real,
+    Value,
+    dot,
+    element,
+    emit,
+    maximum,
+    minimum,
+    sqrt,
+    where_less,
+)
+from hydrotui_engine.stages.hydro.kernels.cell import SPACE, Cell, Tensor, Vector, double_contract, shear_tensor
+from hydrotui_engine.stages.hydro.kernels.scheme import SHEAR_COMPONENTS, VACUUM_ENERGY, Coefficients, Scheme
+
+FASTEST = 0.9995  # gamma = 32, reached only at the edge of the vacuum
+TINY = 1e-18
+
+
+def look_up(table: Expression, x: Value) -> list[Real]:
+    """The row of a table of `eos_bins` for each lane."""
+
+    def row_of(scalar: Expression) -> Expression:
+        bits = ti.bit_cast(ti.cast(scalar, ti.f32), ti.i32)
+        row = ti.max(ti.min((bits - eos_bins.FIRST_BITS) >> eos_bins.BIN_SHIFT, eos_bins.BINS - 1), 0)
+        return expr_init(row * eos_bins.COLUMNS)
+
+    @functools.cache
+    def rows() -> list[Expression]:
+        lanes = emit(x)
+        scalars = [element(lanes, i) for i in range(lanes.get_shape()[0])] if lanes.is_tensor() else [lanes]
+        return [row_of(scalar) for scalar in scalars]
+
+    def column(index: int) -> Expression:
+        entries = [element(table, row + index) for row in rows()]
+        return Expr(entries) if len(entries) > 1 else entries[0]
+
+    return [Real(functools.partial(column, index)) for index in range(eos_bins.COLUMNS)]
+
+
+def at_rest(scheme: Scheme, e: Value, table: Expression) -> Vector:
+    """The variables of a cell with no flow and no stress."""
+    a, b, c, d = look_up(table, e)
+    return [0.0] * (len(scheme.variables) - 4) + [e, a + b * e, b, c + d * e]
+
+
+class _Estimate(NamedTuple):
+    e: Value
+    v: Vector
+    inverse_gamma: Value
+
+
+class _Stresses(NamedTuple):
+    carried: Vector  # u^tau times each evolved stress
+    pi: Tensor
+    bulk: Value
+    scale: Value  # the smaller of the factors by which the two were scaled down
+
+
+def _capped(scheme: Scheme, carried: Vector, near: _Estimate, pressure: Value, given: Coefficients[Value]) -> _Stresses:
+    """Hold sqrt(pi:pi) and sqrt(3) |Pi| below cap sqrt(e^2 + 3 P^2) e / (e + e_cap).
+
+    Second-order hydro does not hold in the dilute corona, and lumpy events blow up there without this.
+    """
+    e, shear = near.e, len(scheme.shear)
+    limit = given.stress_cap * sqrt(e * e + 3.0 * pressure * pressure) * e / (e + given.stress_cap_energy)
+    stresses = [x * near.inverse_gamma for x in carried]
+    pi, bulk = shear_tensor(stresses[:shear], near.v), stresses[-1] if scheme.bulk else 0.0
+    shear_scale = minimum(limit / (sqrt(abs(double_contract(pi, pi))) + TINY), 1.0)
+    bulk_scale = minimum(limit / (3**0.5 * abs(bulk) + TINY), 1.0) if scheme.bulk else shear_scale
+    return _Stresses(
+        carried=[x * (shear_scale if k < shear else bulk_scale) for k, x in enumerate(carried)],
+        pi=[[component * shear_scale for component in row] for row in pi],
+        bulk=bulk * bulk_scale,
+        scale=minimum(shear_scale, bulk_scale) if scheme.bulk else shear_scale,
+    )
+
+
+def _solve(scheme: Scheme, conserved: Vector, pi: Tensor, a: Value, b: Value) -> _Estimate:
+    """The ideal part of T^{tau mu}, with energy E and momentum M, for the total pressure a + b e.
+
+    e = E - M v and v = M / (E + a + b e) make a quadratic in v.
+    """
+    energy = maximum(conserved[0] - pi[0][0], VACUUM_ENERGY)
+    momentum = [conserved[i] - pi[0][i] if i in scheme.axes else 0.0 for i in SPACE]
+    size = sqrt(dot(momentum, momentum)) + TINY
+    m = minimum(size, FASTEST * energy)
+    h = maximum(energy * (1.0 + b) + a, 0.5 * energy)
+    speed = minimum(2.0 * m / (h + sqrt(maximum(h * h - 4.0 * b * m * m, 0.0))), FASTEST)
+    along = speed / size
+    e = maximum(energy - m * speed, VACUUM_ENERGY)
+    return _Estimate(e, [component * along for component in momentum], sqrt((1.0 - speed) * (1.0 + speed)))
+
+
+def recover(
+    conserved: Vector, guess: Cell, live: Value, table: Expression, given: Coefficients[Value]
+) -> tuple[Vector, Value]:
+    """The cell's new variables, and 1 where its stresses were capped (else 0). If not `live`, it is vacuum.
+
+    The guess gives a first estimate, and that estimate's bin of the equation of state the final one. Stresses
+    are capped before the ideal part is solved for, so the cap neither makes nor destroys energy; capping
+    afterwards pumps energy into fast, dilute cells until they run away.
+    """
+    scheme = guess.scheme
+    conserved = [where_less(0.0, live, density, 0.0) for density in conserved]
+
+    near = _Estimate(guess["e"], guess.v, 1.0 / guess.u[0])
+    rough = _capped(scheme, conserved[scheme.dimensions + 1 :], near, guess["P"], given)
+    near = _solve(scheme, conserved, rough.pi, rough.bulk, guess["P"] / guess["e"])
+
+    a, b, c, d = look_up(table, near.e)
+    _, pi, bulk, scale = _capped(scheme, rough.carried, near, a + b * near.e, given)
+    e, v, inverse_gamma = _solve(scheme, conserved, pi, a + bulk, b)
+
+    # An exact zero in the vacuum keeps denormal numbers, which are slow, from spreading ahead of the matter.
+    matter = where_less(VACUUM_ENERGY, conserved[0], 1.0, 0.0)
+    gamma = matter / inverse_gamma
+    flow = [gamma * component for component in v[: scheme.dimensions]]
+    stresses = [pi[i][j] for i, j in SHEAR_COMPONENTS[: len(scheme.shear)]] + [bulk] * scheme.bulk
+    thermal = [e, maximum(a + b * e, 0.01 * e), b, maximum(c + d * e, 1e-4)]
+    capped = where_less(rough.scale * scale, 1.0, 1.0, 0.0)
+    return [*flow, *(matter * stress for stress in stresses), *thermal], capped

@@ -1,0 +1,67 @@
+"""The `[hydro]` table."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from hydrotui_engine.config.section import Section, key
+from hydrotui_engine.constants import HBARC
+from hydrotui_engine.machine.backends import BackendChoice
+
+# No signal may cross more than this share of a cell in one step (the limit of the Kurganov-Tadmor scheme).
+COURANT_LIMIT = 0.5
+
+
+class Shear(Section):
+    """eta/s = minimum + slope (T - t_min), with one slope on each side of t_min, and never below zero."""
+
+    minimum: float = key(0.08, "eta/s at t_min", ge=0, le=2)
+    t_min: float = key(0.15, "temperature of the kink", unit="GeV", ge=0.05, le=1)
+    slope_below: float = key(0.0, "slope below t_min: negative rises on cooling", unit="1/GeV", ge=-50, le=50)
+    slope_above: float = key(0.0, "slope above t_min: positive rises on heating", unit="1/GeV", ge=-50, le=50)
+
+    def relaxation_time(self, temperature: float) -> float:
+        """Return tau_pi = 5 eta / (e + P) [fm] at this temperature [GeV]."""
+        slope = self.slope_below if temperature < self.t_min else self.slope_above
+        return 5 * HBARC * max(self.minimum + slope * (temperature - self.t_min), 0.0) / temperature
+
+
+class Bulk(Section):
+    """zeta/s = maximum / (1 + ((T - t_peak) / width)^2)."""
+
+    maximum: float = key(0.08, "zeta/s at the peak", ge=0, le=0.5)
+    t_peak: float = key(0.18, "temperature of the peak", unit="GeV", ge=0.05, le=1)
+    width: float = key(0.03, "half-width of the peak", unit="GeV", ge=0.001, le=1)
+
+
+class HydroSettings(Section):
+    """The fluid's evolution."""
+
+    dimensions: Literal[2, 3] = key(3, "3 for (3+1)D; 2 is boost invariant")
+    tau0: float = key(0.6, "proper time at which hydro starts", unit="fm", ge=0.05, le=5)
+    step: float = key(0.2, "transverse grid step", unit="fm", ge=0.01, le=1)
+    eta_step: float = key(0.3, "grid step in space-time rapidity", ge=0.02, le=1)
+    time_step: float | None = key(
+        None, "a fixed time step; by default it follows the grid and grows with tau", unit="fm", ge=1e-4
+    )
+    eos: str = key("hotqcd", '"hotqcd", "conformal", or a path to a table of e, P, s, T', min_length=1)
+    second_order: Literal["minimal", "dnmr"] = key(
+        "minimal", "tau_pi = 5 eta/(e+P) and the (4/3) pi theta term; dnmr adds the pi-sigma and pi-pi terms"
+    )
+    backend: BackendChoice = key("auto", "where kernels run; auto takes a GPU if there is one")
+    shear: Shear = key(Shear(), "shear viscosity over entropy density")
+    bulk: Bulk | None = key(None, "bulk viscosity over entropy density; off unless given")
+
+    def smallest_cell(self, tau: float) -> float:
+        """The shortest side of a cell at proper time tau [fm]."""
+        return self.step if self.dimensions == 2 else min(self.step, tau * self.eta_step)
+
+    @model_validator(mode="after")
+    def _time_step_is_stable(self) -> Self:
+        limit = COURANT_LIMIT * min(self.smallest_cell(self.tau0), self.tau0)
+        if self.time_step is not None and self.time_step > limit * (1 + 1e-9):
+            raise ValueError(
+                f"time_step = {self.time_step:g} fm is unstable on this grid: "
+                f"use at most {limit:g} fm, or remove time_step to have it chosen"
+            )
+        return self

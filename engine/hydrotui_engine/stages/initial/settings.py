@@ -1,0 +1,146 @@
+"""The `[collision]` and `[initial]` tables."""
+
+import math
+from typing import Any, Literal, Self
+
+from pydantic import field_validator, model_validator
+
+from hydrotui_engine.config.section import Section, key
+from hydrotui_engine.constants import NUCLEON_MASS
+from hydrotui_engine.errors import InputError
+
+MIN_SQRT_S = 50.0  # GeV: below it, pbar/p is under a half, and a fluid with no net baryons is wrong
+
+_NUCLEUS = "a species (Pb, Au2, O, ...), an imported set, or a path to nucleon configurations"
+_KEYS_OF_MODEL = {"trento": ("p", "k", "nucleon_width", "min_distance"), "file": ("path", "step", "quantity", "rows")}
+
+
+def names_a_file(nucleus: str) -> bool:
+    """Whether a projectile or target is a path. No species or imported set has a dot or a slash."""
+    return any(mark in nucleus for mark in "./\\")
+
+
+def norm_scaling(sqrt_s: float, reference: float) -> float:
+    """Return the factor that carries a normalisation from the energy `reference` to `sqrt_s` [GeV].
+
+    The multiplicity of a participant grows as s^0.155 (ALICE, PRL 116, 222302 (2016)).
+    """
+    return float((sqrt_s / reference) ** 0.31)
+
+
+def default_norm(sqrt_s: float) -> float:
+    """Return TRENTo's normalisation [1/fm^2 of tau0 s per unit T_R] where a study neither gives nor tunes one.
+
+    With the other defaults it gives about ALICE's dNch/deta in 30-40% Pb+Pb at 5.02 TeV (PRL 116, 222302 (2016)).
+    """
+    return 96.0 * norm_scaling(sqrt_s, 5020.0)
+
+
+def default_plateau(sqrt_s: float) -> tuple[float, float]:
+    """Return `eta_flat` and `eta_width` at this energy [GeV]. They are 2 and 1.8 at 5.02 TeV.
+
+    The width grows as the root of the beam rapidity, as Landau's does. The plateau grows so that, at the default
+    norm, the fireball holds the same share of its participants' energy at every energy.
+    """
+    beam, reference = (math.acosh(energy / (2 * NUCLEON_MASS)) for energy in (sqrt_s, 5020.0))
+    return 2.0 + (beam - reference) / 3, 1.8 * math.sqrt(beam / reference)
+
+
+class Collision(Section):
+    """What collides, at what energy, and how centrally."""
+
+    projectile: str = key("Pb", _NUCLEUS, min_length=1)
+    target: str = key("Pb", _NUCLEUS, min_length=1)
+    sqrt_s: float = key(5020.0, "energy of a nucleon pair; at least 50 to run", unit="GeV", ge=10, le=100_000)
+    centrality: tuple[float, float] = key(
+        (0.0, 100.0), "the class, as percentiles of the minimum-bias multiplicity", unit="%"
+    )
+    cross_section: float | None = key(
+        None, "inelastic nucleon-nucleon cross section; by default from sqrt_s", unit="fm^2", ge=1, le=15
+    )
+    mass_number: int | None = key(
+        None, "nucleons in each configuration of a raw float32 file whose name does not say", ge=1, le=300
+    )
+
+    @property
+    def sigma_nn(self) -> float:
+        """The inelastic cross section in use [fm^2].
+
+        The fit to measurements is J. S. Moreland's (Duke-QCD/trento, commit 8493d21). It gives 4.23 fm^2 at
+        200 GeV, 6.36 at 2.76 TeV and 6.99 at 5.02 TeV.
+        """
+        if self.cross_section is not None:
+            return self.cross_section
+        return float(3.1253 + 0.1280 * (math.log(self.sqrt_s) - 2.0412) ** 1.8231)
+
+    def require_baryon_free(self) -> None:
+        """Refuse an energy at which net baryons matter. A stored run may hold one, so this is no validator."""
+        if self.sqrt_s < MIN_SQRT_S:
+            raise InputError(
+                f"collision.sqrt_s = {self.sqrt_s:g} GeV is below {MIN_SQRT_S:g} GeV, the limit. A plain number is in "
+                f'GeV: if you mean TeV, write "{self.sqrt_s:g} TeV". If you mean GeV, the collision stops many '
+                "baryons, and this hydro carries no net baryon density."
+            )
+
+    @field_validator("centrality", mode="before")
+    @classmethod
+    def _pair_from_list(cls, value: Any) -> Any:
+        if not isinstance(value, list | tuple) or len(value) != 2:
+            raise ValueError("give the two edges of the class in percent, such as [30, 40]")
+        return tuple(value)
+
+    @field_validator("centrality")
+    @classmethod
+    def _class_is_usable(cls, edges: tuple[float, float]) -> tuple[float, float]:
+        if not 0 <= edges[0] < edges[1] <= 100:
+            raise ValueError("the edges must rise and lie from 0 to 100 percent, such as [30, 40]")
+        if edges[1] - edges[0] < 0.1 - 1e-9:
+            raise ValueError("the class must be at least 0.1 percent wide; 30 to 40 percent is [30, 40]")
+        return edges
+
+
+class InitialSettings(Section):
+    """The entropy or energy at the start of the hydro."""
+
+    model: Literal["trento", "file"] = key("trento", "TRENTo events, or a grid from a file")
+    p: float = key(0.0, "TRENTo: exponent of the generalised mean of the two thicknesses", ge=-10, le=10)
+    k: float = key(1.0, "TRENTo: shape of each participant's gamma-distributed weight", ge=0.05, le=1e6)
+    nucleon_width: float = key(0.5, "TRENTo: Gaussian width of a nucleon", unit="fm", ge=0.3, le=2)
+    min_distance: float = key(
+        0.0, "TRENTo: least distance between the nucleons of a Woods-Saxon nucleus", unit="fm", ge=0, le=1.8
+    )
+    path: str | None = key(None, "file: a text grid, plain or gzipped, or TRENTo's HDF5", min_length=1)
+    step: float | None = key(None, "file: distance between its points", unit="fm", ge=0.001, le=2)
+    quantity: Literal["energy", "entropy"] | None = key(
+        None, "file: what it holds, in GeV/fm^3 or 1/fm^3; needed unless TRENTo wrote the file"
+    )
+    rows: Literal["y", "x"] = key("y", "file: the coordinate that rises from one row to the next")
+    dnch_deta: float | None = key(
+        None, "tune the normalisation to this charged multiplicity at midrapidity", gt=0, le=10_000
+    )
+    norm: float | None = key(None, "the normalisation, with tau0 s = norm T_R", gt=0, le=10_000)
+    eta_flat: float | None = key(
+        None, "half-width of the plateau in space-time rapidity; by default from sqrt_s", ge=0, le=10
+    )
+    eta_width: float | None = key(
+        None, "Gaussian width of the energy density beyond the plateau; by default from sqrt_s", ge=0.1, le=5
+    )
+
+    @model_validator(mode="after")
+    def _keys_fit_together(self) -> Self:
+        if self.dnch_deta is not None and self.norm is not None:
+            raise ValueError("dnch_deta and norm both set the normalisation: remove one")
+        other = "file" if self.model == "trento" else "trento"
+        for name in _KEYS_OF_MODEL[other]:
+            if getattr(self, name) != InitialSettings.model_fields[name].default:
+                raise ValueError(
+                    f'{name} has no meaning with model = "{self.model}": remove it, or set model = "{other}"'
+                )
+        if self.model == "file" and self.path is None:
+            raise ValueError('model = "file" needs path, the file that holds the grid')
+        if self.model == "file" and self.step is None:
+            raise ValueError('model = "file" needs step, the distance between the points of the file in fm')
+        if self.quantity == "energy" and (self.dnch_deta is not None or self.norm is not None):
+            name = "dnch_deta" if self.norm is None else "norm"
+            raise ValueError(f"an energy density is used unscaled: remove {name}")
+        return self

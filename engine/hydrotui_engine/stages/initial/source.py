@@ -1,0 +1,86 @@
+"""Where a study's initial states come from. Only making a TRENTo source imports Taichi."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from hydrotui_engine.errors import InputError
+from hydrotui_engine.formats.grids import GridFile
+from hydrotui_engine.stages.initial.file_source import FileEvents, FileSource
+from hydrotui_engine.stages.initial.nuclei import Configurations, WoodsSaxon
+from hydrotui_engine.stages.initial.settings import Collision, InitialSettings, default_norm
+from hydrotui_engine.stages.initial.trento import trento_model
+from hydrotui_engine.states.profiles import Profiles
+
+if TYPE_CHECKING:
+    from hydrotui_engine.kernels.device import Device
+
+
+class InitialSource(Protocol):
+    """The events of one variant. Event k is the same in any batch, and at any step of the hydro."""
+
+    def profiles(self, seed: int, indices: Sequence[int]) -> Profiles:
+        """These events on the device, at the hydro's step."""
+
+    def properties(self, seed: int, indices: Sequence[int]) -> list[dict[str, float]]:
+        """What `profiles` gives as properties, without the grids."""
+
+    def mean_mult(self) -> float:
+        """The mean `mult` of the class in the minimum-bias sample, or of the file's events."""
+
+    def describe(self) -> dict[str, Any]:
+        """Provenance, fit for JSON."""
+
+
+def check_initial(collision: Collision, initial: InitialSettings) -> None:
+    """Raise InputError for a nucleus or a file that cannot be used."""
+    if initial.model == "trento":
+        trento_model(collision, initial)
+        return
+    try:
+        FileEvents(initial).mean_mult()
+    except InputError as error:
+        raise InputError(f"initial.path: {error}") from None
+
+
+def require_normalised(initial: InitialSettings) -> None:
+    """Refuse a file of TRENTo's whose reduced thickness would be taken for an entropy or energy density."""
+    if initial.path is None or initial.norm is not None or initial.dnch_deta is not None:
+        return
+    (first,) = GridFile(Path(initial.path)).read([0])
+    if "mult" not in first.header:
+        return
+    # T_R integrates to about half the participants, and an energy density to over ten times as much.
+    if initial.quantity != "energy" or first.header["mult"] < 2 * first.header.get("npart", 0):
+        remedy = 'Set quantity = "entropy", and give' if initial.quantity == "energy" else "Give"
+        raise InputError(
+            f"initial.path: TRENTo wrote {initial.path}, so it holds a reduced thickness T_R and needs a "
+            f"normalisation. {remedy} initial.norm, with tau0 s = norm T_R (about {default_norm(5020):g} at 5.02 TeV, "
+            "divided by TRENTo's own --normalization), or initial.dnch_deta to have it tuned."
+        )
+
+
+def initial_warnings(collision: Collision, initial: InitialSettings) -> list[str]:
+    """What the user should know of settings that have passed `check_initial`."""
+    if initial.model == "file":
+        return FileEvents(initial).warnings()
+    nuclei = dict(zip((collision.projectile, collision.target), trento_model(collision, initial).nuclei, strict=True))
+    found = [f"{name}: {n.caveat}." for name, n in nuclei.items() if isinstance(n, Configurations) and n.caveat]
+    low, high = collision.centrality
+    if high < 1:
+        found.append(
+            f"collision.centrality is in percent, so this is the class {low:g}-{high:g}%. "
+            f"For {100 * low:g}-{100 * high:g}%, write [{100 * low:g}, {100 * high:g}]."
+        )
+    if initial.min_distance and not any(isinstance(nucleus, WoodsSaxon) for nucleus in nuclei.values()):
+        found.append("initial.min_distance has no effect: it applies only to Woods-Saxon nuclei.")
+    return found
+
+
+def initial_source(collision: Collision, initial: InitialSettings, step: float, device: "Device") -> InitialSource:
+    """The source of these settings' events, for a hydro grid of this transverse step [fm]."""
+    if initial.model == "file":
+        return FileSource(initial, step, device)
+    from hydrotui_engine.stages.initial.trento_source import TrentoSource
+
+    return TrentoSource(collision, initial, step, device)

@@ -1,0 +1,94 @@
+"""The TRENTo model (Moreland, Bernhard and Bass, PRC 92, 011901 (2015)), resolved from a study's keys."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+from scipy.optimize import brentq
+from scipy.special import exp1
+
+from hydrotui_engine.errors import InputError
+from hydrotui_engine.stages.initial.library import find_nucleus
+from hydrotui_engine.stages.initial.nuclei import Nucleus, WoodsSaxon
+from hydrotui_engine.stages.initial.settings import Collision, InitialSettings
+
+# In nucleon widths, as in the trento program: where a nucleon's thickness is cut, and how far pairs collide.
+THICKNESS_CUT = 5.0
+COLLISION_REACH = 6.0
+
+
+@dataclass(frozen=True)
+class Trento:
+    """Everything that decides a minimum-bias event, given its random stream."""
+
+    nuclei: tuple[Nucleus, Nucleus]  # projectile, target
+    p: float
+    k: float
+    width: float  # fm
+    cross_section: float  # fm^2
+    opacity: float  # a pair at distance d collides with probability 1 - exp(-opacity exp(-d^2 / 4 width^2))
+
+    @property
+    def b_max(self) -> float:
+        """The largest impact parameter drawn [fm]."""
+        return self.nuclei[0].radius + self.nuclei[1].radius + COLLISION_REACH * self.width
+
+    @property
+    def half_size(self) -> float:
+        """Any event fits in a square with twice this side [fm].
+
+        For p <= 0, T_R vanishes outside either nucleus. For p > 0 it also covers the nucleons that it hits.
+        """
+        widths = THICKNESS_CUT + (COLLISION_REACH if self.p > 0 else 0.0) + 1.0  # one to spare
+        return min(nucleus.extent for nucleus in self.nuclei) + widths * self.width
+
+    def identity(self) -> dict[str, Any]:
+        """All that sets this model apart from others."""
+        return {
+            "projectile": self.nuclei[0].identity(),
+            "target": self.nuclei[1].identity(),
+            "p": self.p,
+            "k": self.k,
+            "nucleon_width": self.width,
+            "cross_section": self.cross_section,
+            "b_max": round(self.b_max, 6),
+        }
+
+
+def trento_model(collision: Collision, initial: InitialSettings) -> Trento:
+    """Find the nuclei and fit the cross section. Raises InputError where that cannot be done."""
+    projectile, target = (_nucleus(role, collision, initial) for role in ("projectile", "target"))
+    if collision.mass_number not in (None, projectile.mass_number, target.mass_number):
+        raise InputError(
+            f"collision.mass_number = {collision.mass_number}, but the nuclei have {projectile.mass_number} "
+            f"and {target.mass_number} nucleons. Remove it: only a raw file whose name gives none needs it."
+        )
+    sigma, width = collision.sigma_nn, initial.nucleon_width
+    return Trento((projectile, target), initial.p, initial.k, width, sigma, _opacity(sigma, width))
+
+
+def _nucleus(role: str, collision: Collision, initial: InitialSettings) -> Nucleus:
+    try:
+        nucleus = find_nucleus(getattr(collision, role), collision.mass_number)
+    except InputError as error:
+        raise InputError(f"collision.{role}: {error}") from None
+    if isinstance(nucleus, WoodsSaxon):
+        return replace(nucleus, hard_core=max(nucleus.hard_core, initial.min_distance))
+    return nucleus
+
+
+def _opacity(cross_section: float, width: float) -> float:
+    """Solve for the opacity at which the collision probability integrates to the cross section."""
+    reach = COLLISION_REACH**2 / 4
+
+    def excess(log_opacity: float) -> float:
+        integral = reach + exp1(math.exp(log_opacity)) - exp1(math.exp(log_opacity - reach))
+        return float(4 * math.pi * width**2 * integral - cross_section)
+
+    if excess(12.0) <= 0:
+        least = math.sqrt(cross_section / math.pi) / COLLISION_REACH + 0.01
+        raise InputError(
+            f"Nucleons of initial.nucleon_width = {width:g} fm are too small to have a cross section of "
+            f"{cross_section:.3g} fm^2. Use a width of at least {least:.2f} fm."
+        )
+    return math.exp(brentq(excess, -10.0, 12.0))

@@ -1,0 +1,140 @@
+"""TRENTo events of one centrality class. Importing this module imports Taichi."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hydrotui_engine.kernels.device import Device
+from hydrotui_engine.seeds import Purpose, stream_keys
+from hydrotui_engine.stages.initial.centrality import (
+    SAMPLE_EVENTS,
+    WHOLE_SAMPLE,
+    CentralityClass,
+    cached_sample,
+    centrality_class,
+    group_counts,
+)
+from hydrotui_engine.stages.initial.geometry import beta2
+from hydrotui_engine.stages.initial.kernels.trento import Collider, Tickets
+from hydrotui_engine.stages.initial.nuclei import Configurations
+from hydrotui_engine.stages.initial.settings import Collision, InitialSettings
+from hydrotui_engine.stages.initial.trento import trento_model
+from hydrotui_engine.states.profiles import Profiles
+
+# Events are selected and measured at this step, in nucleon widths, whatever the hydro's step is.
+_MEASURING_STEP = 0.4
+_ROLES = ("projectile", "target")
+
+
+def minimum_bias(collider: Collider, count: int, *, shape: bool = True) -> dict[str, NDArray[np.float64]]:
+    """The first `count` collisions of the fixed minimum-bias stream, as `Collider.collide` gives them.
+
+    Its impact parameters are spread evenly, which makes percentiles steadier than independent draws would.
+    """
+    key = stream_keys(0, [0], Purpose.MINIMUM_BIAS)
+    batches: list[dict[str, NDArray[np.float64]]] = []
+    found = 0
+    while found < count:
+        numbers = len(batches) * collider.capacity + np.arange(collider.capacity)
+        candidates = collider.collide(_tickets(key, numbers), shape=shape, even_b=True)
+        candidates["candidate"] = numbers.astype(np.float64)
+        collided = candidates["npart"] > 0
+        batches.append({name: column[collided] for name, column in candidates.items()})
+        found += int(collided.sum())
+    return {name: np.concatenate([batch[name] for batch in batches])[:count] for name in batches[0]}
+
+
+class TrentoSource:
+    """Event k is the first candidate of the stream (seed, k) that collides and falls in the class."""
+
+    def __init__(self, collision: Collision, initial: InitialSettings, step: float, device: Device) -> None:
+        self._collision, self._step, self._device = collision, step, device
+        self._model = trento_model(collision, initial)
+        self._collider = Collider(self._model, _MEASURING_STEP * self._model.width, device)
+
+    def profiles(self, seed: int, indices: Sequence[int]) -> Profiles:
+        half = self._collider.half_points(self._step)
+        values = self._device.reals(len(indices), 2 * half + 1, 2 * half + 1)
+        tickets, size = self._select(seed, indices), self._collider.profile_capacity(self._step)
+        properties = []
+        for first in range(0, len(tickets), size):
+            properties += self._measure(tickets[first : first + size])
+            self._collider.draw(self._step, values, first)
+        return Profiles(values, self._step, -half * self._step, -half * self._step, "entropy", properties)
+
+    def properties(self, seed: int, indices: Sequence[int]) -> list[dict[str, float]]:
+        tickets, size = self._select(seed, indices), self._collider.capacity
+        return [row for first in range(0, len(tickets), size) for row in self._measure(tickets[first:][:size])]
+
+    def mean_mult(self) -> float:
+        mult, _ = self._sample
+        return float(mult[self._class.holds(mult)].mean())
+
+    def describe(self) -> dict[str, Any]:
+        described = {"model": "trento", **self._model.identity()}
+        for role, nucleus in zip(_ROLES, self._model.nuclei, strict=True):
+            origin = nucleus.provenance() if isinstance(nucleus, Configurations) else {}
+            described[role] = {"name": getattr(self._collision, role), **nucleus.identity(), **origin}
+        if self._class != WHOLE_SAMPLE:
+            mult, candidates = self._sample
+            described["minimum_bias_groups"] = group_counts(mult, candidates, self._class)
+        return described | {
+            "centrality": list(self._collision.centrality),
+            "mult_edges": [e if math.isfinite(e) else None for e in (self._class.lower, self._class.upper)],
+            "minimum_bias_events": SAMPLE_EVENTS,
+        }
+
+    @functools.cached_property
+    def _sample(self) -> NDArray[np.float64]:
+        # Devices round differently. Each has its own sample, so that a warm cache selects as a cold one does.
+        identity = self._model.identity() | {"device": asdict(self._device)}
+
+        def make() -> NDArray[np.float64]:
+            sample = minimum_bias(self._collider, SAMPLE_EVENTS, shape=False)
+            return np.stack([sample["mult"], sample["candidate"]])
+
+        return cached_sample(identity, make)
+
+    @functools.cached_property
+    def _class(self) -> CentralityClass:
+        if self._collision.centrality == (0, 100):
+            return WHOLE_SAMPLE
+        return centrality_class(self._sample[0], self._collision.centrality)
+
+    def _select(self, seed: int, indices: Sequence[int]) -> Tickets:
+        """The ticket of each event. How many candidates are tried at once changes only the time taken."""
+        tickets = _tickets(stream_keys(seed, indices, Purpose.INITIAL_STATE), np.zeros(1, dtype=int))
+        lower, upper = self._collision.centrality
+        # A CPU pays for each candidate tried beyond the chosen one; a GPU pays for each launch.
+        worthwhile = math.ceil((50 if self._device.backend == "cpu" else 1000) / (upper - lower))
+        capacity, pending = self._collider.capacity, np.arange(len(tickets))
+        while pending.size:
+            now, later = pending[:capacity], pending[capacity:]
+            tries = min(worthwhile, capacity // len(now))
+            trial = np.repeat(tickets[now], tries, axis=0)
+            trial[:, 2] += np.tile(np.arange(tries, dtype=np.uint32), len(now))
+            candidates = self._collider.collide(trial, shape=False)
+            fits = ((candidates["npart"] > 0) & self._class.holds(candidates["mult"])).reshape(-1, tries)
+            found = fits.any(axis=1)
+            tickets[now, 2] += np.where(found, fits.argmax(axis=1), tries).astype(np.uint32)
+            pending = np.concatenate([now[~found], later])
+        return tickets
+
+    def _measure(self, tickets: Tickets) -> list[dict[str, float]]:
+        columns = self._collider.collide(tickets, shape=True)
+        nuclei = zip(_ROLES, self._collider.nuclei(), strict=True)
+        deformed = {f"beta2_{role}": beta2(positions) for role, positions in nuclei if positions.shape[1] > 1}
+        if len(deformed) == 2:
+            columns["beta2"] = np.mean(list(deformed.values()), axis=0)
+        columns |= deformed
+        return [dict(zip(columns, row, strict=True)) for row in np.stack(list(columns.values()), 1).tolist()]
+
+
+def _tickets(keys: NDArray[np.uint32], numbers: NDArray[np.integer[Any]]) -> Tickets:
+    """Tickets from keys (n, 2) and candidates' numbers (n,); either may be a single one."""
+    return np.stack(np.broadcast_arrays(keys[:, 0], keys[:, 1], numbers.astype(np.uint32)), axis=1)

@@ -1,0 +1,140 @@
+"""Cooper-Frye sampling: dN = g max(p.dSigma, 0) f d^3p / ((2 pi)^3 E), by rejection in the fluid's rest frame.
+
+Trials come from an envelope above the distribution, as a Poisson process, so that the hadrons which pass
+are Poisson-distributed too, with no yield ever integrated.
+"""
+
+from typing import Any
+
+import taichi as ti
+
+from hydrotui_engine.kernels import random
+from hydrotui_engine.kernels.lanes import Array, Value, dot, element, parallel_on_gpu, real, sqrt, traced
+from hydrotui_engine.stages.hydro.kernels.cell import Vector, shear_tensor
+from hydrotui_engine.states.hadron_layout import ELEMENT, ETA, MADE, OF_EVENT, PX, SAMPLE, SPECIES, STREAM_A, STREAM_B
+from hydrotui_engine.states.surface_layout import BULK, CELL_LABEL, EVENT, FLOW, NORMAL, POSITION, SHEAR, TIME_LABEL
+
+# Columns of the tables of stages/particlization/thermal_table.py.
+SHARE, ALIAS, MASS, SIGN, BIN_WIDTH, ROW = range(6)
+HEIGHT = 2
+
+Correction: Any = ti.types.struct(inverse_temperature=float, shear=float, bulk=float, cs2=float)
+
+
+def read(elements, i, first: int, count: int) -> Vector:
+    return [real(element(elements, i, first + k)) for k in range(count)]
+
+
+@traced
+def _rest_frame_normal(elements, i) -> tuple[Value, Vector, Value, Vector]:
+    """(gamma, u^i, dSigma_0, dSigma_i), the last two in the rest frame: p.dSigma = E dSigma_0 + p_i dSigma_i."""
+    u, (timelike, *spacelike) = read(elements, i, FLOW, 3), read(elements, i, NORMAL, 4)
+    gamma, overlap = sqrt(1.0 + dot(u, u)), dot(u, spacelike)
+    along = timelike + overlap / (gamma + 1.0)
+    return (
+        gamma,
+        u,
+        gamma * timelike + overlap,
+        [n + along * component for n, component in zip(spacelike, u, strict=True)],
+    )
+
+
+@traced
+def _rest_frame_shear(elements, i) -> Vector:
+    """pi^ij in the rest frame, as xx, yy, zz, and twice xy, xz, yz."""
+    u = read(elements, i, FLOW, 3)
+    gamma = sqrt(1.0 + dot(u, u))
+    pi = shear_tensor(read(elements, i, SHEAR, 5), [component / gamma for component in u])
+    w = [component / (gamma + 1.0) for component in u]
+
+    def at_rest(i: int, j: int) -> Value:
+        return pi[i + 1][j + 1] - w[i] * pi[0][j + 1] - w[j] * pi[0][i + 1] + w[i] * w[j] * pi[0][0]
+
+    return [at_rest(0, 0), at_rest(1, 1), at_rest(2, 2), *(2.0 * at_rest(*ij) for ij in ((0, 1), (0, 2), (1, 2)))]
+
+
+@ti.func
+def boost(gamma, ux, uy, uz, energy, px, py, pz):
+    """The momentum, seen from the frame in which the rest frame moves with u."""
+    push = energy + (ux * px + uy * py + uz * pz) / (gamma + 1.0)
+    return px + push * ux, py + push * uy, pz + push * uz
+
+
+@ti.func
+def _pick(stream: ti.template(), count):
+    """A uniform integer below `count`."""
+    return ti.min(ti.i32(random.uniform(stream) * count), count - 1)
+
+
+@ti.kernel
+def sample(
+    elements: Array,
+    element_labels: Array,
+    count: ti.i32,
+    keys: Array,
+    samples: Array,
+    species_table: Array,
+    bins: Array,
+    trial_density: float,
+    df: Correction,
+    boost_invariant: ti.i32,
+    momenta: Array,
+    labels: Array,
+    counts: Array,
+):
+    """Append each element's hadrons, for `samples[event]` collisions. Those beyond the room are only counted."""
+    parallel_on_gpu()
+    for i in range(count):
+        event = element_labels[i, EVENT]
+        gamma, u, timelike, normal = _rest_frame_normal(elements, i)
+
+        # f is even in p, so each trial offers both p and -p. This bounds the mean of their p.dSigma / E.
+        slope = ti.sqrt(normal[0] ** 2 + normal[1] ** 2 + normal[2] ** 2)
+        flux_bound = ti.max(timelike, 0.5 * (timelike + slope))
+        correction_bound = 2.0 if df.shear != 0.0 or df.bulk != 0.0 else 1.0
+        trials_left = samples[event] * trial_density * flux_bound * correction_bound
+
+        stream = random.branch(keys[event, 0], keys[event, 1], element_labels[i, CELL_LABEL])
+        stream = random.branch(stream.a, stream.b, element_labels[i, TIME_LABEL])
+        trials_left += ti.log(random.uniform(stream))
+        if samples[event] > 0 and trials_left > 0.0:
+            pi = _rest_frame_shear(elements, i)
+            while trials_left > 0.0:
+                trials_left += ti.log(random.uniform(stream))
+
+                species = _pick(stream, species_table.shape[0])
+                if random.uniform(stream) > species_table[species, SHARE]:
+                    species = ti.i32(species_table[species, ALIAS])
+                mass, sign = species_table[species, MASS], species_table[species, SIGN]
+                row = ti.i32(species_table[species, ROW])
+                k = _pick(stream, bins.shape[1])
+                if random.uniform(stream) > bins[row, k, SHARE]:
+                    k = ti.i32(bins[row, k, ALIAS])
+                p = (k + random.uniform(stream)) * species_table[species, BIN_WIDTH]
+                nx, ny, nz = random.direction(stream)
+
+                energy = ti.sqrt(mass * mass + p * p)
+                f0 = 1.0 / (ti.exp(energy * df.inverse_temperature) + sign)
+                nn_pi = nx * (nx * pi[0] + ny * pi[3] + nz * pi[4]) + ny * (ny * pi[1] + nz * pi[5]) + nz * nz * pi[2]
+                bulk = df.bulk * elements[i, BULK] * (p * p / (3.0 * energy) - df.cs2 * energy)
+                correction = ti.math.clamp((1.0 - sign * f0) * (df.shear * p * p * nn_pi + bulk), -1.0, 1.0)
+                weight = p * p * f0 * (1.0 + correction)
+                sideways = p / energy * (nx * normal[0] + ny * normal[1] + nz * normal[2])
+                forward, backward = ti.max(timelike + sideways, 0.0), ti.max(timelike - sideways, 0.0)
+
+                level = random.uniform(stream) * bins[row, k, HEIGHT] * correction_bound * 2.0 * flux_bound
+                if level < weight * (forward + backward):
+                    if level >= weight * forward:
+                        p = -p
+                    momentum = boost(gamma, u[0], u[1], u[2], energy, p * nx, p * ny, p * nz)
+                    eta = random.uniform(stream) - 0.5 if boost_invariant else elements[i, POSITION + 3]
+                    collision = _pick(stream, samples[event])
+                    own = random.branch(stream.a, stream.b, 0)
+                    n = ti.atomic_add(counts[MADE], 1)
+                    if n < momenta.shape[0]:
+                        for axis in ti.static(range(3)):
+                            momenta[n, PX + axis] = momentum[axis]
+                        momenta[n, ETA] = eta
+                        labels[n, SPECIES], labels[n, OF_EVENT] = species, event
+                        labels[n, ELEMENT], labels[n, SAMPLE] = i, collision
+                        labels[n, STREAM_A], labels[n, STREAM_B] = ti.i32(own.a), ti.i32(own.b)

@@ -1,0 +1,1 @@
+"""Pre-equilibrium turns an initial profile into the fluid with which the hydro starts."""

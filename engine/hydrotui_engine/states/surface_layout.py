@@ -1,0 +1,34 @@
+"""The freeze-out surfaces of a batch on the device: one row of reals and one of labels to an element."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hydrotui_engine.kernels.device import DeviceArray
+from hydrotui_engine.stages.hydro.kernels.scheme import SHEAR_NAMES
+
+# Columns of reals: tau, x, y, eta_s; dSigma_mu; the fluid's state. Frame and units are those of `Surface`.
+POSITION, NORMAL, STATE = 0, 4, 8
+STATE_NAMES = ("ux", "uy", "uz", *SHEAR_NAMES, "Pi")
+FLOW, SHEAR, BULK = STATE, STATE + 3, STATE + 8
+COLUMNS = STATE + len(STATE_NAMES)
+
+# Columns of labels. The last two name the element's cell, and so its random stream, whatever its row.
+EVENT, CELL_LABEL, TIME_LABEL = range(3)
+LABELS = 3
+
+
+@dataclass(frozen=True)
+class DeviceSurfaces:
+    """The first `count` rows are in use, with the events mixed. They last until the next evolution."""
+
+    elements: DeviceArray
+    labels: DeviceArray
+    count: int
+    volumes: NDArray[np.float64]  # the integral of u.dSigma for each event [fm^3]
+    energies: NDArray[np.float64]  # and of T^{tau mu} dSigma_mu [GeV]
+    temperature: float  # GeV
+    energy_density: float  # GeV/fm^3
+    pressure: float  # GeV/fm^3
+    boost_invariant: bool

@@ -1,0 +1,1 @@
+"""This package turns a study's events into results, reports and exports."""

@@ -1,0 +1,50 @@
+"""Lists of hadrons for other programs, in which every list is one whole collision of equal weight."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from hydrotui_engine.events import Event
+from hydrotui_engine.moments import COUNT
+from hydrotui_engine.observables import Analysis
+from hydrotui_engine.physics import Physics
+from hydrotui_engine.states.particles import Particles
+from hydrotui_engine.studies.runner.tasks import has_hadrons
+
+TRACKER_ETA = 2.5  # the acceptance of ATLAS and CMS, which a boost-invariant list always fills
+
+
+class ParticleLists:
+    """Gives each of the `events` the same number of lists. Small events have more oversamples, and would weigh more."""
+
+    def __init__(self, physics: Physics, analysis: Analysis, seed: int, events: Iterable[Event]) -> None:
+        self._hydro, self._seed = physics.hydro, seed
+        reach = max(TRACKER_ETA, analysis.eta_max, abs(analysis.rapidity) + (analysis.rapidity_window or 1) / 2)
+        self._units = math.ceil(2 * reach) if physics.hydro.dimensions == 2 else None
+        fewest, largest = math.inf, 0.0
+        for event in events:
+            if event.moments is not None and has_hadrons(event):
+                fewest = min(fewest, event.moments.samples)
+                largest = max(largest, float(event.moments.sums[..., COUNT].sum()) / event.moments.samples)
+        self._count = max(1, int(fewest // (self._units or 1))) if largest else 1
+        # A collision has fewer thermal hadrons than three times its charged ones, with or without decays.
+        hadrons = math.ceil((self._units or 1) * (3 * largest + 30))
+        freezeout = physics.freezeout.model_copy(update={"hadrons": max(hadrons, physics.freezeout.hadrons)})
+        self.oversampled = physics.model_copy(update={"freezeout": freezeout})  # for an event that does not suffice
+
+    def suffices(self, event: Event) -> bool:
+        """Return whether the event has the oversamples for its lists."""
+        return event.moments is None or not has_hadrons(event) or event.moments.samples >= (self._units or 1)
+
+    def of(self, event: Event) -> Particles:
+        """Return the event's hadrons, with a `sample` for each list."""
+        assert event.particles is not None
+        eta_step = 0.0 if self._units else self._hydro.eta_step  # a boost-invariant event is spread already
+        apart = event.particles.spread(self._hydro.step, eta_step, np.random.default_rng([self._seed, event.index]))
+        return apart.collisions(self._count, self._units)
+
+    def describe(self) -> str:
+        """Return a sentence on what the lists hold."""
+        reach = f" They are boost invariant within |y| < {self._units / 2:g}, and empty beyond." if self._units else ""
+        return f"Each hydro event gives {self._count} OSCAR event{'s' if self._count > 1 else ''}.{reach}"

@@ -1,0 +1,110 @@
+"""The particles and surfaces of a study's events: as kept, or made again from the seed."""
+
+import contextlib
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hydrotui_engine.errors import HydrotuiError, InputError
+from hydrotui_engine.events import Event
+from hydrotui_engine.hadrons.table import hadron_table
+from hydrotui_engine.machine import backends
+from hydrotui_engine.machine.workers import child_environment
+from hydrotui_engine.physics import Physics
+from hydrotui_engine.revision import PHYSICS_REVISION
+from hydrotui_engine.studies.definition.inputs import Digests
+from hydrotui_engine.studies.folder import StudyFolder
+from hydrotui_engine.studies.runner.pool import WORKER_COMMAND, Pool
+from hydrotui_engine.studies.runner.tasks import Engine
+
+
+@dataclass(frozen=True)
+class _Remake:
+    physics: Physics
+    seed: int
+    index: int
+    surface: bool
+    particles: bool
+
+    def perform(self, engine: Engine) -> Event:
+        chain = engine.chain(self.physics)
+        return chain.run(self.seed, [self.index], keep_surface=self.surface, keep_particles=self.particles)[0]
+
+
+class Remaker:
+    """Starts one worker when the first event needs it. Use it through `remaking`."""
+
+    def __init__(self, folder: StudyFolder, backend: backends.BackendChoice | None, logs: Path) -> None:
+        self.differing: dict[str, list[int]] = {}  # by variant, events that did not come out as stored
+        self._folder, self._backend, self._logs = folder, backend, logs
+        self._provenance = folder.provenance()["variants"]
+        self._digests = Digests()
+        self._pool: Pool | None = None
+
+    def complete(self, variant: str, stored: Event, *, surface: bool, particles: bool) -> Event:
+        """The stored event with its surface or particles."""
+        if not (surface and stored.surface is None) and not (particles and stored.particles is None):
+            return stored
+        event = self.remake(variant, stored.index, self._folder.physics(variant), surface=surface, particles=particles)
+        assert event.moments is not None and stored.moments is not None
+        if not np.allclose(event.moments.sums, stored.moments.sums, rtol=1e-4, atol=1e-2):
+            self.differing.setdefault(variant, []).append(stored.index)
+        return event
+
+    def remake(
+        self, variant: str, index: int, physics: Physics, *, surface: bool = False, particles: bool = True
+    ) -> Event:
+        """Run the variant's event again, with these settings."""
+        self._check_inputs(variant, physics)
+        if self._pool is None:
+            probe = backends.choose(self._backend or physics.hydro.backend)
+            self._pool = Pool(probe, [child_environment()], self._logs, WORKER_COMMAND)
+        event = self._pool.call(_Remake(physics, self._folder.seed, index, surface, particles))
+        if event.failure:
+            raise HydrotuiError(f"Event {index} of {variant} failed when made again: {event.failure}")
+        return event
+
+    def folder_name(self, variant: str) -> str:
+        """The variant's name in the study's folder, which is safe in a path."""
+        return Path(self._provenance[variant]["folder"]).name
+
+    def close(self, *, orderly: bool) -> None:
+        if self._pool is not None:
+            if orderly:
+                self._pool.dismiss()
+                self._pool.wait()
+            self._pool.kill()
+
+    def _check_inputs(self, variant: str, physics: Physics) -> None:
+        made = self._provenance[variant]
+        if made["physics_revision"] != PHYSICS_REVISION:
+            raise InputError(
+                f"The events of {variant} cannot be made again: hydrotui's physics revision was "
+                f"{made['physics_revision']} and is now {PHYSICS_REVISION}. Use the version that ran them."
+            )
+        now = self._digests.of(physics) | {"the hadron table": hadron_table().name}
+        for name, then in (made["inputs"] | {"the hadron table": made["hadron_table"]}).items():
+            if now.get(name) != then:
+                raise InputError(
+                    f"The events of {variant} cannot be made again: {name} has changed since they were run. "
+                    "Restore it, or run the study in a new folder."
+                )
+
+
+@contextlib.contextmanager
+def remaking(folder: StudyFolder, backend: backends.BackendChoice | None) -> Iterator[Remaker]:
+    logs = Path(tempfile.mkdtemp(prefix="hydrotui-export-"))
+    remaker = Remaker(folder, backend, logs)
+    try:
+        yield remaker
+    except BaseException:
+        remaker.close(orderly=False)
+        with contextlib.suppress(OSError):
+            logs.rmdir()  # stays if it holds a log, to which the error may point
+        raise
+    remaker.close(orderly=True)
+    shutil.rmtree(logs)

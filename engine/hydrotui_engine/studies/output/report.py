@@ -1,0 +1,88 @@
+"""The report of a study's folder."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from hydrotui_engine.config.tables import dotted, flatten
+from hydrotui_engine.errors import InputError
+from hydrotui_engine.observables import Analysis
+from hydrotui_engine.observables.curves import CURVES
+from hydrotui_engine.reporting.findings import Findings
+from hydrotui_engine.reporting.report import compose_report
+from hydrotui_engine.studies.definition.keys import study_keys
+from hydrotui_engine.studies.folder import StudyFolder
+from hydrotui_engine.studies.output.destination import Destination
+from hydrotui_engine.studies.output.measured import folder_measurements
+from hydrotui_engine.studies.output.results import Results
+from hydrotui_engine.studies.storage.status import Status
+
+
+@dataclass(frozen=True)
+class Report:
+    path: Path  # of the Markdown
+    figures: list[Path]
+    notes: list[str]
+
+
+def write_report(
+    folder: StudyFolder, out: Path | None = None, overrides: Iterable[str] = (), reference: str | None = None
+) -> Report:
+    """Write report.md and its figures to `out`, by default the folder's report/.
+
+    `overrides` and `reference` are those of `StudyFolder.results`.
+    """
+    usual = folder.path / "report"
+    ours = out is None or out.resolve() == usual.resolve()
+    return report_findings(gather_findings(folder, overrides, reference), out or usual, ours=ours)
+
+
+def report_findings(findings: Findings, out: Path, opening: str = "", *, ours: bool = True) -> Report:
+    """Write the report to the `Destination` of `out` and `ours`. The Markdown `opening` goes before its tables."""
+    for table in findings.analysis.measured:
+        if table.observable not in (*findings.descriptions, *(curve.name for curve in CURVES)):
+            raise InputError(f"analysis.measured: there is no observable {table.observable!r}. Check its name.")
+    measured = folder_measurements(findings.provenance, findings.analysis)
+    notes = [*findings.results["notes"], *measured.notes]
+    findings = replace(findings, results={**findings.results, "notes": notes})
+    destination = Destination(out, ours=ours)
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = Path(scratch)
+        text, drawn = compose_report(findings, measured.shown, draft, opening)
+        (draft / "report.md").write_bytes(text.encode())
+        names = [*(path.relative_to(draft).as_posix() for path in drawn), "report.md"]
+        destination.require(names)
+        for name in names:
+            with destination.write(name) as partial:
+                shutil.copyfile(draft / name, partial)
+    *figures, report = (destination.path / name for name in names)
+    return Report(report, figures, [*notes, *destination.notes])
+
+
+def gather_findings(folder: StudyFolder, overrides: Iterable[str], reference: str | None) -> Findings:
+    status = folder.status()
+    return findings_of(folder, folder.collect(overrides, reference, status), status)
+
+
+def findings_of(folder: StudyFolder, results: Results, status: Status) -> Findings:
+    provenance = folder.provenance()
+    return Findings(
+        results=results.document,
+        summaries=results.summaries,
+        validated=[name for name, variant in status.variants.items() if variant.deepest_tier == len(status.tiers)],
+        analysis=Analysis.model_validate(results.document["analysis"]),
+        settings={name: _settings(made) for name, made in provenance["variants"].items()},
+        units={key.name: key.unit for key in study_keys()},
+        provenance=provenance,
+        ensembles=results.ensembles,
+    )
+
+
+def _settings(made: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are set, with the normalisation really used."""
+    settings = {dotted(key): value for key, value in flatten(made["settings"]).items()}
+    settings["initial.norm"] = made["norm"]
+    return {key: value for key, value in settings.items() if value is not None}

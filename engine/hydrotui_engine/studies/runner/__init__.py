@@ -1,0 +1,1 @@
+"""This package runs a study: the launcher, its workers, tuning, validation and production."""

@@ -1,0 +1,102 @@
+"""What a run takes for granted while it lasts: the revision of the numerics, and its input files' content.
+
+A worker may start, or load a file, days after the launch. It then checks that it has what was planned.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, Unpack
+
+from hydrotui_engine.errors import HydrotuiError
+from hydrotui_engine.events import Event, Extras
+from hydrotui_engine.physics import Physics
+from hydrotui_engine.revision import PHYSICS_REVISION
+from hydrotui_engine.studies.definition.inputs import Digests
+from hydrotui_engine.studies.runner.tasks import Chain, Engine, Source
+from hydrotui_engine.studies.storage.plan import Plan
+
+_KEPT = "Nothing made with it was stored, and the earlier events are kept."
+
+
+@dataclass(frozen=True)
+class PlannedInputs:
+    revision: int
+    digests: dict[tuple[str, str], str]  # by key, and the path or name that it holds
+
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        recipes = [recipe for each in plan.variants for recipe in (each.recipe, each.tuned_on) if recipe]
+        digests = {_named(each.physics, key): digest for each in recipes for key, digest in each.inputs.items()}
+        return cls(recipes[0].revision, digests)
+
+    def check(self, physics: Physics) -> None:
+        if self.revision != PHYSICS_REVISION:
+            raise HydrotuiError(
+                f"hydrotui has changed since the launch: its physics revision was {self.revision} and is now "
+                f"{PHYSICS_REVISION}. {_KEPT} Install the earlier version to resume, or run into a new folder."
+            )
+        for key, digest in Digests().of(physics).items():
+            if digest != self.digests[named := _named(physics, key)]:
+                raise HydrotuiError(
+                    f"{named[1]} ({key}) has changed since the launch. {_KEPT} "
+                    "Restore it to resume, or run into a new folder."
+                )
+
+
+class CheckedEngine:
+    """Checks the premises whenever the engine has loaded something anew, and before that is used."""
+
+    def __init__(self, engine: Engine, premises: PlannedInputs) -> None:
+        self._engine, self._premises = engine, premises
+        self._checked: dict[str, object] = {}
+
+    @property
+    def made_by(self) -> dict[str, str]:
+        return self._engine.made_by
+
+    def chain(self, physics: Physics) -> Chain:
+        chain = self._engine.chain(physics)
+        self._check("chain", physics)
+        return _CheckedChain(chain, lambda: self._check("chain", physics))
+
+    def source(self, physics: Physics) -> Source:
+        source = self._engine.source(physics)
+        self._check("source", physics)
+        return source
+
+    def _check(self, part: str, physics: Physics) -> None:
+        state = physics, _stamp(physics.initial.path)
+        if self._checked.pop(part, None) != state:
+            self._premises.check(physics)
+        self._checked[part] = state
+
+
+@dataclass(frozen=True)
+class _CheckedChain:
+    """A file of initial states is read event by event, so it is checked again before events are handed on."""
+
+    chain: Chain
+    check: Callable[[], None]
+
+    @property
+    def batch_size(self) -> int:
+        return self.chain.batch_size
+
+    def run(self, seed: int, indices: Sequence[int], **extras: Unpack[Extras]) -> list[Event]:
+        try:
+            return self.chain.run(seed, indices, **extras)
+        finally:
+            self.check()  # also after an error, of which a changed file would be the cause
+
+
+def _stamp(path: str | None) -> tuple[int, ...]:
+    if path is None:
+        return ()
+    status = Path(path).stat()
+    return status.st_ino, status.st_ctime_ns, status.st_size
+
+
+def _named(physics: Physics, key: str) -> tuple[str, str]:
+    return key, operator.attrgetter(key)(physics)

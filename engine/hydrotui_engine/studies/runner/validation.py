@@ -1,0 +1,175 @@
+"""Tiers 2 to 4 of one variant, judged on its first events. Those count as production events."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from hydrotui_engine.errors import HydrotuiError
+from hydrotui_engine.events import Diagnostics, Event
+from hydrotui_engine.machine.files import read_json, write_json
+from hydrotui_engine.observables import Analysis, Ensemble
+from hydrotui_engine.studies.runner import log as logbook
+from hydrotui_engine.studies.runner.pool import Pool
+from hydrotui_engine.studies.runner.tasks import ProduceAndDraw, has_hadrons
+from hydrotui_engine.studies.storage.layout import VariantFiles
+from hydrotui_engine.studies.storage.status import Frozen, Outcome, Tier, tier
+
+ENERGY_BALANCE = 0.03
+EDGE_DISTANCE = 1.0  # fm
+REGULATED_SHARE, NOTABLE_REGULATED_SHARE = 0.25, 0.05
+SHEAR_INVERSE_REYNOLDS, BULK_INVERSE_REYNOLDS = 0.6, 0.75
+KNUDSEN = 2.0
+NEGATIVE_PRESSURE_SHARE = 0.04
+HADRON_ENERGY = 0.05  # beyond three times the noise of sampling
+VALIDATION_EVENTS = 3  # events asked, when the first fails or is outside a limit
+
+
+class Validation(Frozen):
+    tiers: tuple[Tier, Tier, Tier, Tier] = (tier(1), tier(2), tier(3), tier(4))
+
+    @property
+    def passed(self) -> bool:
+        return all(each.outcome == "passed" for each in self.tiers)
+
+
+def read_validation(files: VariantFiles) -> Validation:
+    return read_json(files.validation, Validation) or Validation()
+
+
+class TierLog:
+    """Writes each tier of a variant to its folder as it happens."""
+
+    def __init__(self, variant: str, files: VariantFiles, environment: Tier) -> None:
+        self._variant, self._files = variant, files
+        self._tiers = [environment, tier(2), tier(3), tier(4)]
+
+    def note(self, number: int, outcome: Outcome, evidence: str) -> bool:
+        self._tiers[number - 1] = tier(number, outcome, evidence)
+        if outcome != "running":
+            logbook.log(f"{self._variant}: {self._tiers[number - 1]}")
+        self._files.folder.mkdir(parents=True, exist_ok=True)
+        write_json(self._files.validation, Validation.model_validate({"tiers": self._tiers}))
+        return outcome == "passed"
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    event: Event  # as read back from the disk
+    figure: Path | str  # or why there is none
+
+
+def validate(task: Callable[[int], ProduceAndDraw], events: int, at_once: int, pool: Pool, log: TierLog) -> bool:
+    """Whether production may start. The events are run anew: a file found in the folder proves nothing."""
+    candidates = _candidates(task, events, at_once, pool)
+    first = _first_output(candidates, log)
+    return bool(first and _observable(first, task(0).analysis, log) and _physics(first.event, candidates, log))
+
+
+def breaches(diagnostics: Diagnostics) -> dict[str, str]:
+    """Each limit of tier 4 that an event is outside of, with the remedy.
+
+    A NaN of the hydro is outside. One of the surface or the hadrons was not measured.
+    """
+    found = {}
+    if not abs(diagnostics.energy_balance) <= ENERGY_BALANCE:
+        found[f"energy balance within {ENERGY_BALANCE:.0%}"] = "use a smaller hydro.step or hydro.eta_step"
+    if not diagnostics.edge_distance >= EDGE_DISTANCE:
+        found[f"hot matter at least {EDGE_DISTANCE:g} fm from the edge"] = "check the initial state's extent"
+    if not diagnostics.regulated_share < REGULATED_SHARE:
+        found[f"regulated share below {REGULATED_SHARE:.0%}"] = "lower the viscosities, or start at a later tau0"
+    if diagnostics.shear_inverse_reynolds > SHEAR_INVERSE_REYNOLDS:
+        found[f"shear inverse Reynolds number below {SHEAR_INVERSE_REYNOLDS:g}"] = "lower hydro.shear"
+    if diagnostics.knudsen > KNUDSEN:
+        found[f"shear relaxation time below {KNUDSEN:g} lifetimes"] = "lower hydro.shear"
+    if diagnostics.bulk_inverse_reynolds > BULK_INVERSE_REYNOLDS:
+        found[f"bulk inverse Reynolds number below {BULK_INVERSE_REYNOLDS:g}"] = "lower hydro.bulk"
+    if diagnostics.negative_pressure_share > NEGATIVE_PRESSURE_SHARE:
+        found[f"negative pressure on under {NEGATIVE_PRESSURE_SHARE:.0%} of the surface"] = "lower hydro.bulk"
+    if abs(diagnostics.hadron_energy_balance) > HADRON_ENERGY + 3 * diagnostics.hadron_energy_error:
+        found[f"energy of the hadrons within {HADRON_ENERGY:.0%} of the surface's"] = (
+            "use a hydro.eos that is the hadron gas at freezeout.temperature, or lower hydro.bulk"
+        )
+    return found
+
+
+def _candidates(task: Callable[[int], ProduceAndDraw], events: int, at_once: int, pool: Pool) -> Iterator[_Candidate]:
+    for start in range(0, events, at_once):
+        for record, figure in pool.map(map(task, range(start, min(start + at_once, events)))):
+            (event,) = record.read(record.indices)
+            yield _Candidate(event, figure)
+
+
+def _first_output(candidates: Iterator[_Candidate], log: TierLog) -> _Candidate | None:
+    failed: list[Event] = []
+    empty = 0
+    for candidate in candidates:
+        event = candidate.event
+        if has_hadrons(event):
+            earlier = f"; {len(failed)} failed before it ({failed[0].failure})" if failed else ""
+            earlier += f"; {empty} before it had no hot matter" if empty else ""
+            span = f"from tau = {event.diagnostics.tau_start:.3g} to {event.diagnostics.lifetime:.3g} fm"
+            log.note(2, "passed", f"event {event.index} ran {span}, and its hadrons were stored and read back{earlier}")
+            return candidate
+        failed += [event] * (event.failure is not None)
+        empty += event.failure is None
+        if len(failed) == VALIDATION_EVENTS:
+            break
+    if failed:
+        log.note(2, "failed", f"{len(failed)} of {len(failed) + empty} events failed: {failed[0].failure}")
+    else:
+        advice = "Raise the normalisation, or choose a more central class."
+        log.note(2, "failed", f"no event of {empty} had matter above the freeze-out temperature. {advice}")
+    return None
+
+
+def _observable(candidate: _Candidate, analysis: Analysis, log: TierLog) -> bool:
+    event, figure = candidate.event, candidate.figure
+    try:
+        ensemble = Ensemble(analysis)
+        ensemble.add(event)
+        observables = ensemble.summary().observables
+    except HydrotuiError as error:
+        return log.note(3, "failed", str(error))
+    dnch_deta, mean_pt = observables["dnch_deta"].value, observables["mean_pt"].value
+    if dnch_deta is None or not math.isfinite(dnch_deta):
+        return log.note(3, "failed", f"event {event.index} has no finite dNch/deta")
+    if isinstance(figure, str):
+        return log.note(3, "failed", f"event {event.index} could not be drawn: {figure}")
+    measured = f"dNch/deta = {dnch_deta:.4g}" + (f", mean pT = {mean_pt:.3f} GeV" if mean_pt else "")
+    return log.note(3, "passed", f"event {event.index}: {measured}; drawn in {Path(*figure.parts[-3:])}")
+
+
+def _physics(first: Event, candidates: Iterator[_Candidate], log: TierLog) -> bool:
+    """The first event is within the limits, or else the next two both are."""
+    outside = breaches(first.diagnostics)
+    if not outside:
+        return log.note(4, "passed", _health(first))
+    log.note(4, "running", f"{_health(first)}: outside the limits, so the next two events decide")
+    jury = [first]
+    for candidate in candidates:
+        if candidate.event.failure:
+            break
+        if has_hadrons(candidate.event):
+            jury.append(candidate.event)
+            if breaches(candidate.event.diagnostics):
+                break
+            if len(jury) == VALIDATION_EVENTS:
+                exception = f"event {first.index} missed {' and '.join(outside)}, which the next two met"
+                return log.note(4, "passed", f"{_health(jury[1])}; {exception}")
+    needs = "; ".join(f"needs {limit}: {remedy}" for limit, remedy in outside.items())
+    return log.note(4, "failed", f"{'; '.join(map(_health, jury))}. It {needs}.")
+
+
+def _health(event: Event) -> str:
+    health = event.diagnostics
+    notable = " (enough to bear on the results)" if health.regulated_share > NOTABLE_REGULATED_SHARE else ""
+    regrids = " (run again on a larger grid)" if health.regrids else ""
+    return (
+        f"event {event.index}: energy balance {health.energy_balance:+.2%}, "
+        f"hot matter {health.edge_distance:.1f} fm from the edge{regrids}, "
+        f"viscous stress regulated in {health.regulated_share:.1%} of the hot four-volume{notable}; "
+        f"on the surface, inverse Reynolds numbers {health.shear_inverse_reynolds:.2f} (shear) and "
+        f"{health.bulk_inverse_reynolds:.2f} (bulk), negative pressure on {health.negative_pressure_share:.1%}; "
+        f"energy of the hadrons {health.hadron_energy_balance:+.1%}"
+    )

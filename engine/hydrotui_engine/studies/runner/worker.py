@@ -1,0 +1,97 @@
+"""A worker process: performs the tasks that come on its standard input, and ends with its launcher."""
+
+import os
+import pickle
+import queue
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any, cast
+
+from hydrotui_engine.cost.rates import TimedChain
+from hydrotui_engine.errors import HydrotuiError
+from hydrotui_engine.machine.backends import Backend
+from hydrotui_engine.physics import Physics
+from hydrotui_engine.revision import PHYSICS_REVISION
+from hydrotui_engine.studies.runner.input_checks import CheckedEngine, PlannedInputs
+from hydrotui_engine.studies.runner.tasks import Chain, Engine, Source, Task
+
+
+class TaichiEngine:
+    def __init__(self, backend: str, device_name: str) -> None:
+        from hydrotui_engine.kernels.device import start
+
+        self._device, self._name = start(cast(Backend, backend)), device_name
+        self._chain: tuple[Physics, Chain] | None = None
+        self._source: tuple[Physics, Source] | None = None
+        self.made_by = {
+            "hydrotui": version("hydrotui"),
+            "physics_revision": str(PHYSICS_REVISION),
+            "taichi": version("taichi"),
+            "backend": self._device.backend,
+            "device": device_name,
+            "precision": self._device.precision,
+        }
+
+    def chain(self, physics: Physics) -> Chain:
+        from hydrotui_engine import chain
+
+        if self._chain is None or self._chain[0] != physics:
+            self._chain = None  # frees the device's memory first
+            self._chain = physics, TimedChain(chain.Chain(physics, self._device), self._device.backend, self._name)
+        return self._chain[1]
+
+    def source(self, physics: Physics) -> Source:
+        from hydrotui_engine.stages.initial.source import initial_source
+
+        if self._source is None or self._source[0] != physics:
+            source = initial_source(physics.collision, physics.initial, physics.hydro.step, self._device)
+            self._source = physics, source
+        return self._source[1]
+
+
+def serve(start_engine: Callable[[str, str], Engine]) -> None:
+    """Answer each task with its result, or with an exception that the launcher can show."""
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever libraries print goes to the log
+    tasks: queue.SimpleQueue[Task[Any] | PlannedInputs | None] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(tasks,), daemon=True).start()
+    engine: Engine | None = None
+    premises = None
+    while (task := tasks.get()) is not None:
+        if isinstance(task, PlannedInputs):
+            premises = task
+            continue
+        try:
+            if engine is None:
+                engine = start_engine(*sys.argv[-2:])
+                engine = CheckedEngine(engine, premises) if premises else engine
+            answer = task.perform(engine)
+        except (HydrotuiError, OSError) as error:
+            answer = error
+        except Exception as error:
+            traceback.print_exc()
+            answer = RuntimeError(f"{type(error).__name__}: {error}")
+        pickle.dump(answer, answers)
+        answers.flush()
+
+
+def _listen(tasks: queue.SimpleQueue[Task[Any] | PlannedInputs | None]) -> None:
+    """None asks for an orderly end, at which Taichi saves its kernels. Silence means the launcher is dead."""
+    while True:
+        try:
+            task = pickle.load(sys.stdin.buffer)
+        except (EOFError, pickle.UnpicklingError):
+            os._exit(1)
+        except Exception:  # as from a launcher of another version; the worker must not wait for ever
+            traceback.print_exc()
+            os._exit(1)
+        tasks.put(task)
+        if task is None:
+            return
+
+
+if __name__ == "__main__":
+    serve(TaichiEngine)

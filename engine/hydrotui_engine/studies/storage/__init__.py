@@ -1,0 +1,1 @@
+"""This package reads and writes a study's folder: its plan, its status and its records of events."""

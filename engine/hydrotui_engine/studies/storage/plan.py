@@ -1,0 +1,215 @@
+"""What a launch is to do, and the rule that events of different physics never mix."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pydantic import Field
+
+from hydrotui_engine.config.tables import dotted, flatten
+from hydrotui_engine.errors import InputError
+from hydrotui_engine.machine.backends import BackendChoice
+from hydrotui_engine.machine.files import read_json
+from hydrotui_engine.observables.settings import Analysis
+from hydrotui_engine.physics import Physics
+from hydrotui_engine.revision import PHYSICS_REVISION
+from hydrotui_engine.stages.initial.settings import norm_scaling
+from hydrotui_engine.studies.definition.inputs import Digests
+from hydrotui_engine.studies.definition.keys import toml
+from hydrotui_engine.studies.definition.settings import Launcher, Output
+from hydrotui_engine.studies.definition.study import Study, Variant
+from hydrotui_engine.studies.storage.layout import FOLDER_FORMAT, LaunchFiles
+from hydrotui_engine.studies.storage.status import Frozen
+
+_MAX_DIFFERENCES = 12
+_REVISION = "hydrotui's physics revision"
+
+
+class Recipe(Frozen):
+    """All that event k depends on, beside k and a tuned norm."""
+
+    seed: int
+    physics: Physics
+    inputs: dict[str, str]  # the SHA-256 of the file behind each key
+    hadron_table: str
+    revision: int = 0  # of the numerics; 0 in a folder from before they were numbered
+
+    def facts(self) -> dict[str, Any]:
+        """A file counts by its content, wherever it lies. The back end does not count."""
+        facts = {dotted(key): value for key, value in flatten(self.physics.model_dump(mode="json")).items()}
+        del facts["hydro.backend"]
+        if self.physics.hydro.dimensions == 2:
+            del facts["initial.eta_flat"], facts["initial.eta_width"]
+        facts |= {key: f"a file of SHA-256 {digest[:16]}" for key, digest in self.inputs.items()}
+        facts |= {"seed": self.seed, "the hadron table": self.hadron_table, _REVISION: self.revision}
+        return {key: value for key, value in facts.items() if value is not None}
+
+    def fingerprint(self) -> str:
+        """Equal for equal facts. It may differ between versions, so it is always computed afresh."""
+        return json.dumps(self.facts(), sort_keys=True)
+
+
+class PlannedVariant(Frozen):
+    name: str
+    family: str
+    folder: str = Field(pattern=r"^[a-z0-9-]+$")
+    changes: dict[str, Any]
+    recipe: Recipe
+    tuned_on: Recipe | None
+    norm_scale: float = 1.0  # carries the tuned norm from the energy of `tuned_on` to this variant's
+
+    def fingerprint(self) -> str:
+        return self.recipe.fingerprint() + (f"{self.tuned_on.fingerprint()}{self.norm_scale}" if self.tuned_on else "")
+
+    def norm(self, tuned: float | None) -> float | None:
+        """The normalisation in use. None for a file used as it is, and until the tuning is done."""
+        physics = self.recipe.physics
+        if self.tuned_on or physics.initial.model == "file":
+            return tuned * self.norm_scale if tuned else physics.initial.norm
+        return physics.norm
+
+    def differences(self, old: "PlannedVariant") -> list[str]:
+        found = _differences(old.recipe, self.recipe)
+        if not found and old.tuned_on and self.tuned_on:
+            found = [f"{line}, where the norm is tuned" for line in _differences(old.tuned_on, self.tuned_on)]
+        if not found and old.norm_scale != self.norm_scale:
+            found = [f"the factor on the tuned norm was {old.norm_scale:.4g} and is now {self.norm_scale:.4g}"]
+        return found
+
+
+class Plan(Frozen):
+    format: int = FOLDER_FORMAT
+    name: str
+    events: int
+    analysis: Analysis
+    launcher: Launcher
+    output: Output
+    warnings: tuple[str, ...]
+    variants: tuple[PlannedVariant, ...]
+    earlier: tuple[PlannedVariant, ...]  # no longer in the study file; their events are kept
+    tiers_only: bool = False  # no production follows the validation
+
+    @property
+    def seed(self) -> int:
+        return self.variants[0].recipe.seed
+
+    @property
+    def backend(self) -> BackendChoice:
+        return self.variants[0].recipe.physics.hydro.backend
+
+
+class _Format(Frozen):
+    format: int
+
+
+def read_plan(launch: LaunchFiles) -> Plan:
+    stored = read_json(launch.plan, _Format)
+    if stored and stored.format > FOLDER_FORMAT:
+        raise InputError(
+            f"{launch.plan}: its format {stored.format} is newer than this hydrotui's {FOLDER_FORMAT}. "
+            "Upgrade hydrotui."
+        )
+    plan = read_json(launch.plan, Plan)
+    if plan is None:
+        raise InputError(f"{launch.plan} is missing. Restore it, or run the study in a new folder.")
+    return plan
+
+
+def make_plan(
+    study: Study, warnings: Sequence[str], last: Plan | None, settled: Callable[[PlannedVariant], bool]
+) -> Plan:
+    """The plan that goes on from the `last`. A variant `settled` there cannot change its physics."""
+    digests = Digests()
+    wanted = [_planned(variant, study.seed, digests) for variant in study.variants]
+    old = [*last.variants, *last.earlier] if last else []
+    folders = _folders(study, wanted, old, settled)
+    variants = [each.model_copy(update={"folder": folders[each.name]}) for each in wanted]
+    in_use = {each.folder for each in variants}
+    return Plan(
+        name=study.name,
+        events=study.events,
+        analysis=study.analysis,
+        launcher=study.launcher,
+        output=study.output,
+        warnings=tuple(warnings),
+        variants=tuple(variants),
+        earlier=tuple(each for each in old if each.folder not in in_use and settled(each)),
+    )
+
+
+def _planned(variant: Variant, seed: int, digests: Digests) -> PlannedVariant:
+    from hydrotui_engine.hadrons.table import hadron_table
+
+    def recipe(physics: Physics) -> Recipe:
+        inputs, table = digests.of(physics), hadron_table().name
+        return Recipe(seed=seed, physics=physics, inputs=inputs, hadron_table=table, revision=PHYSICS_REVISION)
+
+    planned = PlannedVariant(
+        name=variant.name,
+        family=variant.family,
+        folder="new",
+        changes=variant.changes,
+        recipe=recipe(variant.physics),
+        tuned_on=recipe(variant.tuned_on) if variant.tuned_on else None,
+        norm_scale=norm_scaling(
+            variant.physics.collision.sqrt_s, (variant.tuned_on or variant.physics).collision.sqrt_s
+        ),
+    )
+    # A name is the user's text, and goes into a path only as letters and digits.
+    words = "-".join(re.findall("[a-z0-9]+", variant.name.lower()))[:48] or "variant"
+    mark = hashlib.sha256((variant.name + planned.fingerprint()).encode()).hexdigest()[:10]
+    return planned.model_copy(update={"folder": f"{words}-{mark}"})
+
+
+def _folders(
+    study: Study, wanted: list[PlannedVariant], old: list[PlannedVariant], settled: Callable[[PlannedVariant], bool]
+) -> dict[str, str]:
+    """Each variant's folder: that of its name, an unclaimed one of the same physics, or a new one."""
+    by_name = {each.name: each for each in old}
+    kept: dict[str, str] = {}
+    clashes: dict[str, list[str]] = {}
+    for variant in wanted:
+        before = by_name.get(variant.name)
+        differences = variant.differences(before) if before else []
+        if before and not differences:
+            kept[variant.name] = before.folder
+        elif before and settled(before):
+            for line in differences:
+                clashes.setdefault(line, []).append(variant.name)
+    if clashes:
+        raise InputError(_refusal(study, clashes))
+    claimed = set(kept.values())
+    unclaimed = {each.fingerprint(): each.folder for each in old if each.folder not in claimed}
+    for variant in wanted:
+        if variant.name not in kept and (folder := unclaimed.pop(variant.fingerprint(), None)):
+            kept[variant.name] = folder
+    claimed = set(kept.values())
+    for variant in wanted:
+        folder = variant.folder
+        while folder in claimed:  # it was handed to another name, when this one was away
+            folder += "-2"
+        kept.setdefault(variant.name, folder)
+    return kept
+
+
+def _differences(old: Recipe, new: Recipe) -> list[str]:
+    was, now = old.facts(), new.facts()
+
+    def spelled(facts: dict[str, Any], key: str) -> str:
+        return toml(facts[key]) if key in facts else "unset"
+
+    changed = [key for key in was | now if was.get(key) != now.get(key)]
+    return [f"{key} was {spelled(was, key)} and is now {spelled(now, key)}" for key in changed]
+
+
+def _refusal(study: Study, clashes: dict[str, list[str]]) -> str:
+    lines = [f"{study.path}: the folder holds events of other physics, and the two cannot be mixed."]
+    for line, names in list(clashes.items())[:_MAX_DIFFERENCES]:
+        lines.append(f"  {line} (in {names[0]}{f' and {len(names) - 1} more' if names[1:] else ''})")
+    if any(line.startswith(_REVISION) for line in clashes):
+        lines.append("Run into a new folder, or resume with the version of hydrotui that made these events.")
+    else:
+        lines.append("Run into a new folder, or undo the change and add it as a variant of a new name.")
+    return "\n".join(lines)
