@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from hydrotui.agent import doctor as assistant
-from hydrotui_engine.machine import doctor
+from hydrotui_engine import doctor
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="plants faults in Linux's libraries")
 
@@ -91,7 +91,7 @@ def test_an_old_system_is_told_in_words(machine):
     machine.program("git", 'echo "\033[2J$OPENAI_API_KEY"; exit 1')
     for name in ("sbatch", "srun", "squeue", "scancel"):
         machine.program(name, "echo 'Unable to contact slurm controller' >&2; exit 1")
-    child = machine.doctor(HYDROTUI_CONFIG=str(machine.folder / "settings.toml"), OPENAI_API_KEY=KEY)
+    child = doctor(HYDROTUI_CONFIG=str(machine.folder / "settings.toml"), OPENAI_API_KEY=KEY)
     text = " ".join(child.stdout.split())
     assert child.returncode == 1 and text.endswith("No study can run here: mend what has failed.")
     assert "failed Python Taichi has no wheel for 3.14.0" in text

@@ -7,8 +7,8 @@ from pathlib import Path
 from hydrotui.agent.llm.model import Endpoint, ModelError, missing_variables
 from hydrotui.agent.settings import limits, model_settings
 from hydrotui.sessions.credentials import redact, secrets_hidden
+from hydrotui_engine.doctor import Finding, ask_program, examine_machine
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.machine.doctor import Finding, ask_program, examine_machine
 from hydrotui_engine.machine.sandbox import sandbox_fault
 
 

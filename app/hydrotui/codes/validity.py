@@ -11,7 +11,7 @@ from hydrotui.codes.scan import fingerprint
 from hydrotui.codes.scratch import find_program
 from hydrotui.programs import MARK
 from hydrotui_engine.errors import BlockedError, HydrotuiError
-from hydrotui_engine.machine.disk import sha256_of
+from hydrotui_engine.machine.files import sha256_of
 
 
 @dataclass(frozen=True)

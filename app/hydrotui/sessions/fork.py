@@ -12,7 +12,7 @@ from hydrotui.sessions.repository import Repository
 from hydrotui.sessions.session import Session
 from hydrotui.sessions.workspace import RUNS, SEPARATE_GIT
 from hydrotui_engine.errors import BlockedError, InputError
-from hydrotui_engine.machine.disk import partial_name
+from hydrotui_engine.machine.files import partial_name
 
 
 def fork_folder(home: Path, name: str) -> Path:

@@ -4,8 +4,7 @@ import contextlib
 from pathlib import Path
 
 from hydrotui.sessions.written import MAX_FILE_BYTES
-from hydrotui_engine.machine.disk import PARTIAL, sha256_of
-from hydrotui_engine.machine.files import write_text
+from hydrotui_engine.machine.files import PARTIAL, sha256_of, write_text
 
 MANIFEST = "data.sha256"
 

@@ -28,7 +28,7 @@ from hydrotui.sessions.written import objection, sort_out
 from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.errors import BlockedError, InputError
-from hydrotui_engine.machine.disk import sha256_of
+from hydrotui_engine.machine.files import sha256_of
 
 _SUBJECT_WIDTH = 72
 _MAX_DRAFTS = 20  # files of one call, whose content is held until it is committed

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from hydrotui.sessions.recording import Recording
 from hydrotui_engine.errors import BlockedError, InputError
-from hydrotui_engine.machine.disk import atomic_write
+from hydrotui_engine.machine.files import atomic_write
 
 _SIGNATURE = b"# v2 git bundle"
 

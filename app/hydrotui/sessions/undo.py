@@ -10,7 +10,7 @@ from hydrotui.sessions.session import Session
 from hydrotui.sessions.steps import Step, commits_of, last_step
 from hydrotui.sessions.workspace import JOURNAL, OUTPUTS, RUNS, STUDY, read_inside
 from hydrotui_engine.errors import BlockedError, InputError
-from hydrotui_engine.machine.disk import atomic_write
+from hydrotui_engine.machine.files import atomic_write
 
 _CALL = "undo"  # in place of a tool call's id
 _MAX_TITLE_LENGTH = 60

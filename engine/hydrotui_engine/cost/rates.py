@@ -17,7 +17,7 @@ from hydrotui_engine.cost.model import REFERENCES, Rates
 from hydrotui_engine.events import Event, Extras
 from hydrotui_engine.machine.backends import Backend
 from hydrotui_engine.machine.cache import cache_folder, cache_root
-from hydrotui_engine.machine.disk import atomic_write
+from hydrotui_engine.machine.files import atomic_write
 
 if TYPE_CHECKING:
     from hydrotui_engine.chain import Chain

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.hdf5 import is_hdf5, reading
-from hydrotui_engine.machine.disk import sha256_of
+from hydrotui_engine.machine.files import sha256_of
 
 MAX_MASS_NUMBER = 300
 _MAX_NUCLEONS = 50_000_000  # in a whole file: 600 MB

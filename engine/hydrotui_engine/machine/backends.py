@@ -33,7 +33,7 @@ class Probe:
 @functools.cache
 def probe(backend: Backend) -> Probe:
     """Start the back end in a child process."""
-    command = [sys.executable, "-P", "-m", "hydrotui_engine.machine.probe", backend]
+    command = [sys.executable, "-P", "-m", "hydrotui_engine.probe", backend]
     try:
         child = subprocess.run(
             command, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=_PROBE_SECONDS

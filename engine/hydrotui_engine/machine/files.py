@@ -1,15 +1,50 @@
-"""Text and JSON files that appear whole or not at all. Nothing in a study's folder is locked or changed in place."""
+"""Files are written whole or not at all, read back as models, and known by their SHA-256."""
 
+import contextlib
+import hashlib
 import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from hydrotui_engine.errors import InputError, faults_of
-from hydrotui_engine.machine.disk import atomic_write as atomic_write  # users' copies of packs import it from here
 
 Model = TypeVar("Model", bound=BaseModel)
+
+PARTIAL = ".partial"
+
+
+def partial_name(path: Path) -> Path:
+    """A name beside `path` that no other process, on any host, will choose."""
+    return path.with_name(f".{path.name[:100]}.{secrets.token_hex(8)}{PARTIAL}")
+
+
+@contextlib.contextmanager
+def atomic_write(path: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Gives the name to write to. The file gets its real name when the block has ended well."""
+    partial = partial_name(path)
+    try:
+        yield partial
+        if durable:
+            with partial.open("rb") as file:
+                os.fsync(file.fileno())
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copymode(path, partial)
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, os.strerror(error.errno) if error.errno else str(error), str(path)) from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def sha256_of(path: Path | str) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_text(path: Path, text: str, *, durable: bool = True) -> None:

@@ -7,7 +7,8 @@ import subprocess
 
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.machine.backends import Backend, free_memory
-from hydrotui_engine.studies.definition.settings import MAX_WORKERS
+
+MAX_WORKERS = 1024
 
 _PASSED_ON = re.compile(
     r"PATH|HOME|USER|LOGNAME|LANG|TZ|TMPDIR|DISPLAY|VIRTUAL_ENV|CONDA_PREFIX"

@@ -11,7 +11,7 @@ from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.session import Session
 from hydrotui.sessions.workspace import read_inside
 from hydrotui_engine.errors import HydrotuiError, InputError
-from hydrotui_engine.machine.disk import atomic_write
+from hydrotui_engine.machine.files import atomic_write
 
 Reader = Callable[[str], bytes | None]  # by path in the session, on a thread; may raise HydrotuiError or OSError
 

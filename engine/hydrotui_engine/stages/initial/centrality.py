@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hydrotui_engine.machine.cache import cache_folder
-from hydrotui_engine.machine.disk import atomic_write
+from hydrotui_engine.machine.files import atomic_write
 
 SAMPLE_EVENTS = 40_000
 # In each file's name, so no other version's is ever read. Raise it with any change to the events or file.

@@ -12,7 +12,7 @@ from scipy.interpolate import make_interp_spline
 
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.grids import GridFile
-from hydrotui_engine.machine.disk import sha256_of
+from hydrotui_engine.machine.files import sha256_of
 from hydrotui_engine.stages.initial.geometry import profile_properties
 from hydrotui_engine.stages.initial.settings import InitialSettings
 from hydrotui_engine.states.profiles import Profiles

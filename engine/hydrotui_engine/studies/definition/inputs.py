@@ -9,7 +9,7 @@ from typing import Any
 
 from hydrotui_engine.config.tables import KeyPath, Table, flatten
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.machine.disk import sha256_of
+from hydrotui_engine.machine.files import sha256_of
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.stages.initial.settings import names_a_file
 

@@ -6,11 +6,11 @@ from typing import Literal, Self
 from pydantic import field_validator, model_validator
 
 from hydrotui_engine.config.section import Section, key
+from hydrotui_engine.machine.workers import MAX_WORKERS
 from hydrotui_engine.observables.settings import Analysis
 
 STUDY_FORMAT = 1
 MAX_EVENTS = 10**7
-MAX_WORKERS = 1024
 MAX_VARIANTS = 10_000  # of one scan
 MAX_VARIANTS_IN_STUDY = 100_000  # variants, with each centrality class counted
 MAX_EVENTS_IN_STUDY = 10**9

@@ -10,8 +10,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.machine.disk import atomic_write, sha256_of
-from hydrotui_engine.machine.files import read_json, write_json
+from hydrotui_engine.machine.files import atomic_write, read_json, sha256_of, write_json
 
 MANIFEST = ".hydrotui-files.json"
 MAX_NAMED = 10  # files in a refusal

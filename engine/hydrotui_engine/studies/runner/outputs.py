@@ -5,8 +5,7 @@ import tempfile
 from pathlib import Path
 
 from hydrotui_engine.machine.approvals import may_run
-from hydrotui_engine.machine.disk import PARTIAL
-from hydrotui_engine.machine.files import write_document, write_text
+from hydrotui_engine.machine.files import PARTIAL, write_document, write_text
 from hydrotui_engine.observables.custom import check_syntax
 from hydrotui_engine.studies.folder import StudyFolder
 from hydrotui_engine.studies.storage.layout import Layout

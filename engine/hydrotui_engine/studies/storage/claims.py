@@ -10,8 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import version
 
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.machine.disk import partial_name
-from hydrotui_engine.machine.files import write_json
+from hydrotui_engine.machine.files import partial_name, write_json
 from hydrotui_engine.studies.storage.layout import LaunchFiles
 from hydrotui_engine.studies.storage.progress import Origin, Owner, Process, now
 

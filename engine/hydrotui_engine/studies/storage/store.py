@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from hydrotui_engine.events import Event
-from hydrotui_engine.machine.disk import PARTIAL, atomic_write
+from hydrotui_engine.machine.files import PARTIAL, atomic_write
 from hydrotui_engine.studies.runner.log import log
 from hydrotui_engine.studies.storage.layout import VariantFiles
 from hydrotui_engine.studies.storage.status import EventCounts
