@@ -23,7 +23,7 @@ async def work(context, given):
     return Output("worked", f"Worked on {given.number}.")
 
 
-TOOLS = [Tool("work", "Works.", Work, work)]
+TOOLS = [Tool("work", "Works.", Work, work, rerun=None)]
 
 
 async def test_always_covers_one_kind_and_one_process(converse, session, server):

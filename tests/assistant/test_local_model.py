@@ -66,7 +66,7 @@ async def test_a_real_model_calls_a_tool_and_reads_its_result(stream, llama, ses
         asked.append((given.key, given.value))
         return Output("set", f"{given.key} is now {given.value}.")
 
-    tools = [Tool("set_parameter", "Set one parameter.", Parameter, set_parameter)]
+    tools = [Tool("set_parameter", "Set one parameter.", Parameter, set_parameter, rerun=None)]
     assistant = Assistant(session, "openai/local", None, max_steps=2, stream=stream, tools=tools, prompt="Use tools.")
     await assistant.chat("Set tau0 to 0.6.")
     assert asked[:1] == [("tau0", 0.6)], session.events

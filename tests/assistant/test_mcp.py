@@ -108,7 +108,7 @@ def deeds(monkeypatch):
             done.append(action)
         return Output("done", "done")
 
-    monkeypatch.setattr(ours, "TOOLS", [Tool("act", "Act.", Arguments, repair_and_launch)])
+    monkeypatch.setattr(ours, "TOOLS", [Tool("act", "Act.", Arguments, repair_and_launch, rerun=None)])
     return done
 
 
@@ -148,7 +148,7 @@ async def test_a_long_call_reports_progress_and_can_be_given_up(session, monkeyp
     async def hear(*_):
         heard.set()
 
-    monkeypatch.setattr(ours, "TOOLS", [Tool("wait", "Wait.", Arguments, wait)])
+    monkeypatch.setattr(ours, "TOOLS", [Tool("wait", "Wait.", Arguments, wait, rerun=None)])
     monkeypatch.setattr(ours, "_PROGRESS_SECONDS", 0.01)
     async with ours.StudyServer(session, yes=False) as server, Client(server.protocol, mode="legacy") as client:
         waiting = asyncio.create_task(client.call_tool("wait", progress_callback=hear))

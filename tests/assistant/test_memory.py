@@ -26,7 +26,7 @@ async def read(context, given):
     return Output("read", f"Page {given.number}: " + "word " * given.words)
 
 
-READING = {"tools": [Tool("read", "Reads.", Page, read)], "prompt": "Be brief."}
+READING = {"tools": [Tool("read", "Reads.", Page, read, rerun=None)], "prompt": "Be brief."}
 
 
 def reader(steps):

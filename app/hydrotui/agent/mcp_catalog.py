@@ -49,8 +49,8 @@ def within_limit(tools: list[Tool[Any]], own_tools: int) -> list[Tool[Any]]:
 
     purpose = f"Search all {len(tools)} tools of the user's MCP servers, and see their arguments. Not all are listed."
     catalog: list[Tool[Any]] = [
-        Tool("find_mcp_tools", purpose, _Search, search, "mcp"),
-        Tool("call_mcp_tool", "Call a tool that find_mcp_tools found.", _Call, call, "mcp"),
+        Tool("find_mcp_tools", purpose, _Search, search, "mcp", rerun=None),
+        Tool("call_mcp_tool", "Call a tool that find_mcp_tools found.", _Call, call, "mcp", rerun=None),
     ]
     room = MAX_TOOLS - own_tools - len(catalog)
     return catalog + [replace(tool, offered=place < room) for place, tool in enumerate(tools)]

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -29,6 +29,16 @@ from hydrotui_engine.errors import BlockedError, HydrotuiError, InputError, faul
 
 Approver = Callable[[ApprovalAsked, Actor], Awaitable[ApprovalAnswered]]
 Group = Literal["study", "files", "code", "skills", "vision", "review", "reference", "wolfram", "mcp"]
+Rerun = Literal[  # how `replay --rerun` repeats a call
+    "script",  # runs its code again, and compares all that it prints
+    "write",  # writes the file again
+    "compute",  # compares its numbers, which come from no run
+    "read",  # compares its numbers, which come from a run
+    "wait",  # compares its numbers with the results of the run that it waited for
+    "plot",  # draws a run's figure again
+    "report",  # compares the numbers in the file that it writes
+    "observable",  # adds its custom observable again, and compares the values
+]
 
 
 class Arguments(BaseModel):
@@ -66,7 +76,10 @@ class Tool(Generic[Given]):
     arguments: type[Given]
     run: Callable[[Context, Given], Awaitable[Output]]
     group: Group = "study"
-    offered: bool = field(default=True, kw_only=True)  # to models; one that serves only a slash command is not
+    _: KW_ONLY
+    rerun: Rerun | None  # it has no default, so that no new tool's numbers go unchecked by oversight
+    reports_run_end: bool = False  # a model that has called it need not be woken for a run that has ended
+    offered: bool = True  # to models; one that serves only a slash command is not
 
     def schema(self) -> dict[str, Any]:
         """In OpenAI's form, which litellm translates for other providers."""

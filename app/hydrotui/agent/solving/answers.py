@@ -86,8 +86,12 @@ class Sheet:
         return tuple(self._parts.values())
 
     def tools(self) -> list[Tool[Any]]:
-        submit = Tool("submit_answer", "Hand in one part: its working and its answer.", Submission, self._submit)
-        listing = Tool("list_parts", "Name all the parts of the problem, before any answer.", PartNames, self._list)
+        submit = Tool(
+            "submit_answer", "Hand in one part: its working and its answer.", Submission, self._submit, rerun=None
+        )
+        listing = Tool(
+            "list_parts", "Name all the parts of the problem, before any answer.", PartNames, self._list, rerun=None
+        )
         return [submit] if self.fixed else [listing, submit]
 
     def _add(self, names: Sequence[str]) -> None:

@@ -151,6 +151,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         Python,
         run_python,
         "code",
+        rerun="script",
     ),
     Tool(
         "run_bash",
@@ -159,5 +160,6 @@ TOOLS: tuple[Tool[Any], ...] = (
         Shell,
         run_bash,
         "code",
+        rerun="script",
     ),
 )

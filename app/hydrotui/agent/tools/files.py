@@ -180,8 +180,10 @@ def _lines(text: str) -> list[str]:
 
 
 TOOLS: tuple[Tool[Any], ...] = (
-    Tool("read_file", "Read a text file, with line numbers.", Reading, read_file, "files"),
-    Tool("search_files", "List files, or find the lines that hold a text.", Searching, search_files, "files"),
+    Tool("read_file", "Read a text file, with line numbers.", Reading, read_file, "files", rerun=None),
+    Tool(
+        "search_files", "List files, or find the lines that hold a text.", Searching, search_files, "files", rerun=None
+    ),
     Tool(
         "write_file",
         "Create or replace a text file, such as notes or a script. Not for study.toml, runs/ or reports/. "
@@ -189,6 +191,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         Writing,
         write_file,
         "files",
+        rerun="write",
     ),
-    Tool("edit_file", "Replace a piece of a text file. Returns the diff.", Editing, edit_file, "files"),
+    Tool("edit_file", "Replace a piece of a text file. Returns the diff.", Editing, edit_file, "files", rerun="write"),
 )

@@ -103,6 +103,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         "How each observable usually responds to eta/s, zeta/s, tau0 and the freeze-out temperature, and why.",
         WhichParameter,
         usual_responses,
+        rerun=None,
     ),
     Tool(
         "state_hypothesis",
@@ -111,5 +112,6 @@ TOOLS: tuple[Tool[Any], ...] = (
         "withdrawn, and is marked if results came first.",
         Hypothesis,
         state_hypothesis,
+        rerun=None,
     ),
 )

@@ -142,6 +142,7 @@ TOOLS = (
         Question,
         analyze_image,
         group="vision",
+        rerun=None,
     ),
     Tool(
         "locate_in_image",
@@ -150,6 +151,7 @@ TOOLS = (
         Targets,
         locate_in_image,
         group="vision",
+        rerun=None,
     ),
     Tool(
         "read_graph",
@@ -157,5 +159,6 @@ TOOLS = (
         Graph,
         read_graph,
         group="vision",
+        rerun=None,
     ),
 )

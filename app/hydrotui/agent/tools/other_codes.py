@@ -147,14 +147,29 @@ async def confirm_skill(context: Context, given: Named) -> Output:
 
 
 TOOLS: tuple[Tool[Any], ...] = (
-    Tool("scan_code", "Read another simulation code's checkout, without running it.", Checkout, scan_code, "skills"),
-    Tool("create_skill", "Write the skill for a checkout, or keep one that matches.", NewSkill, create_skill, "skills"),
+    Tool(
+        "scan_code",
+        "Read another simulation code's checkout, without running it.",
+        Checkout,
+        scan_code,
+        "skills",
+        rerun=None,
+    ),
+    Tool(
+        "create_skill",
+        "Write the skill for a checkout, or keep one that matches.",
+        NewSkill,
+        create_skill,
+        "skills",
+        rerun=None,
+    ),
     Tool(
         "validate_skill",
         "Run a skill's code in a scratch copy: environment, first output, observable. Names what blocks it.",
         Validating,
         validate_skill,
         "skills",
+        rerun=None,
     ),
     Tool(
         "refine_pack",
@@ -162,6 +177,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         Refining,
         refine_pack,
         "skills",
+        rerun=None,
     ),
-    Tool("confirm_skill", "Serves the user's /confirm.", Named, confirm_skill, "skills", offered=False),
+    Tool("confirm_skill", "Serves the user's /confirm.", Named, confirm_skill, "skills", offered=False, rerun=None),
 )

@@ -96,6 +96,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         Scan,
         run_code,
         "skills",
+        rerun=None,
     ),
     Tool(
         "pipe_code",
@@ -104,5 +105,6 @@ TOOLS: tuple[Tool[Any], ...] = (
         Pipe,
         pipe_code,
         "skills",
+        rerun=None,
     ),
 )

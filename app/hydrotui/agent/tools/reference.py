@@ -101,6 +101,7 @@ TOOLS = (
         Entry,
         look_up,
         group="reference",
+        rerun=None,
     ),
     Tool(
         "calculate",
@@ -110,7 +111,15 @@ TOOLS = (
         Calculation,
         calculate,
         group="reference",
+        rerun=None,
     ),
-    Tool("convert_units", "A quantity in another unit.", Conversion, convert_units, group="reference"),
-    Tool("check_units", "Whether a formula's dimensions fit together.", Dimensions, check_units, group="reference"),
+    Tool("convert_units", "A quantity in another unit.", Conversion, convert_units, group="reference", rerun=None),
+    Tool(
+        "check_units",
+        "Whether a formula's dimensions fit together.",
+        Dimensions,
+        check_units,
+        group="reference",
+        rerun=None,
+    ),
 )

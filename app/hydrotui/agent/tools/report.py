@@ -124,6 +124,7 @@ TOOLS: tuple[Tool[Any], ...] = (
         "Draw observables or curves of a run's variants, or a scan against its key, as PNG and PDF in figures/.",
         Plot,
         plot_results,
+        rerun="plot",
     ),
     Tool(
         "write_report",
@@ -131,5 +132,6 @@ TOOLS: tuple[Tool[Any], ...] = (
         "discussion; code adds the verdicts, tables, figures, measured data, methods and provenance.",
         WriteUp,
         write_report,
+        rerun="report",
     ),
 )

@@ -185,6 +185,8 @@ TOOLS: tuple[Tool[Any], ...] = (
         "hypotheses and usual responses. Other cuts need no new hydro.",
         WhichResults,
         run_results,
+        rerun="read",
+        reports_run_end=True,
     ),
     Tool(
         "compare_variants",
@@ -192,12 +194,14 @@ TOOLS: tuple[Tool[Any], ...] = (
         "unresolved difference would need.",
         TwoVariants,
         compare_variants,
+        rerun="read",
     ),
     Tool(
         "initial_results",
         "The study's initial-state observables (eccentricities, size, Npart), with no hydro. Cheap; stores nothing.",
         InitialStates,
         initial_results,
+        rerun="compute",
     ),
     Tool(
         "add_observable",
@@ -205,5 +209,6 @@ TOOLS: tuple[Tool[Any], ...] = (
         "approves the code. First read references/observables.md of the flow-analysis skill.",
         NewObservable,
         add_observable,
+        rerun="observable",
     ),
 )

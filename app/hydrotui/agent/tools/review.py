@@ -86,6 +86,7 @@ _REVIEW: Tool[Any] = Tool(
     ProblemAndAttempt,
     review_solution,
     group="review",
+    rerun=None,
 )
 
 TOOLS = (_REVIEW,)

@@ -53,5 +53,6 @@ TOOLS: tuple[Tool[Any], ...] = (
         WhichSkill,
         load_skill,
         group="skills",
+        rerun=None,
     ),
 )

@@ -134,10 +134,21 @@ TOOLS: tuple[Tool[Any], ...] = (
         "Replace the study file with a shipped template, to be edited from there. The old one stays in git.",
         Template,
         create_study,
+        rerun=None,
     ),
-    Tool("read_study", "Read the study file. A key that it leaves out has its default.", Arguments, read_study),
     Tool(
-        "describe_keys", "Look up the study file's keys: type, unit, range, default and meaning.", Search, describe_keys
+        "read_study",
+        "Read the study file. A key that it leaves out has its default.",
+        Arguments,
+        read_study,
+        rerun=None,
+    ),
+    Tool(
+        "describe_keys",
+        "Look up the study file's keys: type, unit, range, default and meaning.",
+        Search,
+        describe_keys,
+        rerun=None,
     ),
     Tool(
         "edit_study",
@@ -145,17 +156,20 @@ TOOLS: tuple[Tool[Any], ...] = (
         "written only if the study is then valid. Returns the diff. A run in progress is not affected.",
         Changes,
         edit_study,
+        rerun=None,
     ),
     Tool(
         "write_study",
         "Replace the whole study file, for another study or to mend broken TOML. Otherwise use edit_study.",
         WholeText,
         write_study,
+        rerun=None,
     ),
     Tool(
         "check_study",
         "Check the study and the files it names, and estimate its cost. Runs nothing.",
         Arguments,
         check_study,
+        rerun=None,
     ),
 )

@@ -51,6 +51,7 @@ ASK_WOLFRAM = Tool(
     Query,
     ask_wolfram,
     group="wolfram",
+    rerun=None,
 )
 
 TOOLS = (ASK_WOLFRAM,) if os.environ.get(VARIABLE, "").strip() else ()
