@@ -13,7 +13,7 @@
 
 Energies, momenta and temperatures are in GeV, lengths and times in fm. Arrays are numpy's.
 
-The names in `__all__` are public, and later releases keep them. So are the few that docs/python.md lists beside
+The names in `__all__` are public, and later releases keep them. So are the few that docs/guide/python.md lists beside
 them. Every other module and name is private, with or without an underscore, and may change in any release.
 """
 

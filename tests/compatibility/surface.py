@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 PINNED = Path(__file__).with_name("surface.json")
 
-# What docs/python.md calls public, beside the `__all__` of these two. "NEW" marks a class that users may construct.
+# What the Python page calls public, beside the `__all__` of these two. "NEW" marks a class that users may construct.
 WHOLE_MODULES = ("hydrotui_engine", "hydrotui_engine.studies")
 NEW, FIELDS = "NEW", "FIELDS"
 FOLDER = "NEW path name seed analysis variant_names study_file figure status follow results physics events provenance"

@@ -45,7 +45,7 @@ def in_stages(physics, index, seed=1):
 
 def test_the_manuals_examples_run_and_give_the_events_of_their_study(samples, monkeypatch):
     """The study is the sample's with one more event, so that its tuning and validation are done."""
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/guide/python.md").read_text(), re.DOTALL)
     Path("runs").mkdir()
     shutil.move("folder", "runs/oo")
     load, names = ht.load_study, {}

@@ -12,7 +12,7 @@ import hydrotui_engine
 from compatibility import surface
 from hydrotui_engine import api
 
-MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
+MANUAL = Path(__file__).parents[2] / "docs/guide/python.md"
 
 
 def test_no_name_signature_command_flag_tool_or_study_key_is_lost():

@@ -100,7 +100,7 @@ def test_the_fingerprint_follows_what_matters(tmp_path):
 
 
 def test_the_manuals_examples_load_and_recompute(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/writing-tasks.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/writing-tasks.md").read_text(encoding="utf-8")
     keys, olympiad = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
     (script,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     write_task(tmp_path / "a", keys, head="", script=script)

@@ -1,4 +1,4 @@
-"""docs/limits.md against the code."""
+"""docs/reference/limits.md against the code."""
 
 import re
 from pathlib import Path
@@ -69,7 +69,7 @@ def in_the_code():
 
 
 def test_every_stated_limit_is_that_of_the_code():
-    page = (Path(__file__).parents[2] / "docs/limits.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text(encoding="utf-8")
     expected, stated = in_the_code(), {}
     for what, limit in re.findall(r"^\| (.+?) \| ([0-9].*?) \|", page, re.MULTILINE):
         numbers = re.findall(rf"([0-9](?:,?[0-9])*)(?: ({'|'.join(filter(None, UNITS))}))?", limit)

@@ -1,4 +1,4 @@
-"""What docs/commands.md promises of every command."""
+"""What docs/reference/commands.md promises of every command."""
 
 import json
 import shutil
@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from make_reference import commands
+from reference_pages.commands import commands
 
 from hydrotui.cli import main
 from manual.pages import ROOT

@@ -17,9 +17,9 @@ from hydrotui_engine import studies
 from manual.pages import PAGES, ROOT, blocks, spans
 from manual.reader import split_variables, type_command, with_stand_ins
 
-FIRST = "docs/first-study.md"  # every other page may use what this one has made
+FIRST = "docs/guide/first-study.md"  # every other page may use what this one has made
 HYDROTUI = typer.main.get_command(app)
-REAL_HYDRO = "docs/python.md"  # tests/compatibility runs its programs
+REAL_HYDRO = "docs/guide/python.md"  # tests/compatibility runs its programs
 NOT_RUN = {
     r"^(make|source|pip|pipx|uv) ": "installs; tests/install and CI do that",
     r"^(python )?benchmarks/": "a benchmark of minutes, some on a GPU or beside other codes",

@@ -73,7 +73,7 @@ def test_every_page_can_be_reached_from_the_readme():
     while waiting:
         reached.add(page := waiting.pop())
         waiting += {path for path, _ in links(page) if path.suffix == ".md"} - reached
-    assert [path.name for path in ROOT.glob("docs/*.md") if path not in reached] == []
+    assert [path.name for path in ROOT.glob("docs/**/*.md") if path not in reached] == []
 
 
 def test_the_reference_is_current():
@@ -83,7 +83,7 @@ def test_the_reference_is_current():
 
 def test_the_reference_has_every_table_of_settings_and_every_variable():
     source = "".join(path.read_text() for top in ("app", "engine") for path in (ROOT / top).rglob("*.py"))
-    page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/settings.md").read_text(encoding="utf-8")
     assert set(re.findall(r'read_section\("(\w+)"', source)) == set(re.findall(r"^## `\[(\w+)", page, re.MULTILINE))
     internal = {"HYDROTUI_SCRIPT", "HYDROTUI_APPROVED", "HYDROTUI_SANDBOXED"}  # hydrotui sets these
     assert [name for name in set(re.findall(r'"(HYDROTUI_\w+)"', source)) - internal if name not in page] == []
@@ -95,10 +95,13 @@ PACK_TABLES = (codes.Code, codes.Run, codes.Sign, codes.Parameter, codes.Output,
 @pytest.mark.parametrize(
     ("pages", "names"),
     [
-        (["assistant"], COMMANDS),
-        (["safety"], get_args(Action)),
-        (["research", "solving", "safety"], [tool.name for tool in TOOLS if tool.name != "confirm_skill"]),  # /confirm
-        (["packs"], [name for table in PACK_TABLES for name in table.model_fields]),
+        (["guide/assistant"], COMMANDS),
+        (["guide/safety"], get_args(Action)),
+        (
+            ["guide/research", "guide/solving", "guide/safety"],
+            [tool.name for tool in TOOLS if tool.name != "confirm_skill"],  # /confirm
+        ),
+        (["reference/packs"], [name for table in PACK_TABLES for name in table.model_fields]),
     ],
     ids=["slash commands", "approvals", "tools", "keys of a pack"],
 )

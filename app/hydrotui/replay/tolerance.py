@@ -1,4 +1,4 @@
-"""How far a repeated number may lie from the recorded one. docs/replay.md gives the reasons."""
+"""How far a repeated number may lie from the recorded one. docs/guide/replay.md gives the reasons."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""How large and how deep a user's document may be, and reading that keeps to it. docs/limits.md has every limit."""
+"""How large and how deep a user's document may be, and reading that keeps to it."""
 
 import os
 import stat

@@ -135,7 +135,7 @@ def counted(run: Run, species: str) -> Hadrons:
 def cooper_frye(
     surface: Surface, pdg_id: int, pt: tuple[float, float] = ANY_PT, rapidity: float = 0.0, delta_f: bool = True
 ) -> Hadrons:
-    """Thermal hadrons of one charge state, with the clipped shear correction of docs/physics.md."""
+    """Thermal hadrons of one charge state, with the clipped shear correction of docs/physics/hydro.md."""
     hadron, temperature = hadron_table().hadrons[hadron_table().index_of(pdg_id)], surface.temperature
     sign, lower = (1 if hadron.fermion else -1), np.array([1, -1, -1, -1])
     nodes, weights = np.polynomial.legendre.leggauss(14 if pt[1] - pt[0] > 1 else 4)
