@@ -163,7 +163,7 @@ class _Server:
             return await self._call(context, offer.name, dict(given.model_extra or {}))
 
         description = f"From the user's MCP server {self.name}. {offer.description or ''}"[:_MAX_DESCRIPTION_LENGTH]
-        return _RemoteTool(name, description, _Anything, run, "mcp", offer.input_schema)
+        return _RemoteTool(name, description, _Anything, run, "mcp", offer.input_schema, rerun=None)
 
     async def _call(self, context: Context, name: str, arguments: dict[str, Any]) -> Output:
         if (client := self._client) is None:
