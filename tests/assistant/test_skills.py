@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 import skills_ref
 
+from hydrotui import packs
 from hydrotui.agent.prompting import research_prompt
 from hydrotui.agent.runs import verdicts
 from hydrotui.agent.tools import TOOLS
-from hydrotui.codes import packs
 from hydrotui.codes.expectations import judge, native_expectations
 from hydrotui.skills.library import find_skills
 from hydrotui_engine.errors import InputError

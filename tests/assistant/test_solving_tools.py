@@ -18,7 +18,7 @@ from assistant.wire_openai import fault_in_image
 from hydrotui.agent.registry import Registry
 from hydrotui.agent.runs.manager import Runs
 from hydrotui.agent.tools import image, reference, review, wolfram
-from hydrotui.reference.graphs import Axis, View, open_image
+from hydrotui.reference.graphs import Axis, ImageView, open_image
 from hydrotui.sessions.events import ToolCall, ToolFinished
 from hydrotui_engine.errors import InputError
 
@@ -110,7 +110,7 @@ def test_ticks_that_make_no_axis_are_refused(ticks, scale, cause):
 
 def test_a_photograph_is_sent_whole_within_anthropics_limit():
     grain = Image.fromarray(np.random.default_rng(1).integers(0, 256, (1100, 1300, 3), dtype=np.uint8))
-    kind, data = View.of(grain).data_url().removeprefix("data:").split(";base64,")
+    kind, data = ImageView.of(grain).data_url().removeprefix("data:").split(";base64,")
     assert fault_in_image(kind, data, 5 << 20) is None
     assert Image.open(io.BytesIO(base64.b64decode(data))).size == grain.size
 

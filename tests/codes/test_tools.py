@@ -9,7 +9,7 @@ import pytest
 from assistant.workbench import Workbench
 from hydrotui.agent.commands import parse_command
 from hydrotui.agent.tools import files, other_codes, skills
-from hydrotui.codes.validity import standing
+from hydrotui.codes.validity import check_validity
 from hydrotui.sessions.events import RunUpdated, ToolCall
 from hydrotui.sessions.session import Session
 
@@ -43,11 +43,11 @@ async def test_a_model_needs_leave_to_run_or_build_and_never_confirms(bench, che
 
     assert "Only the user" in await bench.fails("confirm_skill", name="glauber")
     assert "only hydrotui" in await bench.fails("write_file", path=str(data / "codes/glauber/record.json"), text="")
-    assert not standing("glauber").confirmed
+    assert not check_validity("glauber").confirmed
     command, rest = parse_command("/confirm glauber")
     call = ToolCall(id="typed", name=command.tool, arguments=json.dumps(command.arguments(rest)))
     assert await bench.registry.call(call, "user") is None
-    assert standing("glauber").confirmed
+    assert check_validity("glauber").confirmed
 
     (data.parent / "my codes/glauber/thickness.f90").write_text("end\n")
     assert "the source has changed" in await bench.does("load_skill", name="glauber")
@@ -79,4 +79,4 @@ async def test_an_interrupt_stops_the_code(bench, mock):
             await asyncio.sleep(0.02)
         call.cancel()
         await asyncio.wait([call])
-    assert bench.session.last(RunUpdated).state == "stopped" and not standing("mock").verified
+    assert bench.session.last(RunUpdated).state == "stopped" and not check_validity("mock").verified

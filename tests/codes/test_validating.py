@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from assistant.driving import contents
-from hydrotui.codes.codes import Sign
+from hydrotui.codes.pack_schema import MarkerFile
 from hydrotui.codes.runs.planning import plan_scan
 
 TABLE = "1 2\n2 4\n"
@@ -166,7 +166,7 @@ def test_a_flag_that_is_set_replaces_the_one_in_the_command(skill, mock, add_pac
 def test_a_packs_glob_means_the_same_in_every_python(tmp_path, pattern):
     (tmp_path / "out").mkdir()
     (tmp_path / "out/a.dat").write_text(TABLE)
-    assert Sign(path=pattern, contains="2 4").holds(tmp_path)
+    assert MarkerFile(path=pattern, contains="2 4").holds(tmp_path)
 
 
 def test_a_glob_that_names_nothing_passes_over_its_pack_alone(skill, mock, add_pack):

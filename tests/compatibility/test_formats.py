@@ -17,12 +17,12 @@ from hydrotui.agent.mcp_servers import McpSettings
 from hydrotui.agent.safety.paths import FileSettings
 from hydrotui.agent.settings import Limits, ModelSettings
 from hydrotui.agent.solving.solution import Solution
-from hydrotui.codes.packs import load_pack
 from hydrotui.codes.records import load_record
 from hydrotui.codes.runs.folder import RunFolder
 from hydrotui.codes.validity import production_record
 from hydrotui.evals.record import read_attempts, read_design
 from hydrotui.evals.task import read_tasks
+from hydrotui.packs import load_pack
 from hydrotui.replay.launches import _summary
 from hydrotui.sessions.manifest import MANIFEST, write_manifest
 from hydrotui.sessions.recording import Recording

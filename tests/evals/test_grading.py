@@ -9,7 +9,7 @@ import pytest
 from evals.written import RIGHT, solution_of, write_task
 from hydrotui.agent.solving.answers import ChoiceAnswer, FormulaAnswer, NumberAnswer
 from hydrotui.evals import bounded
-from hydrotui.evals.equivalence import Question, work
+from hydrotui.evals.equivalence import FormulaQuestion, work
 from hydrotui.evals.grades import Grade, reading_errors
 from hydrotui.evals.grading import grade, grade_answers
 from hydrotui.evals.keys import TaskPart
@@ -150,20 +150,22 @@ POSITIVE, EITHER = {"x": (0.5, 2), "y": (0.5, 2)}, {"x": (-2, 2), "y": (-2, 2)}
 )
 def test_formulas(reference, ranges, equal, different):
     for answer in [*equal, *different]:
-        assert (work(Question(reference, ranges, answer=answer)).finding == "equal") == (answer in equal), answer
+        assert (work(FormulaQuestion(reference, ranges, answer=answer)).finding == "equal") == (answer in equal), answer
 
 
 def test_whole_numbers_and_numerical_coefficients():
-    assert work(Question("(-1)^n", {"n": (1, 9)}, ["n"], answer="cos(pi*n)")).finding == "equal"
-    assert work(Question("(-1)^n", {"n": (1, 9)}, ["n"], answer="1")).finding == "different"
-    assert work(Question("1.76*x", POSITIVE, relative=0.01, answer="pi*x/exp(0.5772)")).finding == "equal"
-    assert work(Question("1.76*x", POSITIVE, relative=0.01, answer="1.8*x")).finding == "factor"
+    assert work(FormulaQuestion("(-1)^n", {"n": (1, 9)}, ["n"], answer="cos(pi*n)")).finding == "equal"
+    assert work(FormulaQuestion("(-1)^n", {"n": (1, 9)}, ["n"], answer="1")).finding == "different"
+    assert work(FormulaQuestion("1.76*x", POSITIVE, relative=0.01, answer="pi*x/exp(0.5772)")).finding == "equal"
+    assert work(FormulaQuestion("1.76*x", POSITIVE, relative=0.01, answer="1.8*x")).finding == "factor"
 
 
 def test_a_formula_that_takes_for_ever_is_stopped_and_spoils_no_other(monkeypatch):
     monkeypatch.setattr(bounded, "TIME_LIMIT", 0.3)
     endless = "+".join(f"polylog({n}.5, x/2.01)" for n in range(40))
-    replies = bounded.answer_all([Question(a, POSITIVE, answer=b) for a, b in [("x", endless), (endless, "x"), "xx"]])
+    replies = bounded.answer_all(
+        [FormulaQuestion(a, POSITIVE, answer=b) for a, b in [("x", endless), (endless, "x"), "xx"]]
+    )
     assert [reply.finding for reply in replies] == ["slow", "no reference", "equal"]
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from evals.written import solution_of
 from hydrotui.agent.solving.answers import ChoiceAnswer, FormulaAnswer, NumberAnswer
-from hydrotui.codes.processes import Ran
+from hydrotui.codes.processes import CommandResult
 from hydrotui.evals.equivalence import work
 from hydrotui.evals.grading import grade, grade_answers
 from hydrotui.evals.recompute import recompute
@@ -33,7 +33,7 @@ def in_this_process(monkeypatch):
             patch.delitem(sys.modules, "reference", raising=False)  # tests/reference goes by that name too
             serve(*command[-3:])
             sys.modules.pop("reference", None)
-        return Ran(0, 0.0, log, log)
+        return CommandResult(0, 0.0, log, log)
 
     monkeypatch.setattr("hydrotui.evals.recompute.run_command", run_command)
     for module in ("grading", "recompute"):

@@ -33,7 +33,7 @@ INVENTORY = """
 import json, pathlib, hydrotui
 from hydrotui.evals.task import SUITE
 from hydrotui.skills.library import find_skills
-from hydrotui.codes.packs import pack_folders, read_pack
+from hydrotui.packs import pack_folders, read_pack
 print(json.dumps({
     "places": [hydrotui.__file__, str(SUITE), *map(str, pack_folders())],
     "packs": [read_pack(folder).folder.name for folder in pack_folders()],

@@ -10,7 +10,7 @@ from hydrotui.agent.llm import history
 from hydrotui.agent.settings import Limits, ModelSettings
 from hydrotui.agent.solving.problem import read_problem
 from hydrotui.codes.configs import read_keys
-from hydrotui.codes.packs import read_pack
+from hydrotui.packs import read_pack
 from hydrotui.reference import formulas
 from hydrotui.sessions import commits, events
 from hydrotui.sessions.recording import Recording

@@ -13,9 +13,9 @@ from hydrotui.agent.commands import COMMANDS
 from hydrotui.agent.mcp_servers import McpSettings
 from hydrotui.agent.settings import Limits, ModelSettings
 from hydrotui.agent.tools import TOOLS
-from hydrotui.codes import codes
-from hydrotui.codes.packs import parse_pack
+from hydrotui.codes import pack_schema
 from hydrotui.evals.task import read_tasks
+from hydrotui.packs import parse_pack
 from hydrotui.sessions.events import Action
 from hydrotui_engine.config.user_settings import read_section
 from hydrotui_engine.machine.sandbox import FileSettings
@@ -39,7 +39,7 @@ def test_a_toml_example_is_taken_by_its_reader(block, tmp_path, monkeypatch):
         (task,) = read_tasks([write_task(tmp_path / "task", block.text, head="" if "title" in tables else HEAD)])
         assert task.parts
     elif "code" in tables:
-        assert codes.variants(parse_pack(block.text, tmp_path))[""].recognise
+        assert pack_schema.variants(parse_pack(block.text, tmp_path))[""].recognise
     elif tables <= SETTINGS.keys():
         monkeypatch.setenv("HYDROTUI_CONFIG", str(path))
         assert all(read_section(name, SETTINGS[name]).model_fields_set for name in tables)
@@ -89,7 +89,15 @@ def test_the_reference_has_every_table_of_settings_and_every_variable():
     assert [name for name in set(re.findall(r'"(HYDROTUI_\w+)"', source)) - internal if name not in page] == []
 
 
-PACK_TABLES = (codes.Code, codes.Run, codes.Sign, codes.Parameter, codes.Output, codes.Observable, codes.Needs)
+PACK_TABLES = (
+    pack_schema.Code,
+    pack_schema.MinimalRun,
+    pack_schema.MarkerFile,
+    pack_schema.PackParameter,
+    pack_schema.PackOutput,
+    pack_schema.PackObservable,
+    pack_schema.Needs,
+)
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ import runpy
 import numpy as np
 import pytest
 
-from hydrotui.codes.codes import Knowledge, variants
 from hydrotui.codes.extraction import Extracted, extract
-from hydrotui.codes.packs import load_pack
+from hydrotui.codes.pack_schema import AppliedPack, variants
+from hydrotui.packs import load_pack
 from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.formats.grids import GridFile
 
@@ -190,7 +190,7 @@ def test_smash_refuses_an_unfinished_list(tmp_path, text, cause):
 
 def test_an_answer_and_a_refusal_both_come_back_from_the_extractors_own_process(tmp_path, shared):
     pack = load_pack("smash")
-    knowledge = Knowledge(variants(pack)[""], pack)
+    knowledge = AppliedPack(variants(pack)[""], pack)
     assert extract(knowledge, "net_charge", [shared / "data/samples/smash_particle_lists.oscar"], tmp_path).value == 16
     (path := tmp_path / "lists.oscar").write_text(OSCAR[:200])
     with pytest.raises(BlockedError, match="cut short"):

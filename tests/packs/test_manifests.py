@@ -6,10 +6,10 @@ import runpy
 import numpy as np
 import pytest
 
-from hydrotui.codes.codes import recognise, variants
 from hydrotui.codes.configs import read_keys, set_keys
 from hydrotui.codes.expectations import Expectations
-from hydrotui.codes.packs import load_pack
+from hydrotui.codes.pack_schema import recognise, variants
+from hydrotui.packs import load_pack
 
 CLVISC = {"pyvisc/visc.py": "class CLVisc:", "pyvisc/hydro.info": ""}
 CHECKOUTS = {
@@ -23,7 +23,7 @@ CHECKOUTS = {
 
 @pytest.fixture(autouse=True)
 def no_packs_of_the_users(tmp_path, monkeypatch):
-    monkeypatch.setattr("hydrotui.codes.packs.data_folder", lambda: tmp_path / "data")
+    monkeypatch.setattr("hydrotui.packs.data_folder", lambda: tmp_path / "data")
 
 
 def code_of(name, variant=""):

@@ -19,7 +19,7 @@ from hydrotui.codes.compose import compose
 from hydrotui.codes.records import load_record
 from hydrotui.codes.runs import control, launcher
 from hydrotui.codes.runs.folder import RunFolder
-from hydrotui.codes.runs.planning import opening, plan_scan
+from hydrotui.codes.runs.planning import describe_changes, plan_scan
 from hydrotui.codes.validate import validate
 from hydrotui.codes.validity import confirm
 from hydrotui.sessions.events import ApprovalAnswered, RunEnded, ToolCall
@@ -156,7 +156,7 @@ def test_a_cancel_is_heard_on_a_full_disk(tmp_path, monkeypatch):
     monkeypatch.setattr(launcher, "HEARTBEAT_SECONDS", 0)
     monkeypatch.setattr(launcher, "write_json", no_room)
     monkeypatch.setattr(launcher.os, "kill", lambda pid, number: signals.append(number))
-    launcher.Launcher(files)._keep_watch()
+    launcher.CodeLauncher(files)._keep_watch()
     assert signals == [signal.SIGTERM]
 
 
@@ -181,7 +181,9 @@ def test_what_cannot_be_meant_is_refused_before_anything_runs(home, tmp_path):
 
 
 def test_a_scan_that_starts_at_the_default_is_not_called_unchanged(home):
-    assert opening(*plan_scan("squares", [], ["side=1,2"])).startswith("The first point, side=1, changes nothing")
+    assert describe_changes(*plan_scan("squares", [], ["side=1,2"])).startswith(
+        "The first point, side=1, changes nothing"
+    )
 
 
 def test_only_a_confirmed_skill_runs(home, tmp_path, monkeypatch):

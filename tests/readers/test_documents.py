@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hydrotui.codes import configs
-from hydrotui.codes.codes import variants
-from hydrotui.codes.packs import read_pack
+from hydrotui.codes.pack_schema import variants
+from hydrotui.packs import read_pack
 from hydrotui.skills.library import read_skill
 from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.section import Section, key

@@ -4,13 +4,13 @@ import psutil
 import pytest
 
 from hydrotui.reference import symbolic
-from hydrotui.reference.algebra import Task, calculate
+from hydrotui.reference.algebra import AlgebraTask, calculate
 from hydrotui.reference.formulas import parse, symbols
 from hydrotui_engine.errors import BlockedError, InputError
 
 
 def work(action, *formulas, **more):
-    return symbolic.work(Task(action=action, formulas=list(formulas), **more))
+    return symbolic.work(AlgebraTask(action=action, formulas=list(formulas), **more))
 
 
 def value(text, **values):
@@ -83,13 +83,13 @@ def test_what_has_no_value_gets_none():
 
 
 async def test_the_child_answers_and_explains():
-    assert await calculate(Task(action="evaluate", formulas=["sqrt(2)"]), 300) == "1.41421356237"
+    assert await calculate(AlgebraTask(action="evaluate", formulas=["sqrt(2)"]), 300) == "1.41421356237"
     with pytest.raises(InputError, match="one variable"):
-        await calculate(Task(action="integrate", formulas=["x"]), 300)
+        await calculate(AlgebraTask(action="integrate", formulas=["x"]), 300)
 
 
 async def test_an_endless_task_is_stopped():
     before = set(psutil.Process().children())
     with pytest.raises(BlockedError, match="No result within 2 s"):
-        await calculate(Task(action="evaluate", formulas=["9^9^9^9"]), 2)
+        await calculate(AlgebraTask(action="evaluate", formulas=["9^9^9^9"]), 2)
     assert set(psutil.Process().children()) <= before

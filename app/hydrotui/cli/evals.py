@@ -13,7 +13,7 @@ from hydrotui.cli.output import JsonOption, fail, print_aside, print_json, print
 from hydrotui_engine.errors import InputError
 
 if TYPE_CHECKING:
-    from hydrotui.evals.plan import Plan
+    from hydrotui.evals.plan import ExperimentPlan
 
 _ABLATIONS = "everything (the default), no-reference-tools, no-reviewer, no-image-analyzer, code-only, model-alone"
 
@@ -90,7 +90,7 @@ def evaluate(
     return _carry_out(plan, as_json=as_json)
 
 
-def _carry_out(plan: "Plan", *, as_json: bool) -> None:
+def _carry_out(plan: "ExperimentPlan", *, as_json: bool) -> None:
     import asyncio
 
     from hydrotui.evals.experiment import opened, run_experiment

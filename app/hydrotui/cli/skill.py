@@ -10,7 +10,7 @@ from hydrotui.cli.output import JsonOption, print_aside, print_json, print_table
 from hydrotui_engine.errors import InputError
 
 if TYPE_CHECKING:
-    from hydrotui.codes.validity import Standing
+    from hydrotui.codes.validity import Validity
     from hydrotui.sessions.events import Tier
 
 app = typer.Typer(help="Learn, validate and run another simulation code.", no_args_is_help=True, rich_markup_mode=None)
@@ -142,14 +142,14 @@ def refine(
 @app.command("list")
 def list_(as_json: JsonOption = False) -> None:
     """Show the skills for other codes. Each is checked against its checkout and pack as they are now."""
-    from hydrotui.codes.packs import pack_folders
     from hydrotui.codes.records import record_names
-    from hydrotui.codes.validity import standing
+    from hydrotui.codes.validity import check_validity
+    from hydrotui.packs import pack_folders
 
     found = []
     for name in record_names():
         try:
-            found.append(standing(name))
+            found.append(check_validity(name))
         except InputError as error:
             print_aside(f"warning: {error}")
     packs = {folder.name: str(folder) for folder in pack_folders()}
@@ -164,7 +164,7 @@ def list_(as_json: JsonOption = False) -> None:
     print_text(f"Packs: {', '.join(packs)}")
 
 
-def _with_next_step(found: "Standing") -> str:
+def _with_next_step(found: "Validity") -> str:
     name, done = found.record.name, None if found.void else found.record.validation
     if found.confirmed:
         return str(found)
@@ -176,7 +176,7 @@ def _with_next_step(found: "Standing") -> str:
     return f"{found}\nNext: hydrotui skill validate {name}{' --repair' if done else ''}"
 
 
-def _document(found: "Standing") -> dict[str, Any]:
+def _document(found: "Validity") -> dict[str, Any]:
     record = found.record.model_dump(mode="json")
     done = record.pop("validation")
     now = {"deepest_tier": found.tier, "verified": found.verified, "confirmed": found.confirmed}

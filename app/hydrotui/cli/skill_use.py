@@ -11,7 +11,7 @@ from hydrotui.cli.options import SetOption
 from hydrotui.cli.output import JsonOption, print_aside, print_json, print_table, print_text
 
 if TYPE_CHECKING:
-    from hydrotui.codes.runs.folder import Plan, RunFolder
+    from hydrotui.codes.runs.folder import CodeRunPlan, RunFolder
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="A verified, confirmed skill.")]
 _Out = Annotated[Path, typer.Option(metavar="DIR", help="The run's folder. Name it again to resume.")]
@@ -40,14 +40,14 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Run an outside code, or scan over its keys. Each point runs in a scratch copy."""
-    from hydrotui.codes.runs.planning import opening, plan_scan
+    from hydrotui.codes.runs.planning import describe_changes, plan_scan
 
     plan, diff = plan_scan(name, fixed or (), scanned or (), config=config, seconds=seconds, allow_unread=allow_unread)
     points = [point.name for point in plan.points]
     if dry_run and as_json:
         print_json({"diff": diff, "points": points, "warnings": plan.warnings})
         return
-    rows = [opening(plan, diff), f"points: {'; '.join(points)}"]
+    rows = [describe_changes(plan, diff), f"points: {'; '.join(points)}"]
     (print_text if dry_run else print_aside)("\n".join([*rows, *(f"warning: {each}" for each in plan.warnings)]))
     if not dry_run:
         _carry_out(plan, out, detach, as_json)
@@ -111,7 +111,7 @@ def show_results(folder: "RunFolder", as_json: bool) -> None:
         print_text(f"figure: {ended.figure}")
 
 
-def _carry_out(plan: "Plan", out: Path, detach: bool, as_json: bool) -> None:
+def _carry_out(plan: "CodeRunPlan", out: Path, detach: bool, as_json: bool) -> None:
     from hydrotui.codes.runs import control
     from hydrotui.codes.runs.folder import RunFolder
 

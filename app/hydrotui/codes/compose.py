@@ -7,13 +7,13 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from hydrotui.codes.codes import CHECKOUT_PACK, Code, Knowledge, named_pack, recognise, variants
 from hydrotui.codes.launch import derive_launch
-from hydrotui.codes.packs import MANIFEST, copy_pack, pack_digest, read_pack
+from hydrotui.codes.pack_schema import CHECKOUT_PACK, AppliedPack, Code, named_pack, recognise, variants
 from hydrotui.codes.pages import write_manifest, write_skill
-from hydrotui.codes.records import Record, load_record, record_names
+from hydrotui.codes.records import SkillRecord, load_record, record_names
 from hydrotui.codes.scan import fingerprint, scan
-from hydrotui.codes.validity import Standing, file_digest, same_config, standing
+from hydrotui.codes.validity import Validity, check_validity, file_digest, same_config
+from hydrotui.packs import MANIFEST, copy_pack, pack_digest, read_pack
 from hydrotui.sessions.workspace import typed_path
 from hydrotui.skills.library import MANIFEST as SKILL_MANIFEST
 from hydrotui.skills.library import skill_places
@@ -28,7 +28,7 @@ _NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
 
 @dataclass(frozen=True)
 class Composed:
-    standing: Standing
+    standing: Validity
     reused: bool
     warnings: tuple[str, ...]
 
@@ -53,7 +53,7 @@ def compose(
         pack = old.pack or NO_PACK
     warnings: list[str] = []
     if pack:
-        knowledge = Knowledge(Code()) if pack == NO_PACK else named_pack(pack, checkout)
+        knowledge = AppliedPack(Code()) if pack == NO_PACK else named_pack(pack, checkout)
     else:
         knowledge, warnings = recognise(checkout)
         if (checkout / CHECKOUT_PACK / MANIFEST).exists():
@@ -67,12 +67,12 @@ def compose(
     if old and same_source and same_choice and same_config(old) and pages.is_dir():
         if pack and not old.pack_chosen:
             old.model_copy(update={"pack_chosen": True}).save()
-        return Composed(standing(name), True, tuple(warnings))
+        return Composed(check_validity(name), True, tuple(warnings))
 
     profile, code = scan(checkout), knowledge.code
     unread = {each.path: tuple(key.name for key in each.keys if not key.read) for each in profile.config_files}
     launch = derive_launch(profile, code.run)
-    record = Record(
+    record = SkillRecord(
         name=name,
         checkout=checkout,
         fingerprint=profile.fingerprint.digest,
@@ -97,10 +97,10 @@ def compose(
         shutil.rmtree(record.folder / "built", ignore_errors=True)
     write_json(record.folder / "profile.json", profile)
     write_skill(record, profile, code)
-    return Composed(Standing(record, ""), False, tuple(warnings))
+    return Composed(Validity(record, ""), False, tuple(warnings))
 
 
-def recompose(name: str) -> Record:
+def recompose(name: str) -> SkillRecord:
     """The record, made anew if its checkout or pack has changed."""
     return compose(load_record(name).checkout, name=name).standing.record
 

@@ -13,12 +13,12 @@ from pathlib import Path, PurePosixPath
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from hydrotui.codes.codes import Knowledge, Run
-from hydrotui.codes.processes import Ran, code_environment, run_command
-from hydrotui.codes.records import Record
+from hydrotui.codes.pack_schema import AppliedPack, MinimalRun
+from hydrotui.codes.processes import CommandResult, code_environment, run_command
+from hydrotui.codes.records import SkillRecord
+from hydrotui.codes.sandbox_view import code_view, outward_links
 from hydrotui.codes.scan.profile import BuildRecipe, Dependency, Profile
-from hydrotui.codes.scratch import find_program, last_words, python_of, scratch_copy
-from hydrotui.codes.visible import code_view, outward_links
+from hydrotui.codes.scratch import find_program, output_tail, python_of, scratch_copy
 from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.machine.sandbox import View, real, system_folders
 
@@ -53,7 +53,7 @@ _LACKS = (
 
 
 @dataclass
-class Findings:
+class EnvironmentReport:
     present: list[str] = field(default_factory=list)
     blockers: list[str] = field(default_factory=list)  # which no build mends
     unbuilt: list[str] = field(default_factory=list)  # which `builds` may mend
@@ -61,8 +61,10 @@ class Findings:
     builds: list[BuildRecipe] = field(default_factory=list)
 
 
-def examine(record: Record, knowledge: Knowledge, logs: Path, stop: threading.Event | None = None) -> Findings:
-    profile, launch, found = record.profile(), record.launch, Findings()
+def examine(
+    record: SkillRecord, knowledge: AppliedPack, logs: Path, stop: threading.Event | None = None
+) -> EnvironmentReport:
+    profile, launch, found = record.profile(), record.launch, EnvironmentReport()
     run, view = knowledge.code.run, code_view(record, knowledge).widened(readable=[logs])
     if not launch.entry:
         found.blockers.append(launch.reason.rstrip("."))
@@ -100,9 +102,9 @@ def build_lines(builds: list[BuildRecipe]) -> tuple[str, ...]:
 
 
 def build(
-    record: Record,
+    record: SkillRecord,
     builds: list[BuildRecipe],
-    knowledge: Knowledge,
+    knowledge: AppliedPack,
     logs: Path,
     tell: Callable[[str], None],
     stop: threading.Event | None = None,
@@ -124,7 +126,7 @@ def build(
         )
         if ran.fault():
             errors = re.findall(r".*\b[Ee]rror\b.*(?:\n +\S.*)?", ran.printed())
-            cause = lacking(ran) or (" ".join(errors[0].split())[:400] if errors else last_words(ran))
+            cause = lacking(ran) or (" ".join(errors[0].split())[:400] if errors else output_tail(ran))
             pins = "".join(
                 f" It needs {_cited(each)}." for each in _libraries(record.profile(), recipe) if _exact(each)
             )
@@ -134,14 +136,20 @@ def build(
             link.unlink()
 
 
-def lacking(ran: Ran) -> str:
+def lacking(ran: CommandResult) -> str:
     """What a failed command says that the machine lacks."""
     printed = ran.printed()
     return next((text.format(found[1]) for pattern, text in _LACKS if (found := re.search(pattern, printed))), "")
 
 
 def _examine_python(
-    record: Record, profile: Profile, run: Run, found: Findings, logs: Path, view: View, stop: threading.Event | None
+    record: SkillRecord,
+    profile: Profile,
+    run: MinimalRun,
+    found: EnvironmentReport,
+    logs: Path,
+    view: View,
+    stop: threading.Event | None,
 ) -> None:
     """Modules that only other scripts import are left for the run itself to miss."""
     python, entry = python_of(record), record.launch.entry
@@ -156,7 +164,7 @@ def _examine_python(
     try:
         versions = json.loads(ran.stdout.read_text(errors="replace").splitlines()[-1])
     except (ValueError, IndexError):
-        found.blockers.append(f"{python} does not work as a Python: {ran.fault() or last_words(ran)}")
+        found.blockers.append(f"{python} does not work as a Python: {ran.fault() or output_tail(ran)}")
         return
     found.present += [f"{name} {version}".strip() for name, version in versions.items()]
     if any(each.path == entry and not each.parses for each in profile.entry_points) and versions["python"] >= "3":
@@ -171,7 +179,7 @@ def _examine_python(
 
 
 def _examine_built(
-    record: Record, profile: Profile, program: Path | None, found: Findings, logs: Path, view: View
+    record: SkillRecord, profile: Profile, program: Path | None, found: EnvironmentReport, logs: Path, view: View
 ) -> None:
     launch = record.launch
     if record.program:

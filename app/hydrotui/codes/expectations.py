@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from hydrotui.codes.packs import load_pack
+from hydrotui.packs import load_pack
 from hydrotui_engine.observables.comparison import RESOLVED, significance
 
 Condition = Literal["fixed norm", "fixed dNch/deta"]
@@ -18,7 +18,7 @@ class _Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
-class Parameter(_Table):
+class PhysicalParameter(_Table):
     """A physical quantity, and the keys that move it. An unset key counts as zero."""
 
     rises_with: tuple[str, ...]
@@ -53,7 +53,7 @@ class Response(_Table):
 
 
 class Expectations(_Table):
-    parameters: dict[str, Parameter] = {}
+    parameters: dict[str, PhysicalParameter] = {}
     responses: tuple[Response, ...] = ()
 
     @model_validator(mode="after")

@@ -11,7 +11,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from hydrotui.codes.codes import Knowledge
+from hydrotui.codes.pack_schema import AppliedPack
 from hydrotui.codes.processes import run_command
 from hydrotui_engine.errors import BlockedError, faults_of
 from hydrotui_engine.formats.text import parse_number
@@ -45,7 +45,7 @@ class Extracted(BaseModel):
 
 
 def extract(
-    knowledge: Knowledge, name: str, files: Sequence[Path], logs: Path, stop: threading.Event | None = None
+    knowledge: AppliedPack, name: str, files: Sequence[Path], logs: Path, stop: threading.Event | None = None
 ) -> Extracted:
     """The pack's observable `name`, from the files of its output. BlockedError says why there is none."""
     observable = knowledge.code.observables[name]

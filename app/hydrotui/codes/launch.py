@@ -7,8 +7,8 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from hydrotui.codes.codes import Run
-from hydrotui.codes.records import Launch
+from hydrotui.codes.pack_schema import MinimalRun
+from hydrotui.codes.records import LaunchCommand
 from hydrotui.codes.scan.profile import Argument, EntryPoint, Profile, ReadmeCommand
 
 CONFIG = "{config}"
@@ -29,10 +29,10 @@ _REDIRECTION = re.compile(r"\s1?>\s*(?!/dev/|\S*log\b)[\w./-]+\s*$")
 _SHELL_SYNTAX = re.compile(r"\s(?:\d?>|\||&|;|#)")
 
 
-def derive_launch(profile: Profile, run: Run) -> Launch:
+def derive_launch(profile: Profile, run: MinimalRun) -> LaunchCommand:
     entry = _entry(profile, run)
     if entry is None:
-        return Launch(reason="The scan found no main program. Name its source file as the pack's run.entry.")
+        return LaunchCommand(reason="The scan found no main program. Name its source file as the pack's run.entry.")
     shown = [each for each in profile.readme_commands if each.kind == "run"]
     own = [_placed(profile, entry, each) for each in shown if each.entry_point == entry.path]
     judged = [(each, *_judge(profile, entry, each)) for each in own]
@@ -43,7 +43,9 @@ def derive_launch(profile: Profile, run: Run) -> Launch:
     interpreter = _INTERPRETERS.get(entry.language, "")
     program = entry.path if interpreter else run.program or entry.target or PurePosixPath(entry.path).stem
     config = run.config or next((each.path for each in profile.config_files), "")
-    launch = Launch(entry=entry.path, interpreter=interpreter, program=program, folder=run.folder or ".", config=config)
+    launch = LaunchCommand(
+        entry=entry.path, interpreter=interpreter, program=program, folder=run.folder or ".", config=config
+    )
 
     if run.driver and interpreter:
         reason = " ".join([f"The pack's {run.driver} drives {entry.path}.", *stale])
@@ -79,7 +81,7 @@ def derive_launch(profile: Profile, run: Run) -> Launch:
     return launch.model_copy(update=derived | {"folder": run.folder or _home(profile, entry, config, arguments)})
 
 
-def command_line(launch: Launch) -> str:
+def command_line(launch: LaunchCommand) -> str:
     """For reading: paths are from the top of the checkout."""
     words = [word.replace(CONFIG, launch.config) for word in launch.arguments]
     return shlex.join(filter(None, [launch.interpreter, launch.driver or launch.program, *words]))
@@ -116,7 +118,7 @@ def argument_faults(entry: EntryPoint, words: Sequence[str], config: str = "") -
     return faults
 
 
-def _entry(profile: Profile, run: Run) -> EntryPoint | None:
+def _entry(profile: Profile, run: MinimalRun) -> EntryPoint | None:
     if run.entry:
         kinds = {".py": "python", ".sh": "shell"}
         unseen = {"path": run.entry, "line": 1, "score": 0, "language": kinds.get(PurePosixPath(run.entry).suffix, "c")}
@@ -167,7 +169,9 @@ def _text(profile: Profile, path: str) -> str:
     return ""
 
 
-def _rebuilt(entry: EntryPoint, run: Run, *, has_config: bool) -> tuple[tuple[str, ...], list[str], tuple[str, ...]]:
+def _rebuilt(
+    entry: EntryPoint, run: MinimalRun, *, has_config: bool
+) -> tuple[tuple[str, ...], list[str], tuple[str, ...]]:
     reader = _config_argument(entry) if has_config else None
     wanted = [each for each in entry.arguments if each.required or each.name in run.values or each is reader]
     last = max((i for i, each in enumerate(entry.positionals) if each in wanted), default=-1)

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 
 import yaml
 
-from hydrotui.codes.codes import Code
 from hydrotui.codes.launch import command_line
-from hydrotui.codes.records import RECORD_FORMAT, TIERS, Record, Validation
+from hydrotui.codes.pack_schema import Code
+from hydrotui.codes.records import RECORD_FORMAT, TIERS, SkillRecord, SkillValidation
 from hydrotui.codes.scan.profile import EntryPoint, Fact, Profile
 from hydrotui.skills.library import MANIFEST
 from hydrotui_engine.machine.files import write_text
@@ -21,7 +21,7 @@ exec hydrotui skill validate {name} "$@"
 """
 
 
-def verdict(record: Record, void: str = "") -> str:
+def verdict(record: SkillRecord, void: str = "") -> str:
     """One or two sentences on how far the skill is known to work."""
     done = record.validation
     if void:
@@ -36,7 +36,7 @@ def verdict(record: Record, void: str = "") -> str:
     return f"Verified to tier {len(TIERS)} ({TIERS[-1]}){generic}. {confirmed}"
 
 
-def report(done: Validation) -> list[str]:
+def report(done: SkillValidation) -> list[str]:
     """What a user needs in order to confirm a validation, or to mend what stopped it."""
     rows = [f"{each.number} {each.name}: {each.outcome}. {each.evidence}".strip() for each in done.tiers]
     rows += [f"Warning: {text}" for text in done.warnings]
@@ -46,7 +46,7 @@ def report(done: Validation) -> list[str]:
     return [*rows, f"Logs: {done.logs}"]
 
 
-def summary(record: Record) -> list[str]:
+def summary(record: SkillRecord) -> list[str]:
     launch = record.launch
     pack = f"{record.pack}{f', variant {record.variant}' if record.variant else ''}" if record.pack else "none"
     rows = [f"Checkout: {record.checkout}", f"Pack: {pack}"]
@@ -81,7 +81,7 @@ def overview(profile: Profile) -> str:
     return "\n".join(rows)
 
 
-def write_manifest(record: Record, void: str = "") -> None:
+def write_manifest(record: SkillRecord, void: str = "") -> None:
     done = None if void else record.validation
     title = re.sub("-{3,}", "-", _line(record.title))[:100]  # some readers end the front matter at any ---
     head = {
@@ -119,7 +119,7 @@ def write_manifest(record: Record, void: str = "") -> None:
         write_text(path, text, durable=False)
 
 
-def write_skill(record: Record, profile: Profile, code: Code) -> None:
+def write_skill(record: SkillRecord, profile: Profile, code: Code) -> None:
     files = {
         "references/parameters.md": _parameters(profile, code),
         "references/configs.md": _configs(record, profile),
@@ -147,7 +147,7 @@ def _parameters(profile: Profile, code: Code) -> str:
     )
 
 
-def _configs(record: Record, profile: Profile) -> str:
+def _configs(record: SkillRecord, profile: Profile) -> str:
     rows = [(each.path, each.syntax, ", ".join(record.unread_keys.get(each.path, ()))) for each in profile.config_files]
     return _table("Example configs", ("File", "Syntax", "Keys that nothing reads"), rows)
 

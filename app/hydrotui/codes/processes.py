@@ -22,7 +22,7 @@ _TOOLCHAIN = re.compile(
 
 
 @dataclass(frozen=True)
-class Ran:
+class CommandResult:
     status: int | None  # None where it was stopped; negative for a signal
     seconds: float
     stdout: Path
@@ -64,7 +64,7 @@ def run_command(
     environment: Mapping[str, str] | None = None,
     stop: threading.Event | None = None,
     watch: Callable[[Path], None] = lambda stdout: None,
-) -> Ran:
+) -> CommandResult:
     """Run without a shell, into `log`.out and `log`.err. Setting `stop` kills it.
 
     With a `view` it runs in the sandbox, where there is one.
@@ -87,4 +87,4 @@ def run_command(
     status = None if stopped else program.status
     if view and status and status - 128 in signal.valid_signals():  # bubblewrap reports a signal as a shell does
         status = 128 - status
-    return Ran(status, program.seconds, stdout, stderr, stopped)
+    return CommandResult(status, program.seconds, stdout, stderr, stopped)

@@ -26,7 +26,7 @@ class _Stored(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
-class Launch(_Stored):
+class LaunchCommand(_Stored):
     """How the code starts. Paths are from the top of the checkout; arguments may hold {config}, {root} and {pack}."""
 
     entry: str = ""  # the main program's source file
@@ -42,7 +42,7 @@ class Launch(_Stored):
     missing: tuple[str, ...] = ()  # required arguments for which no value is known
 
 
-class Reading(_Stored):
+class ValidatedObservable(_Stored):
     """The observable of a validation."""
 
     name: str
@@ -53,7 +53,7 @@ class Reading(_Stored):
     generic: bool = False  # no pack gave it a meaning
 
 
-class Validation(_Stored):
+class SkillValidation(_Stored):
     time: str
     tiers: tuple[Tier, ...]
     warnings: tuple[str, ...] = ()
@@ -61,7 +61,7 @@ class Validation(_Stored):
     program: str = ""  # the script or built program that was copied and run
     program_digest: str = ""
     outputs: tuple[str, ...] = ()
-    observable: Reading | None = None
+    observable: ValidatedObservable | None = None
     figure: str | None = None
     logs: str = ""  # the folder
     repair: tuple[str, ...] = ()  # the build that is on offer
@@ -75,7 +75,7 @@ class Validation(_Stored):
         return self.deepest_tier == len(TIERS)
 
 
-class Record(_Stored):
+class SkillRecord(_Stored):
     format: int = RECORD_FORMAT
     name: str
     checkout: Path
@@ -89,11 +89,11 @@ class Record(_Stored):
     pack_digest: str = ""
     python: str = ""  # the code's interpreter, if not hydrotui's own
     program: str = ""  # a built program that the user named
-    launch: Launch
+    launch: LaunchCommand
     config_digest: str = ""  # of the checkout's config, which the fingerprint leaves out
     unread_keys: dict[str, tuple[str, ...]] = {}  # by example config
     repaired: bool = False  # runs start from the built copy
-    validation: Validation | None = None
+    validation: SkillValidation | None = None
     confirmed: bool = False  # by the user, of this validation
 
     @property
@@ -133,7 +133,7 @@ def record_names() -> list[str]:
     return sorted(path.parent.name for path in codes_folder().glob("*/record.json"))
 
 
-def load_record(name: str) -> Record:
+def load_record(name: str) -> SkillRecord:
     """As stored. `standing.production_record` also checks that it is verified, confirmed and still true."""
     if name not in (names := record_names()):
         known = f"There are: {', '.join(names)}." if names else "Make one with: hydrotui skill create PATH"
@@ -145,7 +145,7 @@ def load_record(name: str) -> Record:
         written = None
     if isinstance(written, int) and written > RECORD_FORMAT:
         raise InputError(f"{path}: format {written} is newer than this hydrotui's {RECORD_FORMAT}. Upgrade hydrotui.")
-    record = read_json(path, Record)
+    record = read_json(path, SkillRecord)
     if record is None:
         raise InputError(f"{path} has just been removed. Create the skill again.")
     return record

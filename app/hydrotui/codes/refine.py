@@ -9,12 +9,12 @@ import tomli
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from hydrotui.codes.codes import PackKeys, variants
 from hydrotui.codes.compose import Composed, compose
 from hydrotui.codes.configs import diff
-from hydrotui.codes.packs import MANIFEST, PACK_FORMAT, copy_pack, pack_folders, parse_pack
-from hydrotui.codes.records import Record, load_record
-from hydrotui.codes.validity import knowledge_of
+from hydrotui.codes.pack_schema import PackKeys, variants
+from hydrotui.codes.records import SkillRecord, load_record
+from hydrotui.codes.validity import applied_pack
+from hydrotui.packs import MANIFEST, PACK_FORMAT, copy_pack, pack_folders, parse_pack
 from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.spelling import declared_path, written_path
 from hydrotui_engine.config.user_settings import data_folder
@@ -26,7 +26,7 @@ from hydrotui_engine.machine.files import write_text
 class Refinement:
     """Checked when made; nothing is written before `apply`."""
 
-    record: Record
+    record: SkillRecord
     original: Path | None
     folder: Path
     texts: dict[str, str]
@@ -45,7 +45,7 @@ class Refinement:
 def refine(name: str, changes: Sequence[str], scripts: Mapping[str, str] | None = None) -> Refinement:
     """`changes` are as `run.set.steps=10`, with keys of `[code]`; they go to the variant that is in use, if any."""
     record = load_record(name)
-    knowledge = knowledge_of(record)
+    knowledge = applied_pack(record)
     original = knowledge.pack.folder if knowledge.pack else None
     taken = {folder.name for folder in pack_folders()}
     folder = data_folder() / "packs" / (original.name if original else f"{name}-refined" if name in taken else name)

@@ -17,10 +17,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hydrotui.codes import configs
-from hydrotui.codes.codes import STDOUT, Knowledge, Value
-from hydrotui.codes.processes import Ran, code_environment, run_command, tail
-from hydrotui.codes.records import Record, codes_folder
-from hydrotui.codes.visible import VERSION_CONTROL, code_view
+from hydrotui.codes.pack_schema import STDOUT, AppliedPack, Value
+from hydrotui.codes.processes import CommandResult, code_environment, run_command, tail
+from hydrotui.codes.records import SkillRecord, codes_folder
+from hydrotui.codes.sandbox_view import VERSION_CONTROL, code_view
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.machine.sandbox import View, hidden_paths, real
 
@@ -33,7 +33,7 @@ _ALARM = re.compile(r"\b(error|fatal|exception|warning|nan)\b", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Staged:
-    knowledge: Knowledge
+    knowledge: AppliedPack
     root: Path  # the copy
     cwd: Path
     logs: Path
@@ -50,8 +50,8 @@ class Staged:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    ran: Ran
+class RunOutcome:
+    ran: CommandResult
     outputs: dict[str, list[Path]]  # fresh and not empty
     fault: str  # a predicate, as in "exited with status 0 but wrote no output"
     warnings: tuple[str, ...] = ()
@@ -80,7 +80,7 @@ def scratch_copy(source: Path, copy: Path) -> None:
                 _copy_file(here / name, there / name)
 
 
-def find_program(record: Record) -> Path | None:
+def find_program(record: SkillRecord) -> Path | None:
     """The script, or the newest built program of that name."""
     if record.program or record.launch.interpreter:
         path = Path(record.program) if record.program else record.source / record.launch.program
@@ -91,8 +91,8 @@ def find_program(record: Record) -> Path | None:
 
 
 def stage(
-    record: Record,
-    knowledge: Knowledge,
+    record: SkillRecord,
+    knowledge: AppliedPack,
     folder: Path,
     *,
     settings: Mapping[str, Value] | None = None,
@@ -157,7 +157,7 @@ def stage(
         )
         _within(root, launch.config)  # which is read outside the sandbox
         if ran.fault():
-            raise BlockedError(f"The pack's {run.prepare} {ran.fault()}: {last_words(ran)}")
+            raise BlockedError(f"The pack's {run.prepare} {ran.fault()}: {output_tail(ran)}")
     interpreter = {"python": [python_of(record)], "": []}.get(launch.interpreter, [launch.interpreter])
     if launch.interpreter == "python":  # for the scripts that it starts
         environment["PATH"] = os.pathsep.join([str(Path(interpreter[0]).parent), environment.get("PATH", os.defpath)])
@@ -166,7 +166,7 @@ def stage(
     return Staged(knowledge, root, cwd, folder.resolve(), tuple(command), environment, view, config, launch.prints)
 
 
-def run_staged(staged: Staged, seconds: float | None = None, stop: threading.Event | None = None) -> Outcome:
+def run_staged(staged: Staged, seconds: float | None = None, stop: threading.Event | None = None) -> RunOutcome:
     """By default within the pack's time limit."""
     code, before = staged.knowledge.code, _stamps(staged.root)
     limit = seconds or code.run.seconds
@@ -175,7 +175,7 @@ def run_staged(staged: Staged, seconds: float | None = None, stop: threading.Eve
         staged.command, staged.cwd, log, staged.view, seconds=limit, environment=staged.environment, stop=stop
     )
     if ran.fault():
-        return Outcome(ran, {}, ran.fault())
+        return RunOutcome(ran, {}, ran.fault())
     after = _stamps(staged.root)
     fresh = [path for path in sorted(after) if after[path] != before.get(path) and _has_content(path)]
     outputs = {}
@@ -186,7 +186,7 @@ def run_staged(staged: Staged, seconds: float | None = None, stop: threading.Eve
             outputs[name] = sorted(set(_matches(staged.root, output.pattern)).intersection(fresh))
         for path in outputs[name]:
             if not re.search(output.complete, tail(path), re.MULTILINE):
-                return Outcome(ran, {}, f"exited with status 0 but left {path.name} unfinished")
+                return RunOutcome(ran, {}, f"exited with status 0 but left {path.name} unfinished")
     if not code.outputs:
         found = [path for path in fresh if _may_be_output(path, staged)]
         if rewritten := [path for path in found if path in before]:
@@ -194,25 +194,25 @@ def run_staged(staged: Staged, seconds: float | None = None, stop: threading.Eve
                 path.unlink()
             again = run_staged(staged, seconds, stop)
             removed = f"once the older {rewritten[0].name} was removed"
-            return Outcome(again.ran, {}, f"{again.fault}, {removed}") if again.fault else again
+            return RunOutcome(again.ran, {}, f"{again.fault}, {removed}") if again.fault else again
         outputs[UNDECLARED] = found or ([ran.stdout] if staged.prints and _has_content(ran.stdout) else [])
     outputs = {name: paths for name, paths in outputs.items() if paths}
     needed = [each.output for each in code.observables.values()][:1]
     if not outputs or not outputs.keys() >= set(needed):
         wanted = ", ".join(code.outputs[name].pattern for name in needed or code.outputs)
-        return Outcome(ran, {}, f"exited with status 0 but wrote no fresh, non-empty {wanted or 'output file'}")
+        return RunOutcome(ran, {}, f"exited with status 0 but wrote no fresh, non-empty {wanted or 'output file'}")
     if not re.search(code.run.finished, ran.printed(), re.MULTILINE):
-        return Outcome(ran, {}, f"exited with status 0 but never printed /{code.run.finished}/, so it is unfinished")
+        return RunOutcome(ran, {}, f"exited with status 0 but never printed /{code.run.finished}/, so it is unfinished")
     alarms = [line.strip()[:200] for line in ran.printed().splitlines() if _ALARM.search(line)]
     warnings = [f"It finished, but printed: {line}" for line in dict.fromkeys(alarms)][:3]
-    return Outcome(ran, outputs, "", tuple(warnings))
+    return RunOutcome(ran, outputs, "", tuple(warnings))
 
 
-def python_of(record: Record) -> str:
+def python_of(record: SkillRecord) -> str:
     return record.python or sys.executable
 
 
-def last_words(ran: Ran) -> str:
+def output_tail(ran: CommandResult) -> str:
     lines = [line.strip() for line in ran.printed().splitlines() if line.strip(" ^~\t")]
     return " | ".join(lines[-3:])[-500:] or "it printed nothing"
 

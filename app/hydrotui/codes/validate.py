@@ -14,9 +14,9 @@ from hydrotui.codes.compose import recompose
 from hydrotui.codes.environment import build, build_lines, examine, lacking
 from hydrotui.codes.extraction import Extracted, NoTableError, column_mean, extract
 from hydrotui.codes.pages import write_manifest
-from hydrotui.codes.records import TIERS, Reading, Record, Validation, load_record
-from hydrotui.codes.scratch import Outcome, Staged, find_program, last_words, run_staged, stage
-from hydrotui.codes.validity import Standing, file_digest, knowledge_of
+from hydrotui.codes.records import TIERS, SkillRecord, SkillValidation, ValidatedObservable, load_record
+from hydrotui.codes.scratch import RunOutcome, Staged, find_program, output_tail, run_staged, stage
+from hydrotui.codes.validity import Validity, applied_pack, file_digest
 from hydrotui.sessions.events import Tier
 from hydrotui_engine.errors import BlockedError, HydrotuiError
 from hydrotui_engine.reporting.style import colour, drawing, figure_paths, literal
@@ -37,24 +37,24 @@ def validate(
     seconds: float | None = None,
     on_tiers: Listener = lambda tiers: None,
     stop: threading.Event | None = None,
-) -> Standing:
+) -> Validity:
     """The caller has the user's leave to run the code and, with `repair`, to build it."""
     with _alone(load_record(name)):
         before = recompose(name)
-        climb = _Climb(before.model_copy(update={"validation": None, "confirmed": False}), on_tiers, stop)
+        climb = _Validator(before.model_copy(update={"validation": None, "confirmed": False}), on_tiers, stop)
         _store(climb.record)  # so that a kill leaves it unverified
         done, earlier = climb.run(repair, seconds), before.validation
         same = earlier is not None and (earlier.command, earlier.program_digest) == (done.command, done.program_digest)
         confirmed = before.confirmed and same and done.passed
         record = climb.record.model_copy(update={"validation": done, "confirmed": confirmed})
         _store(record)
-    return Standing(record, "")
+    return Validity(record, "")
 
 
-class _Climb:
-    def __init__(self, record: Record, listener: Listener, stop: threading.Event | None) -> None:
+class _Validator:
+    def __init__(self, record: SkillRecord, listener: Listener, stop: threading.Event | None) -> None:
         self.record = record
-        self._knowledge = knowledge_of(record)
+        self._knowledge = applied_pack(record)
         self._listener = listener
         self._stop = stop
         self._folder = record.folder / "validation"
@@ -63,7 +63,7 @@ class _Climb:
         self._warnings: list[str] = []
         self._facts: dict[str, Any] = {}
 
-    def run(self, repair: bool, seconds: float | None) -> Validation:
+    def run(self, repair: bool, seconds: float | None) -> SkillValidation:
         shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.mkdir(parents=True)
         try:
@@ -76,7 +76,7 @@ class _Climb:
             shutil.rmtree(self._folder / "copy", ignore_errors=True)
         now = datetime.now(UTC).isoformat(timespec="seconds")
         tiers, warnings = tuple(self._tiers), tuple(self._warnings)
-        return Validation(time=now, tiers=tiers, warnings=warnings, logs=str(self._folder), **self._facts)
+        return SkillValidation(time=now, tiers=tiers, warnings=warnings, logs=str(self._folder), **self._facts)
 
     def _tell(self, outcome: str, evidence: object = "") -> None:
         text = str(evidence).encode(errors="replace").decode()
@@ -106,7 +106,7 @@ class _Climb:
         self._facts |= {"program": str(program), "program_digest": file_digest(program)}
         self._tell("passed", ", ".join(found.present) or self.record.launch.program)
 
-    def _first_output(self, seconds: float | None) -> tuple[Staged, Outcome]:
+    def _first_output(self, seconds: float | None) -> tuple[Staged, RunOutcome]:
         self._tell("running", "making a scratch copy")
         staged = stage(self.record, self._knowledge, self._folder, stop=self._stop)
         self._facts["command"] = staged.shown()
@@ -115,7 +115,7 @@ class _Climb:
         if outcome.fault:
             if lack := lacking(outcome.ran):
                 raise BlockedError(f"It {outcome.fault}: {lack}.")
-            raise _FailedError(f"It {outcome.fault}. Last words: {last_words(outcome.ran)}")
+            raise _FailedError(f"It {outcome.fault}. Last words: {output_tail(outcome.ran)}")
         self._warnings += outcome.warnings
         files = sorted({path for paths in outcome.outputs.values() for path in paths})
         names = [_shown(path, staged) for path in files]
@@ -125,7 +125,7 @@ class _Climb:
         self._tell("passed", f"{listed}: {size:,} fresh bytes in {outcome.ran.seconds:.1f} s")
         return staged, outcome
 
-    def _observable(self, staged: Staged, outcome: Outcome) -> None:
+    def _observable(self, staged: Staged, outcome: RunOutcome) -> None:
         self._tell("running")
         try:
             reading, found, files = self._read(staged, outcome)
@@ -149,12 +149,12 @@ class _Climb:
             said += f", within the expected {low:g} to {high:g}"
         self._tell("passed", f"{said}. {reading.basis}")
 
-    def _read(self, staged: Staged, outcome: Outcome) -> tuple[Reading, Extracted, list[Path]]:
+    def _read(self, staged: Staged, outcome: RunOutcome) -> tuple[ValidatedObservable, Extracted, list[Path]]:
         if observables := self._knowledge.code.observables:
             name, declared = next(iter(observables.items()))
             files = outcome.outputs[declared.output]
             found = extract(self._knowledge, name, files, self._folder, self._stop)
-            reading = Reading(
+            reading = ValidatedObservable(
                 name=name, value=found.value, error=found.error, unit=declared.unit, basis=declared.meaning
             )
             return reading, found, files
@@ -167,7 +167,7 @@ class _Climb:
                     "it shows that the code writes finite numbers, not that they are right."
                 )
                 return (
-                    Reading(name=f"mean of {found.y_label}", value=found.value, basis=basis, generic=True),
+                    ValidatedObservable(name=f"mean of {found.y_label}", value=found.value, basis=basis, generic=True),
                     found,
                     [path],
                 )
@@ -192,13 +192,13 @@ def _plot(found: Extracted, folder: Path, title: str, said: str) -> Path:
     return figure_paths(folder / "diagnostic")[0]
 
 
-def _store(record: Record) -> None:
+def _store(record: SkillRecord) -> None:
     record.save()
     write_manifest(record)
 
 
 @contextlib.contextmanager
-def _alone(record: Record) -> Iterator[None]:
+def _alone(record: SkillRecord) -> Iterator[None]:
     with (record.folder / "lock").open("w") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

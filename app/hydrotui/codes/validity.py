@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from hydrotui.codes.codes import Code, Knowledge, named_pack, recognise
+from hydrotui.codes.pack_schema import AppliedPack, Code, named_pack, recognise
 from hydrotui.codes.pages import verdict, write_manifest
-from hydrotui.codes.records import Record, load_record
+from hydrotui.codes.records import SkillRecord, load_record
 from hydrotui.codes.scan import fingerprint
 from hydrotui.codes.scratch import find_program
 from hydrotui.programs import MARK
@@ -15,8 +15,8 @@ from hydrotui_engine.machine.files import sha256_of
 
 
 @dataclass(frozen=True)
-class Standing:
-    record: Record
+class Validity:
+    record: SkillRecord
     void: str  # why the record no longer describes the code; empty if it does
 
     @property
@@ -35,53 +35,53 @@ class Standing:
         return verdict(self.record, self.void)
 
 
-def knowledge_of(record: Record) -> Knowledge:
+def applied_pack(record: SkillRecord) -> AppliedPack:
     """The pack as it is now."""
     if not record.pack_chosen:
         return recognise(record.checkout)[0]
-    return named_pack(record.pack, record.checkout) if record.pack else Knowledge(Code())
+    return named_pack(record.pack, record.checkout) if record.pack else AppliedPack(Code())
 
 
-def standing(name: str) -> Standing:
+def check_validity(name: str) -> Validity:
     """Looks at the checkout, the pack and the program as they are now, and makes SKILL.md say the same."""
     record = load_record(name)
-    found = Standing(record, _void(record))
+    found = Validity(record, _void(record))
     if os.access(record.skill_folder, os.W_OK):
         write_manifest(record, found.void)
     return found
 
 
-def production_record(name: str) -> Record:
+def production_record(name: str) -> SkillRecord:
     """BlockedError unless the skill is verified, confirmed and still true."""
-    found = standing(name)
+    found = check_validity(name)
     if not found.confirmed:
         step = "confirm" if found.verified else "validate"
         raise BlockedError(f"{name} is not ready for production. {found} Next: hydrotui skill {step} {name}")
     return found.record
 
 
-def confirm(name: str) -> Standing:
+def confirm(name: str) -> Validity:
     """Record that the user accepts the run flow and the observable of the last validation."""
     if MARK in os.environ:
         raise BlockedError("Only the user confirms a skill, and this is a program that hydrotui started.")
-    found = standing(name)
+    found = check_validity(name)
     if not found.verified:
         raise BlockedError(f"There is nothing to confirm. {found} Next: hydrotui skill validate {name}")
     record = found.record.model_copy(update={"confirmed": True})
     record.save()
     write_manifest(record)
-    return Standing(record, "")
+    return Validity(record, "")
 
 
 def file_digest(path: Path | None) -> str:
     return sha256_of(path) if path and path.is_file() else ""
 
 
-def same_config(record: Record) -> bool:
+def same_config(record: SkillRecord) -> bool:
     return file_digest(record.checkout / record.launch.config) == record.config_digest
 
 
-def _void(record: Record) -> str:
+def _void(record: SkillRecord) -> str:
     if not record.checkout.is_dir():
         return f"{record.checkout} is no longer there"
     try:
@@ -89,7 +89,7 @@ def _void(record: Record) -> str:
             return "the source has changed"
         if not same_config(record):
             return "the config has changed"
-        knowledge = knowledge_of(record)
+        knowledge = applied_pack(record)
         if (knowledge.digest(), knowledge.variant) != (record.pack_digest, record.variant):
             return "the pack has changed"
         done = record.validation

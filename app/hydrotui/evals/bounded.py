@@ -6,18 +6,18 @@ import sys
 from collections.abc import Sequence
 
 from hydrotui.codes.processes import code_environment
-from hydrotui.evals.equivalence import Question, Reply, longest
+from hydrotui.evals.equivalence import FormulaQuestion, FormulaReply, max_cpu_seconds
 from hydrotui.evals.keys import FormulaKey
 from hydrotui_engine.errors import BlockedError
 
 TIME_LIMIT = 20.0  # s of CPU time, for each question
 
 
-def question(key: FormulaKey, answer: str | None = None) -> Question:
-    return Question(key.expression, key.ranges, key.integers, key.relative, answer)
+def question(key: FormulaKey, answer: str | None = None) -> FormulaQuestion:
+    return FormulaQuestion(key.expression, key.ranges, key.integers, key.relative, answer)
 
 
-def answer_all(questions: Sequence[Question]) -> list[Reply]:
+def answer_all(questions: Sequence[FormulaQuestion]) -> list[FormulaReply]:
     """Raises BlockedError if the process fails, which says nothing about any formula."""
     if not questions:
         return []
@@ -28,11 +28,11 @@ def answer_all(questions: Sequence[Question]) -> list[Reply]:
             capture_output=True,
             errors="replace",
             env=code_environment(),
-            timeout=10 * longest(TIME_LIMIT, len(questions)),
+            timeout=10 * max_cpu_seconds(TIME_LIMIT, len(questions)),
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise BlockedError(f"The formulas could not be evaluated ({type(error).__name__}).") from None
     if child.returncode:
         cause = child.stderr.strip().rpartition("\n")[2][:200] or f"status {child.returncode}"
         raise BlockedError(f"The formulas could not be evaluated ({cause}).")
-    return [Reply(**each) for each in json.loads(child.stdout)]
+    return [FormulaReply(**each) for each in json.loads(child.stdout)]

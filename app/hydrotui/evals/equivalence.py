@@ -40,7 +40,7 @@ _GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (\w+)")
 
 
 @dataclass(frozen=True)
-class Question:
+class FormulaQuestion:
     expression: str  # the reference
     ranges: Mapping[str, Sequence[float]] = field(default_factory=dict)
     integers: Sequence[str] = ()
@@ -49,7 +49,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Reply:
+class FormulaReply:
     finding: Finding
     detail: str = ""
     samples: Sequence[tuple[Point, float, float]] = ()  # each with the real and the imaginary part
@@ -107,7 +107,7 @@ def _value(formula: Formula, values: Mapping[str, Any], nudged: Number | None = 
     return mp.zero if vanishes else None
 
 
-def _draws(question: Question) -> Iterator[Point]:
+def _draws(question: FormulaQuestion) -> Iterator[Point]:
     """Random points, the same each time. Some lie by the corners of the ranges, where a sign may turn."""
     generator = random.Random(0)
     for draw in range(_MAX_DRAWS if question.ranges else 1):
@@ -126,7 +126,7 @@ def _draws(question: Question) -> Iterator[Point]:
         yield point
 
 
-def _references(question: Question, count: int) -> list[tuple[Point, Any]]:
+def _references(question: FormulaQuestion, count: int) -> list[tuple[Point, Any]]:
     """Where the reference is real. Only one that is real nowhere is taken to be complex."""
     formula = parse(question.expression)
     real: list[tuple[Point, Any]] = []
@@ -170,7 +170,7 @@ def _rounding(formula: Formula, values: Mapping[str, Any], value: Any) -> Any:
     return sum(abs(each - value) for each in moved if each is not None)
 
 
-def _compare(question: Question, answer: Formula, references: list[tuple[Point, Any]]) -> Reply:
+def _compare(question: FormulaQuestion, answer: Formula, references: list[tuple[Point, Any]]) -> FormulaReply:
     reference, declared = parse(question.expression), {}
     for name in symbols(answer):
         alike = [name] if name in question.ranges else [n for n in question.ranges if _spelling(n) == _spelling(name)]
@@ -183,7 +183,7 @@ def _compare(question: Question, answer: Formula, references: list[tuple[Point, 
         values |= {name: point[meant] for name, meant in declared.items()}
         found = _value(answer, values)
         if found is None:
-            return Reply("symbols", ", ".join(foreign)) if foreign else Reply("undefined")
+            return FormulaReply("symbols", ", ".join(foreign)) if foreign else FormulaReply("undefined")
         gap, size = abs(found - wanted), abs(wanted)
         if equal and gap > (question.relative or _EXACT) * size:
             rounding = _rounding(answer, values, found) + _rounding(reference, point, wanted)
@@ -191,13 +191,13 @@ def _compare(question: Question, answer: Formula, references: list[tuple[Point, 
         if found or wanted:
             ratios.append(found / wanted if wanted else mp.nan)
     if equal:
-        return Reply("equal")
+        return FormulaReply("equal")
     if ratios[0] and all(abs(ratio - ratios[0]) <= 1e-9 * abs(ratios[0]) for ratio in ratios):
-        return Reply("factor", mp.nstr(ratios[0], 10).removesuffix(".0")[:60])
-    return Reply("symbols", ", ".join(foreign)) if foreign else Reply("different")
+        return FormulaReply("factor", mp.nstr(ratios[0], 10).removesuffix(".0")[:60])
+    return FormulaReply("symbols", ", ".join(foreign)) if foreign else FormulaReply("different")
 
 
-def work(question: Question, seconds: float | None = None) -> Reply:
+def work(question: FormulaQuestion, seconds: float | None = None) -> FormulaReply:
     """In CPU `seconds`, so that a busy machine changes no grade. A slow reference is not the answer's fault."""
     began = time.process_time()
     with mp.workdps(_PRECISIONS[0][1]):
@@ -205,17 +205,19 @@ def work(question: Question, seconds: float | None = None) -> Reply:
             with _limited(seconds and _ALLOWANCE * seconds):
                 references = _references(question, _SAMPLES if question.answer is None else _POINTS)
         except _TooSlow:
-            return Reply("no reference", "takes too long to evaluate")
+            return FormulaReply("no reference", "takes too long to evaluate")
         if not references:
-            return Reply("no reference", "has no finite value in its ranges")
+            return FormulaReply("no reference", "has no finite value in its ranges")
         if question.answer is None:
-            return Reply("equal", samples=[(point, float(each.real), float(each.imag)) for point, each in references])
+            return FormulaReply(
+                "equal", samples=[(point, float(each.real), float(each.imag)) for point, each in references]
+            )
         allowed = seconds and seconds + _ALLOWANCE * (time.process_time() - began)
         try:
             with _limited(allowed):
                 return _compare(question, parse(question.answer), references)
         except _TooSlow:
-            return Reply("slow", f"{allowed:.3g} s")
+            return FormulaReply("slow", f"{allowed:.3g} s")
 
 
 @contextlib.contextmanager
@@ -233,15 +235,15 @@ def _limited(seconds: float | None) -> Iterator[None]:
             signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def longest(seconds: float, questions: int) -> int:
+def max_cpu_seconds(seconds: float, questions: int) -> int:
     """The CPU time that a process can need."""
     return math.ceil((1 + _ALLOWANCE + _ALLOWANCE**2) * seconds * questions) + 10
 
 
 def _serve(seconds: float) -> None:
-    questions = [Question(**each) for each in json.load(sys.stdin)]
+    questions = [FormulaQuestion(**each) for each in json.load(sys.stdin)]
     with contextlib.suppress(ValueError, OSError):  # a lower limit is in force
-        resource.setrlimit(resource.RLIMIT_CPU, (longest(seconds, len(questions)),) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (max_cpu_seconds(seconds, len(questions)),) * 2)
     json.dump([vars(work(question, seconds)) for question in questions], sys.stdout)
 
 

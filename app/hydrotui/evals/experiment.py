@@ -16,7 +16,7 @@ from hydrotui.agent.solving.solver import solve
 from hydrotui.evals.grading import grade
 from hydrotui.evals.isolation import approve_confined, secrets
 from hydrotui.evals.judge import judge_endpoint
-from hydrotui.evals.plan import Plan, problem_of, unused
+from hydrotui.evals.plan import ExperimentPlan, problem_of, unused
 from hydrotui.evals.record import SESSIONS, Attempt, Experiment, Slot, read_attempts
 from hydrotui.sessions.journal import read_journal
 from hydrotui.sessions.lock import Hold
@@ -53,7 +53,7 @@ def opened(experiment: Experiment) -> Iterator[None]:
             hold.release()
 
 
-async def run_experiment(plan: Plan, say: Callable[[str], None]) -> list[str]:
+async def run_experiment(plan: ExperimentPlan, say: Callable[[str], None]) -> list[str]:
     """Of an `opened` experiment. Returns the reasons for which attempts were left untried."""
     experiment, solving = plan.experiment, plan.to_solve()
     silences: Counter[str] = Counter()
@@ -87,7 +87,7 @@ def _out_of_budget(experiment: Experiment) -> str:
     return ""
 
 
-async def _solve(plan: Plan, slot: Slot) -> Attempt:
+async def _solve(plan: ExperimentPlan, slot: Slot) -> Attempt:
     experiment, task = plan.experiment, plan.tasks[slot.task]
     session = unused(experiment.folder / SESSIONS / slot.stem)
     earlier = experiment.stored.get(slot)
@@ -129,7 +129,7 @@ def _unpriced(solution: Solution) -> str:
     return ""
 
 
-async def _grade(plan: Plan, attempt: Attempt, solution: Solution) -> Attempt:
+async def _grade(plan: ExperimentPlan, attempt: Attempt, solution: Solution) -> Attempt:
     design = plan.experiment.design
     judge = judge_endpoint(design.judge, design.judge_address) if design.judge else None
     graded = await grade(plan.tasks[attempt.slot.task], solution, judge)
@@ -137,7 +137,7 @@ async def _grade(plan: Plan, attempt: Attempt, solution: Solution) -> Attempt:
     return plan.experiment.keep(attempt.model_copy(update={"grade": graded, **costs}))
 
 
-def _conditions(plan: Plan, slot: Slot) -> str:
+def _conditions(plan: ExperimentPlan, slot: Slot) -> str:
     settings = model_settings(slot.model)
     chosen = limits().model_dump(exclude_none=True) | {"steps": plan.steps(slot), "compute_seconds": plan.seconds}
     chosen |= {f"{role} model": name for role in ("vision", "review") if (name := getattr(settings, role))}

@@ -14,11 +14,11 @@ ErrorClass = Literal["correct", "formulaic or conceptual", "derivation", "calcul
 CLASSES: tuple[ErrorClass, ...] = get_args(ErrorClass)
 
 
-class _Held(BaseModel):
+class _Stored(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Mark(_Held):
+class Mark(_Stored):
     """The judge's, for one item of a rubric."""
 
     criterion: str
@@ -27,7 +27,7 @@ class Mark(_Held):
     reason: str
 
 
-class Reading(_Held):
+class NumberReading(_Stored):
     """Of a part that asks for a number."""
 
     unit: str  # the reference's
@@ -35,7 +35,7 @@ class Reading(_Held):
     error: float | None  # absolute; None if no number of that dimension was given
 
 
-class PartGrade(_Held):
+class PartGrade(_Stored):
     name: str
     answer: str | None  # None if it was left unanswered
     expected: str | None  # None if it has only a rubric
@@ -46,10 +46,10 @@ class PartGrade(_Held):
     error_class: ErrorClass | None  # None only for an answered part that has just a rubric, and no judge
     classed_by: Literal["code", "judge"] = "code"  # code sees only the form of the final answer's error
     reason: str
-    reading: Reading | None = None
+    reading: NumberReading | None = None
 
 
-class Grade(_Held):
+class Grade(_Stored):
     parts: tuple[PartGrade, ...] = ()  # none if the attempt itself failed
     judge: str | None = None  # the model
     judge_usage: tuple[Usage | None, ...] = ()  # of each reply, also of those that were refused

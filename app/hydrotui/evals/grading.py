@@ -9,12 +9,12 @@ from hydrotui.agent.llm.model import Endpoint
 from hydrotui.agent.solving.answers import Answer, ChoiceAnswer, FormulaAnswer, NumberAnswer
 from hydrotui.agent.solving.solution import Solution
 from hydrotui.evals.bounded import answer_all, question
-from hydrotui.evals.equivalence import Question, Reply
-from hydrotui.evals.grades import ErrorClass, Grade, PartGrade, Reading
+from hydrotui.evals.equivalence import FormulaQuestion, FormulaReply
+from hydrotui.evals.grades import ErrorClass, Grade, NumberReading, PartGrade
 from hydrotui.evals.judge import judged
 from hydrotui.evals.keys import ChoiceKey, FormulaKey, NumberKey, TaskPart, plain_choice
 from hydrotui.evals.quantities import converted, slip, within
-from hydrotui.evals.task import Task
+from hydrotui.evals.task import EvalTask
 from hydrotui.reference import formulas
 from hydrotui_engine.errors import BlockedError, InputError
 
@@ -26,7 +26,7 @@ class _Verdict:
     error: float | None = None  # of a number
 
 
-async def grade(task: Task, solution: Solution, judge: Endpoint | None = None) -> Grade:
+async def grade(task: EvalTask, solution: Solution, judge: Endpoint | None = None) -> Grade:
     """A failure of the solver's provider, of the judge or of the grader gives a grade that has no score."""
     if solution.provider_fault:
         return Grade(failure=f"The provider failed. {solution.provider_fault}")
@@ -39,14 +39,14 @@ async def grade(task: Task, solution: Solution, judge: Endpoint | None = None) -
     return await judged(task, solution, parts, judge) if judge else Grade(parts=parts)
 
 
-def grade_answers(task: Task, answers: dict[str, Answer | None]) -> tuple[PartGrade, ...]:
+def grade_answers(task: EvalTask, answers: dict[str, Answer | None]) -> tuple[PartGrade, ...]:
     """By code alone. Raises BlockedError if formulas cannot be evaluated on this machine."""
     questions = {part.name: asked for part in task.parts if (asked := _question(part, answers.get(part.name)))}
     replies = dict(zip(questions, answer_all(list(questions.values())), strict=True))
     return tuple(_grade(part, answers.get(part.name), replies.get(part.name)) for part in task.parts)
 
 
-def _question(part: TaskPart, answer: Answer | None) -> Question | None:
+def _question(part: TaskPart, answer: Answer | None) -> FormulaQuestion | None:
     """A pure number will do for a formula, and a formula without symbols for a number."""
     pure = isinstance(answer, FormulaAnswer) or (isinstance(answer, NumberAnswer) and not answer.unit)
     text = repr(answer.value) if isinstance(answer, NumberAnswer) else str(answer)
@@ -57,11 +57,11 @@ def _question(part: TaskPart, answer: Answer | None) -> Question | None:
     if parsed and part.formula:
         return question(part.formula, text)
     if parsed and part.number and isinstance(answer, FormulaAnswer) and not formulas.symbols(parsed):
-        return Question(text)
+        return FormulaQuestion(text)
     return None
 
 
-def _grade(part: TaskPart, answer: Answer | None, reply: Reply | None) -> PartGrade:
+def _grade(part: TaskPart, answer: Answer | None, reply: FormulaReply | None) -> PartGrade:
     verdict = _verdict(part, answer, reply)
     number = part.number
     return PartGrade(
@@ -73,11 +73,11 @@ def _grade(part: TaskPart, answer: Answer | None, reply: Reply | None) -> PartGr
         rubric_points=math.fsum(item.points for item in part.rubric),
         error_class=verdict.error_class,
         reason=verdict.reason,
-        reading=Reading(unit=number.unit, tolerance=number.tolerance, error=verdict.error) if number else None,
+        reading=NumberReading(unit=number.unit, tolerance=number.tolerance, error=verdict.error) if number else None,
     )
 
 
-def _verdict(part: TaskPart, answer: Answer | None, reply: Reply | None) -> _Verdict:
+def _verdict(part: TaskPart, answer: Answer | None, reply: FormulaReply | None) -> _Verdict:
     match part.key, answer:
         case _, None:
             return _Verdict("incomplete", "Left unanswered.")
@@ -111,7 +111,7 @@ def _number(key: NumberKey, given: float, unit: str) -> _Verdict:
     return _Verdict("calculation", f"{fault}: {value:.10g} against {key}.", error_size)
 
 
-def _formula(reply: Reply) -> _Verdict:
+def _formula(reply: FormulaReply) -> _Verdict:
     match reply.finding:
         case "equal":
             return _Verdict("correct", "Equivalent to the reference.")

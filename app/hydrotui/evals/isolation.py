@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from hydrotui.evals.record import DESIGN, HOME
-from hydrotui.evals.task import KEYS, SCRIPT, Task
+from hydrotui.evals.task import KEYS, SCRIPT, EvalTask
 from hydrotui.sessions.events import Actor, ApprovalAnswered, ApprovalAsked
 from hydrotui_engine.config.user_settings import data_folder
 from hydrotui_engine.machine.sandbox import python_folders
@@ -25,7 +25,7 @@ async def approve_confined(asked: ApprovalAsked, _: Actor) -> ApprovalAnswered:
     return ApprovalAnswered(call_id=asked.call_id, granted=granted, reason=reason)
 
 
-def secrets(tasks: Iterable[Task], experiment: Path) -> list[Path]:
+def secrets(tasks: Iterable[EvalTask], experiment: Path) -> list[Path]:
     """Each place that holds a reference, a rubric or another attempt's answers."""
     keys = [(task.folder / name).resolve() for task in tasks for name in (".", KEYS, SCRIPT)]
     installed = [Path(place, "hydrotui", _PACKAGE.name) for place in (*map(Path, sys.path), *python_folders())]

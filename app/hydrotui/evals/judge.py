@@ -18,7 +18,7 @@ from hydrotui.agent.settings import model_settings
 from hydrotui.agent.solving.solution import Solution
 from hydrotui.evals.grades import ErrorClass, Grade, Mark, PartGrade
 from hydrotui.evals.keys import TaskPart
-from hydrotui.evals.task import Task
+from hydrotui.evals.task import EvalTask
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.events import Role, Usage
 from hydrotui_engine.errors import InputError
@@ -72,7 +72,7 @@ class _Judge:
                 return reply.text.strip() or "(empty)"  # providers refuse a conversation with an empty turn
 
 
-async def judged(task: Task, solution: Solution, parts: Sequence[PartGrade], endpoint: Endpoint) -> Grade:
+async def judged(task: EvalTask, solution: Solution, parts: Sequence[PartGrade], endpoint: Endpoint) -> Grade:
     """It is asked about each answered part that has a rubric, or that code found wrong."""
     judge, workings = _Judge(endpoint), {part.name: part.working for part in solution.parts}
     prompt = files("hydrotui.evals").joinpath("judge.md").read_text(encoding="utf-8")
@@ -95,7 +95,7 @@ async def judged(task: Task, solution: Solution, parts: Sequence[PartGrade], end
     )
 
 
-def _case(task: Task, part: TaskPart, graded: PartGrade, working: str) -> str:
+def _case(task: EvalTask, part: TaskPart, graded: PartGrade, working: str) -> str:
     """As JSON, since no text can step out of a string."""
     case = {
         "problem": task.problem.text,

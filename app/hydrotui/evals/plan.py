@@ -18,7 +18,7 @@ from hydrotui.display import duration
 from hydrotui.evals.isolation import LEAKING_TOOLS
 from hydrotui.evals.judge import judge_endpoint
 from hydrotui.evals.record import DESIGN, HOME, Design, Experiment, Slot, TaskFacts, read_attempts, read_design
-from hydrotui.evals.task import FILES, KEYS, SCRIPT, Task, read_tasks
+from hydrotui.evals.task import FILES, KEYS, SCRIPT, EvalTask, read_tasks
 from hydrotui.sessions.workspace import JOURNAL, RUNS, typed_path
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.machine.sandbox import sandbox_fault
@@ -38,9 +38,9 @@ _RESERVED = (".git", JOURNAL, RUNS, "problem", "reports")  # in a session
 
 
 @dataclass(frozen=True)
-class Plan:
+class ExperimentPlan:
     experiment: Experiment  # whose folder need not exist yet
-    tasks: dict[str, Task]
+    tasks: dict[str, EvalTask]
 
     def to_solve(self) -> list[Slot]:
         slots, attempt = self.experiment.design.slots(), self.experiment.attempt
@@ -113,7 +113,7 @@ class Plan:
         return "\n".join(rows)
 
 
-def make_plan(sources: Sequence[str], out: Path | None, models: Sequence[str] = (), **chosen: Any) -> Plan:
+def make_plan(sources: Sequence[str], out: Path | None, models: Sequence[str] = (), **chosen: Any) -> ExperimentPlan:
     """`chosen` are further fields of the design. What is not given is as in the experiment in `out`, if there is one.
 
     Writes nothing. Raises InputError for all that can be known to be wrong.
@@ -141,20 +141,20 @@ def make_plan(sources: Sequence[str], out: Path | None, models: Sequence[str] = 
     if faults := [fault for task in tasks for fault in _faults(task, folder)]:
         raise InputError("\n".join(faults))
     experiment = Experiment(folder, Design.model_validate(fields), read_attempts(folder))
-    return Plan(experiment, {task.name: task for task in tasks})
+    return ExperimentPlan(experiment, {task.name: task for task in tasks})
 
 
-def problem_of(task: Task) -> Problem:
+def problem_of(task: EvalTask) -> Problem:
     return dataclasses.replace(task.problem, files=tuple(_given_files(task)))
 
 
-def _given_files(task: Task) -> list[tuple[Path, Path]]:
+def _given_files(task: EvalTask) -> list[tuple[Path, Path]]:
     home = task.folder / FILES
     found = (path for path in sorted(home.rglob("*")) if path.is_file() and "__pycache__" not in path.parts)
     return [(path, path.relative_to(home)) for path in found]
 
 
-def _faults(task: Task, experiment: Path) -> list[str]:
+def _faults(task: EvalTask, experiment: Path) -> list[str]:
     faults, keys = [], [task.folder / name for name in (KEYS, SCRIPT) if (task.folder / name).exists()]
     for source, place in _given_files(task):
         if place.parts[0] in _RESERVED:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hydrotui.evals.scores import UNCLASSED, Score, Standing
+from hydrotui.evals.scores import UNCLASSED, ArmScores, Score
 from hydrotui_engine.reporting.style import colour, drawing, literal
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def _grid(axes: "Axes", columns: Mapping[str, Mapping[str, Score]]) -> None:
     axes.set_title("Score (* over fewer attempts than planned; none: ungraded)", fontsize=8)
 
 
-def plot_classes(stem: Path, standings: Sequence[Standing], labels: Sequence[str]) -> None:
+def plot_classes(stem: Path, standings: Sequence[ArmScores], labels: Sequence[str]) -> None:
     counts = np.array([list(each.classes.values()) for each in standings], dtype=float)
     shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     with drawing(stem, 1.1 + _ROW * len(standings), "", png_only=True) as figure:

@@ -12,11 +12,11 @@ from typing import Any, Literal
 
 from hydrotui.codes.processes import run_command
 from hydrotui.evals.bounded import answer_all, question
-from hydrotui.evals.equivalence import Reply
+from hydrotui.evals.equivalence import FormulaReply
 from hydrotui.evals.keys import ChoiceKey, FormulaKey, NumberKey, TaskPart, plain_choice
 from hydrotui.evals.quantities import within
 from hydrotui.evals.recompute_child import FUNCTIONS
-from hydrotui.evals.task import KEYS, SCRIPT, Task
+from hydrotui.evals.task import KEYS, SCRIPT, EvalTask
 from hydrotui.reference import formulas
 from hydrotui.sessions.credentials import redact
 from hydrotui_engine.errors import BlockedError, InputError
@@ -35,7 +35,7 @@ class Recomputed:
     seconds: float = 0.0
 
 
-def recompute(task: Task, *, seconds: float | None = None, stop: threading.Event | None = None) -> Recomputed:
+def recompute(task: EvalTask, *, seconds: float | None = None, stop: threading.Event | None = None) -> Recomputed:
     """Both of its functions must agree with task.toml, and with each other. Setting `stop` ends the program."""
     parts = [part for part in task.parts if part.key]
     if task.script is None or not parts:
@@ -55,7 +55,7 @@ def recompute(task: Task, *, seconds: float | None = None, stop: threading.Event
 
 
 def _run(
-    script: Path, parts: list[TaskPart], samples: dict[str, Reply], seconds: float, stop: threading.Event | None
+    script: Path, parts: list[TaskPart], samples: dict[str, FormulaReply], seconds: float, stop: threading.Event | None
 ) -> dict[str, dict[str, Any]]:
     wanted: dict[str, Any] = {part.name: {"form": "number" if part.number else "choice"} for part in parts}
     wanted |= {name: {"form": "formula", "points": [each[0] for each in samples[name].samples]} for name in samples}
@@ -74,7 +74,9 @@ def _run(
     return results
 
 
-def _differences(parts: list[TaskPart], results: dict[str, dict[str, Any]], samples: dict[str, Reply]) -> Iterator[str]:
+def _differences(
+    parts: list[TaskPart], results: dict[str, dict[str, Any]], samples: dict[str, FormulaReply]
+) -> Iterator[str]:
     texts = {}
     for function in FUNCTIONS:
         given = results[function]
@@ -106,7 +108,7 @@ def _differences(parts: list[TaskPart], results: dict[str, dict[str, Any]], samp
             yield f"{part.name}: the two ways give {first:.15g} and {second:.15g}, further apart than the tolerance."
 
 
-def _numerical_fault(key: FormulaKey, values: list[list[float]], reply: Reply) -> str:
+def _numerical_fault(key: FormulaKey, values: list[list[float]], reply: FormulaReply) -> str:
     if not reply.samples:
         return f"a function, but {key} could not be evaluated."
     for (point, *parts), pair in zip(reply.samples, values, strict=True):

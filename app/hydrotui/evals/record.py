@@ -21,7 +21,7 @@ HOME = Path("experiments")
 DESIGN, ATTEMPTS, SESSIONS, REPORT = "experiment.json", "attempts", "sessions", "report.md"
 
 
-class _Held(BaseModel):
+class _Stored(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
@@ -55,7 +55,7 @@ class Slot(NamedTuple):
         return f"{self.task}, {self.arm}, repeat {self.repeat}"
 
 
-class TaskFacts(_Held):
+class TaskFacts(_Stored):
     name: str
     title: str
     field: str
@@ -64,7 +64,7 @@ class TaskFacts(_Held):
     fingerprint: str
 
 
-class Design(_Held):
+class Design(_Stored):
     format: Literal[1] = 1
     sources: tuple[str, ...]  # where the tasks are read from; none means the bundled suite
     tasks: tuple[TaskFacts, ...]
@@ -88,7 +88,7 @@ class Design(_Held):
             yield Slot(task.name, *arm, repeat)
 
 
-class Attempt(_Held):
+class Attempt(_Stored):
     """Written before the model is called, again with the solution, and again with the grade."""
 
     format: Literal[1] = 1

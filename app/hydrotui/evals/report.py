@@ -9,7 +9,7 @@ from hydrotui.display import duration
 from hydrotui.evals.grades import ReadingErrors
 from hydrotui.evals.plots import plot_classes, plot_scores
 from hydrotui.evals.record import REPORT, Attempt, Design, Experiment
-from hydrotui.evals.scores import UNCLASSED, Score, Standing, caveats, standings
+from hydrotui.evals.scores import UNCLASSED, ArmScores, Score, caveats, standings
 from hydrotui.sessions.credentials import redact
 from hydrotui_engine.machine.files import write_text
 from hydrotui_engine.reporting.markdown import bullets, escape, section, table
@@ -59,7 +59,7 @@ def write_report(experiment: Experiment) -> Path:
     return experiment.folder / REPORT
 
 
-def _label(design: Design, standing: Standing) -> str:
+def _label(design: Design, standing: ArmScores) -> str:
     """Only what tells it from the others."""
     if not design.ablations[1:]:
         return standing.arm.model
@@ -76,7 +76,7 @@ def _summary(design: Design) -> str:
     )
 
 
-def _models(experiment: Experiment, found: Sequence[Standing]) -> list[str]:
+def _models(experiment: Experiment, found: Sequence[ArmScores]) -> list[str]:
     header = ("Model", "Ablation", "Score", "Graded", "Out of steps", "Time", "Cost", "Judge's cost")
     rows = [
         (
@@ -97,14 +97,14 @@ def _cost(spent: Spending) -> str:
     return str(spent) if spent.requests else "nothing"
 
 
-def _classes(design: Design, found: Sequence[Standing], labels: Sequence[str]) -> list[str]:
+def _classes(design: Design, found: Sequence[ArmScores], labels: Sequence[str]) -> list[str]:
     names = [name for name in found[0].classes if name != UNCLASSED or any(each.classes[name] for each in found)]
     rows = [(name, *(str(each.classes[name]) for each in found)) for name in names]
     source = "" if design.judge else " With no judge, a class follows from the final answer alone, not the working."
     return [f"Each part of each graded attempt has one class.{source}", table(("Class", *labels), rows)]
 
 
-def _readings(found: Sequence[Standing], labels: Sequence[str]) -> str:
+def _readings(found: Sequence[ArmScores], labels: Sequence[str]) -> str:
     def row(label: str, task: str, errors: ReadingErrors, *, units: bool = True) -> tuple[str, ...]:
         means = "; ".join(f"{error:.3g} {unit or '(no unit)'}" for unit, error in errors.by_unit.items())
         scaled = "" if errors.in_tolerances is None else f"{errors.in_tolerances:.3g}"

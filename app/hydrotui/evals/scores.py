@@ -39,7 +39,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ArmScores:
     """Of one model under one ablation."""
 
     arm: Arm
@@ -60,7 +60,7 @@ class Standing:
         return sum((attempt.judging for attempt in self.attempts), Spending())
 
 
-def standings(experiment: Experiment) -> list[Standing]:
+def standings(experiment: Experiment) -> list[ArmScores]:
     attempts = experiment.attempts()
     return [
         _standing(experiment, arm, [each for each in attempts if each.slot.arm == arm])
@@ -68,7 +68,7 @@ def standings(experiment: Experiment) -> list[Standing]:
     ]
 
 
-def _standing(experiment: Experiment, arm: Arm, attempts: list[Attempt]) -> Standing:
+def _standing(experiment: Experiment, arm: Arm, attempts: list[Attempt]) -> ArmScores:
     design = experiment.design
     scores: dict[str, list[float]] = defaultdict(list)
     parts: dict[str, list[PartGrade]] = defaultdict(list)
@@ -85,7 +85,7 @@ def _standing(experiment: Experiment, arm: Arm, attempts: list[Attempt]) -> Stan
 
     counts = Counter(part.error_class or UNCLASSED for each in parts.values() for part in each)
     figures = [task.name for task in design.tasks if task.kind == "figure"]
-    return Standing(
+    return ArmScores(
         arm=arm,
         overall=by(lambda task: "")[""],
         fields=by(lambda task: task.field),
@@ -143,7 +143,7 @@ def document(experiment: Experiment) -> dict[str, Any]:
     }
 
 
-def _result(standing: Standing) -> dict[str, Any]:
+def _result(standing: ArmScores) -> dict[str, Any]:
     return {
         **standing.arm._asdict(),
         **asdict(standing.overall),

@@ -37,7 +37,7 @@ _TABLES: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
-class Task:
+class EvalTask:
     name: str  # its path within the suite, or within the folder that was given
     folder: Path
     title: str
@@ -61,7 +61,7 @@ class Task:
         return self.folder / SCRIPT if (self.folder / SCRIPT).is_file() else None
 
 
-def read_tasks(paths: Iterable[str | Path] = ()) -> list[Task]:
+def read_tasks(paths: Iterable[str | Path] = ()) -> list[EvalTask]:
     """The tasks in or below each path; with none, the bundled suite. A path may also name a part of that suite.
 
     Raises one InputError for all faults of all tasks, each with its file and field.
@@ -114,7 +114,7 @@ def _folders(root: Path) -> Iterator[Path]:
         below[:] = sorted(name for name in below if not name.startswith("."))
 
 
-def _read(folder: Path, name: str, faults: list[str]) -> Task | None:
+def _read(folder: Path, name: str, faults: list[str]) -> EvalTask | None:
     problem = written = None
     try:
         problem = read_problem(folder / PROBLEM)
@@ -134,7 +134,7 @@ def _read(folder: Path, name: str, faults: list[str]) -> Task | None:
                 digest.update(os.fsencode(path.name) + hashlib.file_digest(file, "sha256").digest())
         except OSError as error:
             faults.append(f"{path} cannot be read: {error.strerror}.")
-    return Task(
+    return EvalTask(
         name=name,
         folder=folder,
         title=written.title,
@@ -150,7 +150,7 @@ def _read(folder: Path, name: str, faults: list[str]) -> Task | None:
     )
 
 
-def _formula_faults(tasks: list[Task]) -> Iterator[str]:
+def _formula_faults(tasks: list[EvalTask]) -> Iterator[str]:
     asked = [(task, part.name, part.formula) for task in tasks for part in task.parts if part.formula]
     for (task, name, _), reply in zip(asked, answer_all([question(key) for *_, key in asked]), strict=True):
         if not reply.samples:

@@ -17,7 +17,7 @@ TIME_LIMIT = 30.0  # s
 REFUSED = 2  # the child's exit status when its output says what is wrong with the task
 
 
-class Task(BaseModel):
+class AlgebraTask(BaseModel):
     action: Action
     formulas: list[str]
     variables: list[str] = []
@@ -28,7 +28,7 @@ class Task(BaseModel):
     positive: list[str] = []
 
 
-async def calculate(task: Task, seconds: float = TIME_LIMIT) -> str:
+async def calculate(task: AlgebraTask, seconds: float = TIME_LIMIT) -> str:
     hidden = secret_names()
     child = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-X", "utf8", "-m", "hydrotui.reference.symbolic", str(seconds)),

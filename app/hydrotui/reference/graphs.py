@@ -22,7 +22,7 @@ Scale = Literal["linear", "log"]
 COMFORTABLE_SIDE = 1024  # pixels: a crop is enlarged to this unless a zoom is given
 _MAX_ZOOMED_SIDE = 4096
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")  # not EPS, for which Pillow runs another program
-_LONGEST_BASE64 = 5_000_000  # bytes: Anthropic's limit
+_MAX_BASE64_BYTES = 5_000_000  # bytes: Anthropic's limit
 _ENCODINGS: tuple[tuple[str, dict[str, int]], ...] = (("png", {}), *(("jpeg", {"quality": q}) for q in (92, 75, 50)))
 _WORST_TICK = 3.0  # in units of the pixel error
 
@@ -52,14 +52,14 @@ def decode_image(source: Path | io.BytesIO, name: str, most_pixels: float = math
 
 
 @dataclass(frozen=True)
-class View:
+class ImageView:
     """What a vision model is shown of an image."""
 
     picture: Image.Image
     box: tuple[int, int, int, int]  # left, top, right and bottom in the whole image
 
     @classmethod
-    def of(cls, image: Image.Image, region: Sequence[int] = (), zoom: float | None = None) -> "View":
+    def of(cls, image: Image.Image, region: Sequence[int] = (), zoom: float | None = None) -> "ImageView":
         """Never at less than the image's own resolution."""
         left, top, right, bottom = region if len(region) == 4 else (0, 0, *image.size)
         if len(region) not in (0, 4) or not (0 <= left < right <= image.width and 0 <= top < bottom <= image.height):
@@ -83,7 +83,7 @@ class View:
         for kind, options in _ENCODINGS:
             buffer = io.BytesIO()
             self.picture.save(buffer, kind, **options)
-            if len(data := base64.b64encode(buffer.getvalue())) <= _LONGEST_BASE64:
+            if len(data := base64.b64encode(buffer.getvalue())) <= _MAX_BASE64_BYTES:
                 break
         return f"data:image/{kind};base64,{data.decode()}"
 

@@ -12,7 +12,7 @@ from typing import Any
 import sympy
 from sympy.integrals.risch import NonElementaryIntegral
 
-from hydrotui.reference.algebra import REFUSED, Task
+from hydrotui.reference.algebra import REFUSED, AlgebraTask
 from hydrotui.reference.formulas import (
     Call,
     Formula,
@@ -67,7 +67,7 @@ class _Printer(sympy.StrPrinter):  # type: ignore[misc]
         return f"Gamma({self.doprint(expression.args[0])})"
 
 
-def work(task: Task) -> str:
+def work(task: AlgebraTask) -> str:
     values: dict[Any, Any] = {}  # put in all at once: one after the other, x/y at x = y = 0 would be 0
     for name, value in map(parse_assignment, task.values):
         values[to_sympy(Name(name), task.positive)] = to_sympy(value, task.positive).xreplace(values)
@@ -82,14 +82,14 @@ def work(task: Task) -> str:
     return preface + _show(_transform(task, expressions[0], variables, values))
 
 
-def _variable(text: str, task: Task) -> Any:
+def _variable(text: str, task: AlgebraTask) -> Any:
     formula = parse(text)
     if not isinstance(formula, Name) or not symbols(formula):
         raise InputError(f"A variable is one symbol, and {text!r} is not.")
     return to_sympy(formula, task.positive)
 
 
-def _transform(task: Task, expression: Any, variables: list[Any], values: dict[Any, Any]) -> Any:
+def _transform(task: AlgebraTask, expression: Any, variables: list[Any], values: dict[Any, Any]) -> Any:
     if task.action == "simplify":
         return sympy.simplify(expression.xreplace(values))
     if task.action == "evaluate":
@@ -145,7 +145,7 @@ def _serve(seconds: float) -> int:
         with contextlib.suppress(ValueError, OSError):  # a lower limit is in force, or the system has none
             resource.setrlimit(kind, (limit, limit))
     try:
-        text = work(Task.model_validate_json(sys.stdin.read()))
+        text = work(AlgebraTask.model_validate_json(sys.stdin.read()))
     except InputError as error:
         print(error)
         return REFUSED

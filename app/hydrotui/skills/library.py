@@ -7,7 +7,7 @@ from typing import Literal
 
 import yaml
 
-from hydrotui.codes.packs import pack_folders
+from hydrotui.packs import pack_folders
 from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.user_settings import data_folder
 from hydrotui_engine.errors import InputError

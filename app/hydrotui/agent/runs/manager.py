@@ -17,7 +17,7 @@ from hydrotui.agent.runs.recorded import make_portable, run_files
 from hydrotui.agent.runs.wording import results_text, standing
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.codes.runs import control
-from hydrotui.codes.runs.folder import Plan, RunFolder
+from hydrotui.codes.runs.folder import CodeRunPlan, RunFolder
 from hydrotui.sessions.events import Event, Notice, RunEnded, RunLaunched, RunUpdated
 from hydrotui.sessions.manifest import write_manifest
 from hydrotui.sessions.session import Session
@@ -86,7 +86,7 @@ class Runs:
         """Where the study is to run, and whether that resumes an earlier run."""
         return self._folder_for(lambda folder: can_resume(folder, study))
 
-    def folder_for_outside(self, plan: Plan) -> tuple[str, bool]:
+    def folder_for_outside(self, plan: CodeRunPlan) -> tuple[str, bool]:
         return self._folder_for(lambda folder: can_resume_outside(folder, plan))
 
     def _folder_for(self, resumes: Callable[[Path], bool]) -> tuple[str, bool]:
@@ -130,7 +130,9 @@ class Runs:
             _Allowance(0.0, charged, most_seconds) if on == "local" else None,
         )
 
-    async def launch_outside(self, plan: Plan, run: str, call_id: str, *, most_seconds: float | None = None) -> None:
+    async def launch_outside(
+        self, plan: CodeRunPlan, run: str, call_id: str, *, most_seconds: float | None = None
+    ) -> None:
         """An outside code's scan or pipe. It has no estimate, so all of its time is overrun."""
         launched = RunLaunched(run=run, study="", call_id=call_id)
         await self._launch(launched, lambda folder: control.launch(plan, folder), _Allowance(0.0, 0.0, most_seconds))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from hydrotui.codes.runs.folder import RESULTS, Plan, RunFolder
+from hydrotui.codes.runs.folder import RESULTS, CodeRunPlan, RunFolder
 from hydrotui.sessions.events import (
     Comparison,
     CustomMeasured,
@@ -157,7 +157,7 @@ def can_resume(folder: Path, study: Study) -> bool:
     return study.events >= before.events and all(variant.name in names for variant in before.variants)
 
 
-def can_resume_outside(folder: Path, plan: Plan) -> bool:
+def can_resume_outside(folder: Path, plan: CodeRunPlan) -> bool:
     """Whether the plan only adds points to those of the folder."""
     if not RunFolder(folder).exists():
         return False

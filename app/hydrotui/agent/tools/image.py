@@ -14,7 +14,7 @@ from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.reporting.rounding import with_error
 
 if TYPE_CHECKING:
-    from hydrotui.reference.graphs import Axis, View
+    from hydrotui.reference.graphs import Axis, ImageView
 
 _LARGE_SIDE = 1500  # pixels; providers shrink large pictures before their models see them
 _TICKS = "Two or more ticks, far apart, each as [{} pixel, value]. A third one checks the scale"
@@ -82,14 +82,14 @@ async def locate_in_image(context: Context, given: Targets) -> Output:
     return Output(caption, "\n".join(lines))
 
 
-async def _prepare(context: Context, given: Crop, request: str) -> tuple["View", str, list[Message]]:
+async def _prepare(context: Context, given: Crop, request: str) -> tuple["ImageView", str, list[Message]]:
     path = allowed_path(context, given.path, write=False)
 
-    def work() -> tuple["View", str, list[Message]]:
-        from hydrotui.reference.graphs import View, open_image
+    def work() -> tuple["ImageView", str, list[Message]]:
+        from hydrotui.reference.graphs import ImageView, open_image
 
         image = open_image(path)
-        view = View.of(image, given.region, given.zoom)
+        view = ImageView.of(image, given.region, given.zoom)
         width, height = view.picture.size
         caption = f"{given.path} ({image.width} x {image.height} pixels)"
         if given.region or view.picture.size != image.size:

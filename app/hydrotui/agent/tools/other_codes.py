@@ -15,12 +15,12 @@ from hydrotui.codes import validity
 from hydrotui.codes.compose import compose, recompose
 from hydrotui.codes.launch import command_line
 from hydrotui.codes.pages import overview, report, summary
-from hydrotui.codes.records import Record
+from hydrotui.codes.records import SkillRecord
 from hydrotui.codes.refine import refine
+from hydrotui.codes.sandbox_view import own_places
 from hydrotui.codes.scan import scan
 from hydrotui.codes.scratch import python_of
 from hydrotui.codes.validate import validate
-from hydrotui.codes.visible import own_places
 from hydrotui.sessions.events import RunUpdated, Tier
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.machine.sandbox import confinement_text, real, system_folders
@@ -64,7 +64,7 @@ async def _checkout(context: Context, name: str) -> Path:
     return path
 
 
-async def code_confinement(context: Context, record: Record | None) -> str:
+async def code_confinement(context: Context, record: SkillRecord | None) -> str:
     """What an approval must say of how a code would run. What a model may have linked it to is asked for first."""
     if record and not by_the_user(context):
         access = await asyncio.to_thread(Access.of, context.session.folder)
@@ -109,7 +109,7 @@ async def validate_skill(context: Context, given: Validating) -> Output:
     return Output(rows[0], "\n".join(rows))
 
 
-async def _validated(context: Context, record: Record, *, repair: bool) -> validity.Standing:
+async def _validated(context: Context, record: SkillRecord, *, repair: bool) -> validity.Validity:
     def show(tiers: tuple[Tier, ...]) -> None:
         passed = sum(tier.outcome == "passed" for tier in tiers)
         ended = (tier.outcome for tier in tiers if tier.outcome in ("failed", "blocked", "stopped"))

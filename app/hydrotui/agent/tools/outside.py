@@ -12,8 +12,8 @@ from hydrotui.agent.safety.study_files import faults_withheld, require_readable
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools.other_codes import code_confinement
 from hydrotui.codes.records import load_record
-from hydrotui.codes.runs.folder import Plan
-from hydrotui.codes.runs.planning import DEFAULT_SECONDS, opening, pipe_of, plan_pipe, plan_scan
+from hydrotui.codes.runs.folder import CodeRunPlan
+from hydrotui.codes.runs.planning import DEFAULT_SECONDS, describe_changes, pipe_of, plan_pipe, plan_scan
 from hydrotui.display import duration
 from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.studies import StudyFolder
@@ -46,7 +46,7 @@ async def run_code(context: Context, given: Scan) -> Output:
         lambda: plan_scan(given.skill, given.set, given.scan, config=config, seconds=given.seconds)
     )
     names = [point.name for point in plan.points]
-    rows = [opening(plan, diff), f"points: {'; '.join(names[:_NAMED_POINTS])}"]
+    rows = [describe_changes(plan, diff), f"points: {'; '.join(names[:_NAMED_POINTS])}"]
     rows[-1] += f"; and {len(names) - _NAMED_POINTS} more" * (len(names) > _NAMED_POINTS)
     text = "\n".join([*rows, *(f"warning: {each}" for each in plan.warnings)])
     if given.dry_run:
@@ -73,7 +73,7 @@ async def pipe_code(context: Context, given: Pipe) -> Output:
     return Output(summary, f"{summary.capitalize()}: {purpose}.")
 
 
-async def _launch(context: Context, plan: Plan, what: str, detail: str) -> str:
+async def _launch(context: Context, plan: CodeRunPlan, what: str, detail: str) -> str:
     """Its cost cannot be estimated, so it is charged afterwards, and stopped when the budget is spent."""
     await context.runs.refuse_if_busy()
     context.budget.spend_compute(context.runs.take_overrun())

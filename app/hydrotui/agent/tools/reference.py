@@ -56,7 +56,7 @@ async def calculate(context: Context, given: Calculation) -> Output:
     left, start = context.budget.compute_seconds_left, time.monotonic()
     seconds = algebra.TIME_LIMIT if left is None else min(left, algebra.TIME_LIMIT)
     try:
-        return _output(await algebra.calculate(algebra.Task(**given.model_dump()), seconds))
+        return _output(await algebra.calculate(algebra.AlgebraTask(**given.model_dump()), seconds))
     finally:
         context.budget.spend_compute(time.monotonic() - start)
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
 from hydrotui.codes.records import record_names
-from hydrotui.codes.validity import standing
+from hydrotui.codes.validity import check_validity
 from hydrotui.skills.library import MANIFEST, find_skills
 from hydrotui_engine.errors import InputError
 
@@ -22,7 +22,7 @@ def _load(context: Context, given: WhichSkill) -> Output:
     for name in record_names():
         if given.name in ("", name):
             with contextlib.suppress(InputError):
-                standing(name)  # so that a validation that has become void is not read as verified
+                check_validity(name)  # so that a validation that has become void is not read as verified
     library = find_skills(context.session.folder)
     if not given.name:
         rows = [f"{skill.name}: {skill.description}" for skill in library.skills.values()]

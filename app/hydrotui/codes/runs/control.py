@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from hydrotui.codes.processes import code_environment
-from hydrotui.codes.runs.folder import Plan, RunFolder
+from hydrotui.codes.runs.folder import CodeRunPlan, RunFolder
 from hydrotui.codes.runs.outside import inherited, refuse_checkout
 from hydrotui.sessions.events import RunUpdated
 from hydrotui_engine.errors import BlockedError, InputError
@@ -22,7 +22,7 @@ _GRACE_SECONDS = 15.0
 _POLL_SECONDS = 0.1
 
 
-def launch(plan: Plan, out: Path) -> RunFolder:
+def launch(plan: CodeRunPlan, out: Path) -> RunFolder:
     """Start or resume it in a process that outlives this one. If it is running there already, only attach."""
     folder = RunFolder(out.absolute())
     refuse_checkout(plan.skill, folder.path)

@@ -25,36 +25,36 @@ RESULTS = ("results.json", "results.csv")
 _RESUME = "Finished points are kept: run it again to resume."
 
 
-class Point(Frozen):
+class ScanPoint(Frozen):
     name: str
     settings: dict[str, str] = Field(default_factory=dict)  # what differs from the base config
     config: str = ""  # the whole text
     flags: tuple[str, ...] = ()  # added to the command line
 
 
-class Plan(Frozen):
+class CodeRunPlan(Frozen):
     format: int = FORMAT
     skill: str
     identity: dict[str, str]  # digests of what ran: source, program, pack, a pipe's input files
     tiers: tuple[Tier, ...] = ()  # of the skill's validation
     seconds: float  # for each run of the code
-    points: tuple[Point, ...]
+    points: tuple[ScanPoint, ...]
     config: str | None = None  # the user's own, in place of the validated one
     case: Case | None = None  # of a pipe
     warnings: tuple[str, ...] = ()
 
-    def place(self, point: Point) -> Path:
+    def place(self, point: ScanPoint) -> Path:
         """Named by all that decides the result, so a scan may grow and a stale point is never taken up."""
         if self.case:
             return Path("pipe")
         deciding = json.dumps([point.config, point.flags, self.config is None])
         return Path("points", hashlib.sha256(deciding.encode()).hexdigest()[:12])
 
-    def continues(self, earlier: "Plan") -> bool:
+    def continues(self, earlier: "CodeRunPlan") -> bool:
         return (self.skill, self.identity, self.case) == (earlier.skill, earlier.identity, earlier.case)
 
 
-class Result(Frozen):
+class PointResult(Frozen):
     launch: str  # a failure counts only for its own launch: the next tries again
     failure: str | None = None
     columns: dict[str, dict[str, Number]] = Field(default_factory=dict)  # a scan's point has one, with no name
@@ -75,18 +75,20 @@ class RunFolder:
             raise InputError(f"{self.path} is not the folder of an outside code's scan or pipe.")
         return last
 
-    def plan(self) -> Plan:
+    def plan(self) -> CodeRunPlan:
         path = self.last().plan
         written = read_json(path, _Version)
         if written and written.format > FORMAT:
             raise InputError(f"{path}: format {written.format} is newer than this hydrotui's {FORMAT}. Upgrade it.")
-        if (plan := read_json(path, Plan)) is None:
+        if (plan := read_json(path, CodeRunPlan)) is None:
             raise InputError(f"{path} is missing. Restore it, or name a new folder.")
         return plan
 
-    def finished(self, plan: Plan) -> dict[str, Result]:
+    def finished(self, plan: CodeRunPlan) -> dict[str, PointResult]:
         launch = self.last().folder.name
-        found = {point.name: read_json(self.path / plan.place(point) / "result.json", Result) for point in plan.points}
+        found = {
+            point.name: read_json(self.path / plan.place(point) / "result.json", PointResult) for point in plan.points
+        }
         return {name: each for name, each in found.items() if each and (not each.failure or each.launch == launch)}
 
     def status(self, name: str = "") -> RunUpdated:

@@ -9,8 +9,8 @@ import threading
 import time
 from pathlib import Path
 
-from hydrotui.codes.runs.folder import FORMAT, RESULTS, Plan, Point, Result, RunFolder
-from hydrotui.codes.runs.outside import Outside
+from hydrotui.codes.runs.folder import FORMAT, RESULTS, CodeRunPlan, PointResult, RunFolder, ScanPoint
+from hydrotui.codes.runs.outside import ConfirmedCode
 from hydrotui.codes.runs.piping import run_pipe
 from hydrotui_engine.errors import BlockedError, HydrotuiError
 from hydrotui_engine.formats.spreadsheet import Cell, write_csv
@@ -23,7 +23,7 @@ from hydrotui_engine.studies.storage.status import RESUME, State
 _POLL_SECONDS = 0.1
 
 
-class Launcher:
+class CodeLauncher:
     def __init__(self, files: LaunchFiles) -> None:
         self._files, self._folder = files, RunFolder(files.folder.parent.parent)
         self._progress, self._writing = Progress(state="running"), threading.Lock()
@@ -43,7 +43,7 @@ class Launcher:
         self._summarise(plan, state)
         self._report(message, state)
 
-    def _produce(self, plan: Plan) -> tuple[State, str]:
+    def _produce(self, plan: CodeRunPlan) -> tuple[State, str]:
         done = self._folder.finished(plan)
         for number, point in enumerate(plan.points, 1):
             if point.name not in done:
@@ -57,12 +57,12 @@ class Launcher:
             return "failed", f"{len(failures)} of {len(plan.points)} points failed. Run it again to try them again."
         return "done", "finished"
 
-    def _attempt(self, plan: Plan, point: Point) -> Result:
+    def _attempt(self, plan: CodeRunPlan, point: ScanPoint) -> PointResult:
         place, launch = self._folder.path / plan.place(point), self._files.folder.name
         if not plan.case:
             shutil.rmtree(place, ignore_errors=True)
         place.mkdir(parents=True, exist_ok=True)
-        code = Outside(plan.skill, plan.seconds, place) if plan.tiers else None
+        code = ConfirmedCode(plan.skill, plan.seconds, place) if plan.tiers else None
         if code and not code.identity().items() <= plan.identity.items():
             raise BlockedError(f"The code or the pack of {plan.skill} has changed since this run was planned.")
         try:
@@ -71,10 +71,10 @@ class Launcher:
             assert code is not None
             handed = code.run_point(point, plan.config)
         except (HydrotuiError, OSError) as error:
-            return Result(launch=launch, failure=str(error))
-        return Result(launch=launch, columns=handed.columns, notes=handed.notes)
+            return PointResult(launch=launch, failure=str(error))
+        return PointResult(launch=launch, columns=handed.columns, notes=handed.notes)
 
-    def _summarise(self, plan: Plan, state: State) -> None:
+    def _summarise(self, plan: CodeRunPlan, state: State) -> None:
         ended, points = self._folder.results("."), {point.name: point for point in plan.points}
         document = {"format": FORMAT, "skill": plan.skill, "state": state, "identity": plan.identity}
         places = {name: {"folder": str(plan.place(p)), "settings": p.settings} for name, p in points.items()}
@@ -117,4 +117,4 @@ def _cell(text: str) -> Cell:
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if told := sys.stdin.buffer.read():
-        Launcher(LaunchFiles(Path(os.fsdecode(told)))).run()
+        CodeLauncher(LaunchFiles(Path(os.fsdecode(told)))).run()

@@ -13,11 +13,11 @@ from hydrotui.codes import configs
 from hydrotui.codes.extraction import extract
 from hydrotui.codes.processes import run_command
 from hydrotui.codes.records import load_record, record_names
-from hydrotui.codes.runs.folder import Point
+from hydrotui.codes.runs.folder import ScanPoint
+from hydrotui.codes.sandbox_view import code_view
 from hydrotui.codes.scan.profile import Profile
-from hydrotui.codes.scratch import find_program, last_words, run_staged, stage
-from hydrotui.codes.validity import knowledge_of, production_record
-from hydrotui.codes.visible import code_view
+from hydrotui.codes.scratch import find_program, output_tail, run_staged, stage
+from hydrotui.codes.validity import applied_pack, production_record
 from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.errors import BlockedError, InputError
@@ -26,12 +26,12 @@ from hydrotui_engine.machine.sandbox import View
 from hydrotui_engine.studies.handover import Finished, Handed, Number
 
 
-class Outside:
+class ConfirmedCode:
     """BlockedError unless the skill is verified and confirmed. Logs and outputs are kept in `place`."""
 
     def __init__(self, name: str, seconds: float, place: Path = Path()) -> None:
         self._record, self._seconds, self._place = production_record(name), seconds, place
-        self._knowledge = knowledge_of(self._record)
+        self._knowledge = applied_pack(self._record)
         assert self._record.validation is not None
         self._validation = self._record.validation
         self.tiers = self._validation.tiers
@@ -80,7 +80,7 @@ class Outside:
                 f"so setting it would have no effect.{near}"
             )
 
-    def run_point(self, point: Point, config: str | None) -> Handed:
+    def run_point(self, point: ScanPoint, config: str | None) -> Handed:
         """From the user's own `config`, or else the validated one. An observable that cannot be had is a note."""
         with self._scratch() as scratch:
             files = {} if config is None else {self.config_name: config}
@@ -91,7 +91,7 @@ class Outside:
                 shutil.copyfile(staged.config, self._place / staged.config.name)
             outcome = run_staged(staged, self._seconds)
             if outcome.fault:
-                raise BlockedError(f"{self._record.name} {outcome.fault}: {last_words(outcome.ran)}")
+                raise BlockedError(f"{self._record.name} {outcome.fault}: {output_tail(outcome.ran)}")
             numbers, notes = {}, list(outcome.warnings)
             for name, observable in self._knowledge.code.observables.items():
                 try:
@@ -132,7 +132,7 @@ class Outside:
             view = staged.view.widened(writable=[work])
             ran = run_command(command, work, self._place / "run", view, seconds=self._seconds, environment=variables)
             if ran.fault():
-                raise BlockedError(f"{self._record.name} {ran.fault()}: {last_words(ran)}")
+                raise BlockedError(f"{self._record.name} {ran.fault()}: {output_tail(ran)}")
             yield Finished(work, ran.stdout)
 
     @contextlib.contextmanager
@@ -177,7 +177,7 @@ class NoCode:
 
 def inherited(name: str) -> tuple[str, ...]:
     """The further variables of the user's that the code reads."""
-    return knowledge_of(load_record(name)).code.run.inherit
+    return applied_pack(load_record(name)).code.run.inherit
 
 
 def refuse_checkout(name: str, out: Path) -> None:

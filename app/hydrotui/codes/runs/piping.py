@@ -12,10 +12,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from hydrotui.codes.processes import code_environment, run_command, tail
-from hydrotui.codes.runs.folder import Plan, Result
-from hydrotui.codes.runs.outside import NoCode, Outside, inherited
+from hydrotui.codes.runs.folder import CodeRunPlan, PointResult
+from hydrotui.codes.runs.outside import ConfirmedCode, NoCode, inherited
 from hydrotui.codes.runs.planning import pipe_of
-from hydrotui.codes.scratch import last_words
+from hydrotui.codes.scratch import output_tail
 from hydrotui_engine.config.user_settings import data_folder
 from hydrotui_engine.errors import BlockedError, HydrotuiError
 from hydrotui_engine.machine.cache import cache_folder
@@ -28,8 +28,8 @@ _REPORT = "report: "
 
 
 def run_pipe(
-    plan: Plan, launch: LaunchFiles, code: Outside | None, place: Path, report: Callable[[str], None]
-) -> Result:
+    plan: CodeRunPlan, launch: LaunchFiles, code: ConfirmedCode | None, place: Path, report: Callable[[str], None]
+) -> PointResult:
     """Its kernels have a cache of their own, so that no pack can alter those which run outside the sandbox."""
     assert plan.case is not None
     inputs = named_files(plan.case.model_dump() | plan.case.physics.model_dump(), place)
@@ -52,26 +52,26 @@ def run_pipe(
     log = launch.folder / "pipe"
     ran = run_command(command, place, log, view, seconds=float("inf"), environment=environment, watch=watch)
     with contextlib.suppress(ValidationError):
-        return Result.model_validate_json(ran.stdout.read_bytes().rstrip().rpartition(b"\n")[2])
-    raise BlockedError(f"The pipe {ran.fault() or 'gave no result'}: {last_words(ran)}")
+        return PointResult.model_validate_json(ran.stdout.read_bytes().rstrip().rpartition(b"\n")[2])
+    raise BlockedError(f"The pipe {ran.fault() or 'gave no result'}: {output_tail(ran)}")
 
 
-def _pipe(launch: LaunchFiles, place: Path, report: Callable[[str], None]) -> Result:
+def _pipe(launch: LaunchFiles, place: Path, report: Callable[[str], None]) -> PointResult:
     """The pack's folder is loaded as a package, so a user's copy of a pack runs its own files."""
-    plan, name = Plan.model_validate_json(launch.plan.read_bytes()), launch.folder.name
+    plan, name = CodeRunPlan.model_validate_json(launch.plan.read_bytes()), launch.folder.name
     assert plan.case is not None
     try:
         package = sys.modules["hydrotui_pack"] = types.ModuleType("hydrotui_pack")
         package.__path__ = [str(pipe_of(plan.skill)[0].folder)]
-        code = Outside(plan.skill, plan.seconds, place) if plan.tiers else NoCode()
+        code = ConfirmedCode(plan.skill, plan.seconds, place) if plan.tiers else NoCode()
         handed = importlib.import_module("hydrotui_pack.pipe").pipe(Handover(plan.case, code, place, report))
     except (HydrotuiError, OSError) as error:
-        return Result(launch=name, failure=str(error))
+        return PointResult(launch=name, failure=str(error))
     except Exception as error:  # a pack's pipe is anyone's code
         traceback.print_exc()
-        return Result(launch=name, failure=f"{type(error).__name__}: {error}. See {launch.folder / 'pipe.err'}.")
+        return PointResult(launch=name, failure=f"{type(error).__name__}: {error}. See {launch.folder / 'pipe.err'}.")
     figure = handed.figure and os.path.relpath(handed.figure, place.parent)
-    return Result(launch=name, columns=handed.columns, notes=handed.notes, figure=figure)
+    return PointResult(launch=name, columns=handed.columns, notes=handed.notes, figure=figure)
 
 
 def main(launch: str, place: str) -> None:

@@ -8,10 +8,10 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from hydrotui.codes import configs
-from hydrotui.codes.packs import Pack, load_pack, pack_folders
 from hydrotui.codes.records import load_record, record_names
-from hydrotui.codes.runs.folder import Plan, Point
-from hydrotui.codes.runs.outside import Outside
+from hydrotui.codes.runs.folder import CodeRunPlan, ScanPoint
+from hydrotui.codes.runs.outside import ConfirmedCode
+from hydrotui.packs import Pack, load_pack, pack_folders
 from hydrotui_engine import studies
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.stages.initial.source import check_initial
@@ -51,9 +51,9 @@ def plan_scan(
     config: Path | None = None,
     seconds: float = DEFAULT_SECONDS,
     allow_unread: bool = False,
-) -> tuple[Plan, str]:
+) -> tuple[CodeRunPlan, str]:
     """The plan, and its changes to the config as a diff. Each of `scanned` is KEY=A,B,C; all combinations are run."""
-    code = Outside(name, _checked(seconds))
+    code = ConfirmedCode(name, _checked(seconds))
     held = parse_settings(fixed)
     axes = {key: [each.strip() for each in text.split(",")] for key, text in parse_settings(scanned).items()}
     if both := held.keys() & axes.keys():
@@ -79,7 +79,7 @@ def plan_scan(
         points.append(_point(code, label, base, held | own))
     if len({(point.config, point.flags) for point in points}) < len(points):
         raise InputError("Two points have the same config: one key is given under two names.")
-    plan = Plan(
+    plan = CodeRunPlan(
         skill=name,
         identity=code.identity(),
         tiers=code.tiers,
@@ -94,14 +94,14 @@ def plan_scan(
     return plan, "\n".join(filter(None, changes))
 
 
-def opening(plan: Plan, diff: str) -> str:
+def describe_changes(plan: CodeRunPlan, diff: str) -> str:
     """What is shown of a scan's config. The diff is that of the first point alone."""
     base = "your config" if plan.config is not None else "the validated config, which is a minimal run"
     which = f"The first point, {plan.points[0].name}," if plan.points[1:] else "It"
     return diff or f"{which} changes nothing in {base}."
 
 
-def _point(code: Outside, name: str, base: str, settings: Mapping[str, str]) -> Point:
+def _point(code: ConfirmedCode, name: str, base: str, settings: Mapping[str, str]) -> ScanPoint:
     flags = {key: flag for key in settings if (flag := code.flag(key))}
     keys = {key: value for key, value in settings.items() if key not in flags}
     if keys and not code.config_name:
@@ -110,7 +110,7 @@ def _point(code: Outside, name: str, base: str, settings: Mapping[str, str]) -> 
         )
     words = tuple(word for key, flag in flags.items() for word in (flag, settings[key]))
     text = configs.set_keys(base, code.syntax, keys) if keys else base
-    return Point(name=name, settings=dict(settings), config=text, flags=words)
+    return ScanPoint(name=name, settings=dict(settings), config=text, flags=words)
 
 
 def pipe_of(name: str) -> tuple[Pack, PipeTable]:
@@ -125,17 +125,17 @@ def pipe_of(name: str) -> tuple[Pack, PipeTable]:
 
 def plan_pipe(
     name: str, source: Path, overrides: Sequence[str] = (), *, variant: str = "", seconds: float = DEFAULT_SECONDS
-) -> Plan:
+) -> CodeRunPlan:
     """`source` is a study file, or the folder of a run, whose tuned normalisation is then used."""
-    code = Outside(name, seconds) if pipe_of(name)[1].runs_code else None
+    code = ConfirmedCode(name, seconds) if pipe_of(name)[1].runs_code else None
     case = _case(source, overrides, variant)
     check_initial(case.physics.collision, case.physics.initial)
-    return Plan(
+    return CodeRunPlan(
         skill=name,
         identity=(code.identity() if code else {}) | Digests().of(case.physics),
         tiers=code.tiers if code else (),
         seconds=_checked(seconds),
-        points=(Point(name="pipe"),),
+        points=(ScanPoint(name="pipe"),),
         case=case,
     )
 

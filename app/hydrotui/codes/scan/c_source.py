@@ -10,10 +10,10 @@ from hydrotui.codes.scan.findings import (
     FLAG,
     KEY,
     Constants,
-    Findings,
     Import,
     Lines,
     Lookup,
+    SourceFacts,
     blank,
     literal,
     skeleton,
@@ -41,10 +41,10 @@ def _grammar() -> tuple[Parser, Query]:
     return Parser(language), Query(language, "(string_literal) @string")
 
 
-def read_c(path: str, text: str) -> Findings:
+def read_c(path: str, text: str) -> SourceFacts:
     # One byte to a character, so that the parser's offsets are the text's.
     code = _without_dead_code(text.encode("ascii", errors="replace").decode())
-    found = Findings(path, code=code)
+    found = SourceFacts(path, code=code)
     _Unit(code, found).read()
     return found.finish()
 
@@ -68,7 +68,7 @@ def _without_dead_code(text: str) -> str:
 
 
 class _Unit:
-    def __init__(self, code: str, found: Findings) -> None:
+    def __init__(self, code: str, found: SourceFacts) -> None:
         self.code, self.found, self.line = code, found, Lines(code)
         self.paths: dict[str, list[str]] = {}  # constants that hold a key's path
         self.letters: list[tuple[str, int]] = []

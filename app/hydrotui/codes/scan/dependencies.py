@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from posixpath import basename
 
 from hydrotui.codes.scan.checkout import Checkout, role, stem
-from hydrotui.codes.scan.findings import Findings, Lines
+from hydrotui.codes.scan.findings import Lines, SourceFacts
 from hydrotui.codes.scan.profile import Dependency
 
 _REQUIREMENT = re.compile(r"\s*([A-Za-z][\w.-]*)\s*(?:\[[^\]]*\])?\s*((?:[<>=!~]=*\s*\d[\w.*+!-]*\s*,?\s*)*)(;.*)?")
@@ -29,7 +29,7 @@ _LIBRARIES = {
 
 
 def find_dependencies(
-    checkout: Checkout, built: list[Dependency], live: list[Findings], core: set[str]
+    checkout: Checkout, built: list[Dependency], live: list[SourceFacts], core: set[str]
 ) -> list[Dependency]:
     """`core` is the files of the main program: only what they import is required."""
     found: dict[tuple[bool, str], Dependency] = {}
@@ -88,7 +88,7 @@ def _declared(checkout: Checkout) -> Iterator[Dependency]:
                 continue
 
 
-def _imported(checkout: Checkout, live: list[Findings], core: set[str]) -> Iterator[Dependency]:
+def _imported(checkout: Checkout, live: list[SourceFacts], core: set[str]) -> Iterator[Dependency]:
     own = {part for path in checkout.sources for part in (*path.split("/")[:-1], stem(path))}
     own |= {basename(path).partition(".")[0] for path in checkout.files if path.endswith((".pyx", ".so"))}
     headers = {basename(path) for path in checkout.sources}

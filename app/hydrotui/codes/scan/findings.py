@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from hydrotui.codes.scan.profile import Argument, Output, Parameter, Reader
+from hydrotui.codes.scan.profile import Argument, OutputFile, Parameter, Reader
 
 KEY = re.compile(r"[A-Za-z][\w.:/-]{0,79}")
 FLAG = re.compile(r"--?[A-Za-z][\w-]*")
@@ -40,7 +40,7 @@ class Import(NamedTuple):
 
 
 @dataclass
-class Findings:
+class SourceFacts:
     path: str
     main: int | None = None  # the line at which a program starts
     bare: bool = False  # a script with no sign of being one but statements at its top level
@@ -48,7 +48,7 @@ class Findings:
     arguments: list[Argument] = field(default_factory=list)
     parameters: list[Parameter] = field(default_factory=list)
     lookups: list[Lookup] = field(default_factory=list)
-    outputs: list[Output] = field(default_factory=list)
+    outputs: list[OutputFile] = field(default_factory=list)
     imports: list[Import] = field(default_factory=list)
     strings: set[str] = field(default_factory=set)
     code: str = ""  # without comments, for compiled languages
@@ -98,9 +98,9 @@ class Findings:
             and re.fullmatch(r"[\w*./=+-]+", pattern)
             and not pattern.startswith("/dev/")
         ):
-            self.outputs.append(Output(path=self.path, line=line, pattern=pattern))
+            self.outputs.append(OutputFile(path=self.path, line=line, pattern=pattern))
 
-    def finish(self) -> "Findings":
+    def finish(self) -> "SourceFacts":
         """Turn the numbered words into positional arguments, unless a parser has declared some."""
         if self._slots and all(argument.flags for argument in self.arguments):
             last = max((index for index, slot in self._slots.items() if slot.required), default=0)

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 
 from hydrotui.codes.scan.checkout import suffix
-from hydrotui.codes.scan.findings import STRING, Constants, Findings, Lookup, literal, skeleton
+from hydrotui.codes.scan.findings import STRING, Constants, Lookup, SourceFacts, literal, skeleton
 
 _FIXED_FORM = {".f", ".for", ".ftn", ".f77"}
 _QUOTED = r"""['"]([^'"]+)['"]"""
 _SETTINGS_FILE = re.compile(r"\.(conf|cfg|inp?|ini|par|params?)$|input|param|config", re.I)
 
 
-def read_fortran(path: str, text: str) -> Findings:
+def read_fortran(path: str, text: str) -> SourceFacts:
     statements = list(_statements(text, fixed=suffix(path) in _FIXED_FORM))
-    found = Findings(path, code="\n".join(statement for _, statement in statements) + "\n")
+    found = SourceFacts(path, code="\n".join(statement for _, statement in statements) + "\n")
     _Unit(statements, found).read()
     return found.finish()
 
@@ -44,7 +44,7 @@ def _find(pattern: str, text: str) -> re.Match[str] | None:
 
 
 class _Unit:
-    def __init__(self, statements: list[tuple[int, str]], found: Findings) -> None:
+    def __init__(self, statements: list[tuple[int, str]], found: SourceFacts) -> None:
         self.statements, self.found = statements, found
         self.constants = Constants(found.code, fold_case=True)
         self.offset = 0

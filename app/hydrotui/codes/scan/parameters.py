@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from hydrotui.codes.scan.findings import Findings, Lookup
+from hydrotui.codes.scan.findings import Lookup, SourceFacts
 from hydrotui.codes.scan.profile import ConfigFile, Parameter
 
 _SETTINGS = {
@@ -37,7 +37,7 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
-def settle(sources: list[Findings], configs: list[ConfigFile], python_leads: bool) -> list[Parameter]:
+def settle(sources: list[SourceFacts], configs: list[ConfigFile], python_leads: bool) -> list[Parameter]:
     """The parameters in the order of `sources`, each once."""
     keys = {key.name.lower() for config in configs for key in config.keys}
     sections = {key.section.lower() for config in configs for key in config.keys}
@@ -105,7 +105,7 @@ def _with_sections(group: list[tuple[str, Lookup]], sections: set[str]) -> Itera
             yield path, use
 
 
-def _in_use(declared: list[tuple[str, Lookup]], others: list[Findings]) -> list[tuple[str, Lookup]]:
+def _in_use(declared: list[tuple[str, Lookup]], others: list[SourceFacts]) -> list[tuple[str, Lookup]]:
     """Where declared keys are used from other files, one that no other file mentions is a leftover."""
     code = "\n".join(source.code for source in others)
     used = [pair for pair in declared if re.search(rf"{re.escape(pair[1].subject)}\b", code)]

@@ -71,7 +71,7 @@ class ConfigFile(Fact):
     keys: tuple[ConfigKey, ...]
 
 
-class Output(Fact):
+class OutputFile(Fact):
     """A file that the source opens for writing."""
 
     pattern: str  # `*` stands for a part known only at run time
@@ -138,7 +138,7 @@ class Profile(Frozen):
     entry_points: tuple[EntryPoint, ...] = ()
     parameters: tuple[Parameter, ...] = ()
     config_files: tuple[ConfigFile, ...] = ()
-    outputs: tuple[Output, ...] = ()
+    outputs: tuple[OutputFile, ...] = ()
     build_targets: tuple[BuildTarget, ...] = ()
     build_recipes: tuple[BuildRecipe, ...] = ()
     dependencies: tuple[Dependency, ...] = ()

@@ -6,7 +6,7 @@ from posixpath import basename, dirname
 
 from hydrotui.codes.scan.checkout import HEADERS, Checkout, role, stem, suffix
 from hydrotui.codes.scan.cmake import Build
-from hydrotui.codes.scan.findings import Findings
+from hydrotui.codes.scan.findings import SourceFacts
 from hydrotui.codes.scan.profile import Argument, BuildTarget, EntryPoint, ReadmeCommand
 
 MAX_ENTRY_POINTS = 40
@@ -23,7 +23,7 @@ _CHORE = re.compile(
 
 
 class Programs:
-    def __init__(self, checkout: Checkout, sources: dict[str, Findings], build: Build) -> None:
+    def __init__(self, checkout: Checkout, sources: dict[str, SourceFacts], build: Build) -> None:
         self.checkout, self.sources, self.build = checkout, sources, build
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in sources:
@@ -42,12 +42,12 @@ class Programs:
                 )
         self.mains = [path for path, source in sources.items() if self._is_program(source)]
 
-    def _is_program(self, source: Findings) -> bool:
+    def _is_program(self, source: SourceFacts) -> bool:
         if source.main is None or suffix(source.path) in HEADERS:
             return False
         return not (source.bare and source.path in self._used)
 
-    def _imported(self, source: Findings) -> list[str]:
+    def _imported(self, source: SourceFacts) -> list[str]:
         """Each module or header is taken to be the nearest file of its name."""
         found = []
         for name, _, _ in source.imports:

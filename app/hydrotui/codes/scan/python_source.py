@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 
-from hydrotui.codes.scan.findings import Findings, Import, Lookup
+from hydrotui.codes.scan.findings import Import, Lookup, SourceFacts
 from hydrotui.codes.scan.profile import Argument
 
 _PYTHON_2 = [
@@ -18,8 +18,8 @@ _WRITERS = {"savetxt", "save", "savez", "savez_compressed", "savefig", "to_csv",
 _SWITCHES = {"store_true", "store_false", "store_const", "count", "help", "version"}
 
 
-def read_python(path: str, text: str) -> Findings:
-    found = Findings(path)
+def read_python(path: str, text: str) -> SourceFacts:
+    found = SourceFacts(path)
     tree = _parse(text, found)
     if tree is None:
         if guard := re.search(r"^if\s+__name__\s*==", text, re.M):
@@ -29,7 +29,7 @@ def read_python(path: str, text: str) -> Findings:
     return found.finish()
 
 
-def _parse(text: str, found: Findings) -> ast.Module | None:
+def _parse(text: str, found: SourceFacts) -> ast.Module | None:
     for _ in range(max(3, min(30, 600_000 // (len(text) + 1)))):
         try:
             with warnings.catch_warnings():
@@ -88,7 +88,7 @@ def _section(node: ast.AST) -> str:
 
 
 class _Module:
-    def __init__(self, tree: ast.Module, found: Findings) -> None:
+    def __init__(self, tree: ast.Module, found: SourceFacts) -> None:
         self.tree, self.found = tree, found
         self.nodes: list[ast.AST] = [tree]
         self.parents: dict[ast.AST, ast.AST] = {}

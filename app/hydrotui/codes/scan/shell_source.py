@@ -2,11 +2,11 @@
 
 import re
 
-from hydrotui.codes.scan.findings import Findings
+from hydrotui.codes.scan.findings import SourceFacts
 
 
-def read_shell(path: str, text: str) -> Findings:
-    found = Findings(path, main=1)
+def read_shell(path: str, text: str) -> SourceFacts:
+    found = SourceFacts(path, main=1)
     assigned: set[str] = set()
     in_function = False
     for number, raw in enumerate(text.split("\n"), 1):

@@ -11,11 +11,11 @@ from hydrotui.codes.scan.c_source import read_c
 from hydrotui.codes.scan.checkout import HEADERS, Checkout, is_readme, role, suffix
 from hydrotui.codes.scan.cmake import Build, read_cmake
 from hydrotui.codes.scan.dependencies import find_dependencies
-from hydrotui.codes.scan.findings import Findings
+from hydrotui.codes.scan.findings import SourceFacts
 from hydrotui.codes.scan.fortran_source import read_fortran
 from hydrotui.codes.scan.make import read_make
 from hydrotui.codes.scan.parameters import settle
-from hydrotui.codes.scan.profile import EntryPoint, Gap, Output, Profile
+from hydrotui.codes.scan.profile import EntryPoint, Gap, OutputFile, Profile
 from hydrotui.codes.scan.programs import Programs
 from hydrotui.codes.scan.python_source import read_python
 from hydrotui.codes.scan.shell_source import read_shell
@@ -44,7 +44,7 @@ def survey(path: Path) -> Profile:
     candidates = config_files.candidates(checkout)
     parameters = settle(live, candidates, python_leads=not entries or entries[0].language == "python")
     strings = {string for path in core or sources for string in sources[path].strings}
-    outputs: dict[str, Output] = {}
+    outputs: dict[str, OutputFile] = {}
     for source in live:
         for output in source.outputs:
             outputs.setdefault(output.pattern, output)
@@ -78,7 +78,7 @@ def survey(path: Path) -> Profile:
     return profile.model_copy(update={"gaps": tuple(dict.fromkeys(gaps))})
 
 
-def _read_sources(checkout: Checkout, build: Build) -> dict[str, Findings]:
+def _read_sources(checkout: Checkout, build: Build) -> dict[str, SourceFacts]:
     """The code's own files come first, so that a limit cuts off the least telling."""
     paths = [path for path in checkout.sources if role(path) != "vendored" or path in build.named]
     paths.sort(key=lambda path: (_ORDER.index(role(path)), path not in build.named))
@@ -111,7 +111,7 @@ def _live(programs: Programs, entries: list[EntryPoint], core: list[str]) -> lis
     return list(dict.fromkeys(live))
 
 
-def _gaps(profile: Profile, checkout: Checkout, sources: dict[str, Findings]) -> Iterator[Gap]:
+def _gaps(profile: Profile, checkout: Checkout, sources: dict[str, SourceFacts]) -> Iterator[Gap]:
     if not profile.entry_points:
         yield Gap(message="No program was found in Python, C, C++, Fortran or shell.")
     by_position = next((parameter for parameter in profile.parameters if parameter.reader == "position"), None)

@@ -11,7 +11,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from hydrotui.codes.packs import Pack, load_pack, pack_digest, pack_folders, read_pack
+from hydrotui.packs import Pack, load_pack, pack_digest, pack_folders, read_pack
 from hydrotui_engine.config.tables import merged
 from hydrotui_engine.errors import InputError
 
@@ -52,7 +52,7 @@ class _Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
-class Sign(_Table):
+class MarkerFile(_Table):
     """A file that the checkout has."""
 
     path: Glob
@@ -68,19 +68,19 @@ class Sign(_Table):
         return False
 
 
-class Parameter(_Table):
+class PackParameter(_Table):
     meaning: str
     unit: str = ""
     flag: str = ""  # if it is set on the command line, as "--name", and not in the config
 
 
-class Output(_Table):
+class PackOutput(_Table):
     pattern: Glob  # or "{stdout}". Whatever matches is removed before a run
     meaning: str
     complete: Pattern = ""  # found in the last 64 kB of a finished file
 
 
-class Observable(_Table):
+class PackObservable(_Table):
     """Read from an output by `extractor`, or else as the mean of a `column` of a text table.
 
     `extractor = "extract.py:mean_pt"` names a function in a file of the pack. It runs in a process of its own, is
@@ -110,7 +110,7 @@ class Needs(_Table):
     files: tuple[Glob, ...] = ()  # such as tables that are fetched apart
 
 
-class Run(_Table):
+class MinimalRun(_Table):
     """The minimal run, in a scratch copy of the checkout. Whatever is left out is derived from the scan.
 
     In arguments, values, set and environment, {config} is the config file, {root} the copy's top and {pack} the
@@ -139,11 +139,11 @@ class Run(_Table):
 class Code(_Table):
     title: str = ""
     notes: tuple[str, ...] = ()  # traps, for the skill
-    recognise: tuple[Sign, ...] = ()  # all must hold
-    parameters: dict[str, Parameter] = {}  # by the code's own key
-    outputs: dict[str, Output] = {}
-    observables: dict[str, Observable] = {}  # validation extracts the first
-    run: Run = Run()
+    recognise: tuple[MarkerFile, ...] = ()  # all must hold
+    parameters: dict[str, PackParameter] = {}  # by the code's own key
+    outputs: dict[str, PackOutput] = {}
+    observables: dict[str, PackObservable] = {}  # validation extracts the first
+    run: MinimalRun = MinimalRun()
 
     @model_validator(mode="after")
     def _outputs_are_declared(self) -> Self:
@@ -160,7 +160,7 @@ class PackKeys(_Table):
 
 
 @dataclass(frozen=True)
-class Knowledge:
+class AppliedPack:
     """A pack as it applies to one checkout. With no pack, `code` is empty."""
 
     code: Code
@@ -185,23 +185,23 @@ def variants(pack: Pack) -> dict[str, Code]:
     return codes | {"": plain}
 
 
-def apply_pack(pack: Pack, checkout: Path) -> Knowledge | None:
+def apply_pack(pack: Pack, checkout: Path) -> AppliedPack | None:
     """None if the pack does not recognise the checkout."""
     for name, code in variants(pack).items():
         if code.recognise and all(sign.holds(checkout) for sign in code.recognise):
-            return Knowledge(code, pack, name)
+            return AppliedPack(code, pack, name)
     return None
 
 
-def named_pack(name: str, checkout: Path) -> Knowledge:
+def named_pack(name: str, checkout: Path) -> AppliedPack:
     """The pack that a user asks for, whether or not it recognises the checkout."""
     pack = load_pack(name)
     if "code" not in pack.table and "variants" not in pack.table:
         raise InputError(f"The pack {name} describes no outside code: it has no [code] table.")
-    return apply_pack(pack, checkout) or Knowledge(variants(pack)[""], pack)
+    return apply_pack(pack, checkout) or AppliedPack(variants(pack)[""], pack)
 
 
-def recognise(checkout: Path) -> tuple[Knowledge, list[str]]:
+def recognise(checkout: Path) -> tuple[AppliedPack, list[str]]:
     """The first installed pack that fits, and why any could not be read. The checkout's own is never looked at."""
     faults: list[str] = []
     for folder in pack_folders():
@@ -210,4 +210,4 @@ def recognise(checkout: Path) -> tuple[Knowledge, list[str]]:
                 return found, faults
         except InputError as error:
             faults.append(f"The pack {folder.name} is passed over: {error}")
-    return Knowledge(Code()), faults
+    return AppliedPack(Code()), faults

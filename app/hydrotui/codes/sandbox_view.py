@@ -7,9 +7,9 @@ import subprocess
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from hydrotui.codes.codes import Knowledge
+from hydrotui.codes.pack_schema import AppliedPack
 from hydrotui.codes.processes import code_environment
-from hydrotui.codes.records import Record
+from hydrotui.codes.records import SkillRecord
 from hydrotui_engine.machine.sandbox import View, is_too_wide, real
 
 VERSION_CONTROL = (".git", ".hg", ".svn")
@@ -23,7 +23,7 @@ _NOT_SOFTWARE = re.compile(r"HOME|TMPDIR|PWD|(XDG_|HYDROTUI_|MPL).*")
 _RUN_PATH = re.compile(r"\((?:RPATH|RUNPATH)\).*\[(.*)\]")
 
 
-def code_view(record: Record, knowledge: Knowledge, program: Path | None = None) -> View:
+def code_view(record: SkillRecord, knowledge: AppliedPack, program: Path | None = None) -> View:
     """With the GPU. It can write only in a home folder of its own, where compiled kernels last from run to run."""
     paths = [record.checkout, record.source, *own_places(record), *map(Path, _SITE)]
     paths += [knowledge.pack.folder.absolute()] if knowledge.pack else []
@@ -34,7 +34,7 @@ def code_view(record: Record, knowledge: Knowledge, program: Path | None = None)
     return View(tuple(dict.fromkeys(path for path in paths if not is_too_wide(path))), (home,), gpu=True, home=home)
 
 
-def own_places(record: Record) -> list[Path]:
+def own_places(record: SkillRecord) -> list[Path]:
     """What the skill brings in from outside its checkout: its Python, its program, and what the checkout links to."""
     places = [place for name in (record.python, record.program) if name for place in _installation(Path(name))]
     return list(dict.fromkeys([*places, *outward_links(record.checkout).values()]))
