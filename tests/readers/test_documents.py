@@ -138,18 +138,18 @@ def test_a_damaged_skill_is_read_or_refused(manifest, content):
     read_or_refused(skill, manifest, content)
 
 
-def changed_config(path, mark=""):
-    text = mark + decode(path.read_bytes(), path, words_matter=False)
+def changed_config(path):
+    text = decode(path.read_bytes(), path)
     syntax = configs.syntax_of(path, text)
     after = configs.set_keys(text, syntax, {"Steps": 20})
     return text, after, {name.rpartition(".")[2]: value for name, value in configs.read_keys(after, syntax).items()}
 
 
 @seeded
-@given(st.sampled_from(list(CONFIGS)), st.sampled_from(["", "\ufeff"]), st.data())
-def test_a_config_however_saved_has_its_key_set_in_place(tmp_path, name, mark, data):
+@given(st.sampled_from(list(CONFIGS)), st.data())
+def test_a_config_however_saved_has_its_key_set_in_place(tmp_path, name, data):
     (tmp_path / name).write_bytes(data.draw(saved(CONFIGS[name])))
-    before, after, keys = changed_config(tmp_path / name, mark)
+    before, after, keys = changed_config(tmp_path / name)
     assert (after, keys) == (before.replace("10", "20"), {"Steps": "20", "tau0": "0.6"})
 
 

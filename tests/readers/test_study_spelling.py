@@ -188,8 +188,7 @@ def test_what_is_ambiguous_is_refused_with_its_cause(path, override, words):
         ("events = 1.000", "thousands mark"),
         ("events = 5\nEvents = 6", "events and Events are one key"),
         ("Format = 2.0", "Upgrade hydrotui"),
-        ('name = "Столкновение"'.encode("cp1251"), "not UTF-8, UTF-16 or Windows-1252"),
-        ('name = "Étude"'.encode() + b"# \xb0C", "is damaged"),
+        ('name = "衝突"'.encode("cp932") + b"# \x81\x40", "Save it as UTF-8"),
         ("events = 5".encode("utf-32"), "not a text file"),
     ],
 )

@@ -23,7 +23,6 @@ from hydrotui_engine.formats.yaml_text import TextLoader
 
 Value = str | int | float | bool
 
-_MARK = "\ufeff"  # of the byte order
 _SUFFIXES = {".yaml": "yaml", ".yml": "yaml", ".json": "json", ".toml": "toml", ".xml": "xml", ".nml": "namelist"}
 _GAPS = {"key-space-value": " ", "key-equals-value": " = ", "ini": " = ", "yaml": ": "}
 _QUOTED = r"""'[^'\n]*'|"[^"\n]*\""""
@@ -51,7 +50,6 @@ def syntax_of(path: Path | str, text: str) -> str:
     """As a scan names it; or xml."""
     if known := _SUFFIXES.get(Path(path).suffix.lower()):
         return known
-    text = text.removeprefix(_MARK)
     if re.search(r"^\s*[&$][A-Za-z]\w*\s", text, re.MULTILINE):
         return "namelist"
     if any(_SECTION.match(line) for line in text.splitlines()):
@@ -61,7 +59,6 @@ def syntax_of(path: Path | str, text: str) -> str:
 
 def read_keys(text: str, syntax: str) -> dict[str, str]:
     """Of a repeated key, the last value."""
-    text = text.removeprefix(_MARK)
     if syntax == "toml":
         return dict(_flattened(_toml(text).unwrap()))
     values = {entry.key: text[entry.start : entry.end] for entry in _entries(text, syntax)}
@@ -80,8 +77,6 @@ def full_key(text: str, syntax: str, key: str) -> str:
 
 def set_keys(text: str, syntax: str, values: Mapping[str, Value]) -> str:
     """A key that the file lacks is added. One that it repeats is set each time."""
-    if text.startswith(_MARK):
-        return _MARK + set_keys(text.lstrip(_MARK), syntax, values)
     for name, given in values.items():
         value = str(given).lower() if isinstance(given, bool) else str(given).strip()
         if not re.fullmatch(r"[^\s=#!<>'\"]([^=#!<>'\"\r\n]*)", name) or re.search(r"[\r\n\0]", value) or not value:

@@ -21,6 +21,7 @@ from hydrotui.codes.pack_schema import STDOUT, AppliedPack, Value
 from hydrotui.codes.processes import CommandResult, code_environment, run_command, tail
 from hydrotui.codes.records import SkillRecord, codes_folder
 from hydrotui.codes.sandbox_view import VERSION_CONTROL, code_view
+from hydrotui_engine.config.decoding import decode_loosely
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.machine.sandbox import View, hidden_paths, real
 
@@ -147,7 +148,7 @@ def stage(
     if keys:
         if config is None or not config.is_file():
             raise InputError(f"There is no config {launch.config} to set {', '.join(keys)} in. See run.config.")
-        text = config.read_bytes().decode(errors="surrogateescape")
+        text = decode_loosely(config.read_bytes())
         text = configs.set_keys(text, run.syntax or configs.syntax_of(config, text), keys)
         config.write_bytes(text.encode(errors="surrogateescape"))
     if run.prepare:

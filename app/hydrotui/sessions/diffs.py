@@ -7,7 +7,7 @@ from hydrotui.sessions.commits import Commit, Commits
 from hydrotui.sessions.events import Event
 from hydrotui.sessions.steps import commits_of, last_step
 from hydrotui.sessions.workspace import JOURNAL, OUTPUTS, RUNS, STUDY
-from hydrotui_engine.config.decoding import encoding_of
+from hydrotui_engine.config.decoding import decode_loosely, encoding_of
 from hydrotui_engine.errors import InputError
 
 _LONGEST = 20_000  # characters
@@ -43,7 +43,7 @@ def _utf16_patch(commits: Commits, old: str | None, new: str | None) -> str | No
     contents = [commits.content(each) if each else b"" for each in (old, new)]
     if not any(encoding_of(each).startswith("utf-16") for each in contents):
         return None
-    was, now = (each.decode(encoding_of(each), "replace").removeprefix("\ufeff").splitlines() for each in contents)
+    was, now = (decode_loosely(each).splitlines() for each in contents)
     lines = difflib.unified_diff(was, now, f"a/{STUDY}", f"b/{STUDY}", lineterm="")
     return "\n".join(lines) or f"{STUDY} was saved in another encoding."
 

@@ -158,7 +158,7 @@ class Session:
     def _keep_study(self) -> None:
         known = self.last(StudyChanged)
         try:
-            if known and known.text.removeprefix("\ufeff") == redact(self.study_text()):
+            if known and known.text == redact(self.study_text()):
                 return
             pending = any(event is known for event in self.uncommitted())
             self.record_study()

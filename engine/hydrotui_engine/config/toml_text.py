@@ -30,7 +30,6 @@ _CAUSES = {
 
 def parse_toml(text: str, source: object, *, quote: bool = True) -> dict[str, Any]:
     """The table as it is written. Without `quote`, errors show nothing of the text, which may hold a credential."""
-    text = text.removeprefix("\ufeff")
     try:
         return load_toml(text, str(source), _number)
     except tomli.TOMLDecodeError as error:

@@ -29,7 +29,7 @@ _COMMA_NUMBER = re.compile(r"[+-]?[0-9.]*,[0-9][0-9.,]*(?:[eEdD][+-]?[0-9]+)?")
 
 def read_text(path: str | Path, most: int = MAX_BYTES) -> str:
     """The text of a plain or gzipped file in UTF-8, UTF-16 or Windows-1252, with lines ending in \\n."""
-    return decode(_read_bytes(Path(path), most), path, words_matter=False).replace("\r\n", "\n")
+    return decode(_read_bytes(Path(path), most), path).replace("\r\n", "\n")
 
 
 def read_numbers(path: str | Path) -> NDArray[np.float64]:

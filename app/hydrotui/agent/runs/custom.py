@@ -12,6 +12,7 @@ from hydrotui.agent.runs.custom_child import BUILT_IN, Answer, Order
 from hydrotui.agent.safety.scripts import confinement, run_program
 from hydrotui.agent.safety.study_files import require_readable
 from hydrotui_engine import studies
+from hydrotui_engine.config.decoding import decode_loosely
 from hydrotui_engine.errors import BlockedError, InputError
 
 _MAX_BYTES = 40_000  # of all files: a person reads them, and they are passed as one argument
@@ -29,7 +30,7 @@ def read_source(context: Context, name: str) -> str:
     require_readable(context, {("analysis.custom", path)})
     if not path.is_file() or path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{name} is missing, or longer than {_MAX_BYTES // 1000} kB. Take it out of analysis.custom.")
-    return path.read_text(encoding="utf-8-sig", errors="replace")
+    return decode_loosely(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
 
 
 async def evaluate(context: Context, order: Order) -> Answer:

@@ -126,7 +126,7 @@ def study_files(text: str, study: Path) -> set[tuple[str, Path]]:
     from hydrotui_engine.studies.definition.inputs import named_files
     from hydrotui_engine.studies.definition.study import study_table
 
-    return named_files(study_table(text.removeprefix("\ufeff"), study), study.parent)
+    return named_files(study_table(text, study), study.parent)
 
 
 def files_of_studies(workspace: Path) -> set[tuple[str, Path]]:

@@ -18,7 +18,7 @@ from hydrotui.codes.sandbox_view import code_view
 from hydrotui.codes.scan.profile import Profile
 from hydrotui.codes.scratch import find_program, output_tail, run_staged, stage
 from hydrotui.codes.validity import applied_pack, production_record
-from hydrotui_engine.config.decoding import decode
+from hydrotui_engine.config.decoding import decode, decode_loosely
 from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.machine.files import read_json
@@ -57,7 +57,7 @@ class ConfirmedCode:
             if not self.config_name:
                 raise InputError(f"{self._record.name} was validated with no config file, so it cannot be given one.")
             try:
-                return decode(read_bounded(own), own, words_matter=False)
+                return decode(read_bounded(own), own)
             except OSError as error:
                 raise InputError(f"Cannot read the config {own}: {error.strerror}.") from None
         minimal = {key: value for key, value in self._knowledge.code.run.set.items() if not self.flag(key)}
@@ -152,7 +152,7 @@ class ConfirmedCode:
             return written[self.config_name]
         paths = (folder / self.config_name for folder in (self._record.source, self._record.checkout))
         path = max(filter(Path.is_file, paths), key=lambda each: each.stat().st_mtime_ns, default=None)
-        return path.read_bytes().decode(errors="replace") if path else ""
+        return decode_loosely(path.read_bytes()) if path else ""
 
     def _read_keys(self) -> list[str]:
         profile = read_json(self._record.folder / "profile.json", Profile)

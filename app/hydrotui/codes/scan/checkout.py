@@ -10,7 +10,7 @@ from posixpath import basename, splitext
 from typing import Literal
 
 from hydrotui.codes.scan.profile import Gap, Language
-from hydrotui_engine.config.decoding import encoding_of
+from hydrotui_engine.config.decoding import decode_loosely
 from hydrotui_engine.errors import InputError
 
 MAX_FILES = 200_000
@@ -71,7 +71,7 @@ def read_bytes(path: Path, most: int = MAX_BYTES) -> bytes:
 
 def _decode(data: bytes) -> str:
     """Never refuses: a file may have been cut in the middle of a character."""
-    text = data.decode(encoding_of(data), errors="replace").removeprefix("\ufeff")
+    text = decode_loosely(data)
     return "" if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -56,7 +56,7 @@ class StudyFile:
             from hydrotui_engine.studies.definition.overrides import changed_text
             from hydrotui_engine.studies.definition.study import parse_study
 
-            path, text = self._session.study_path, text.removeprefix("\ufeff")
+            path = self._session.study_path
             try:
                 study = parse_study(text, path)
                 if study.analysis.custom:  # their code must not run here, outside the sandbox
@@ -75,7 +75,7 @@ class StudyFile:
             session.keep_users_edits()
             if session.study_path.exists() and (present := session.study_text()) not in (draft.base, draft.text):
                 return present
-            replace_study(session.study_path, draft.text.removeprefix("\ufeff")).apply()
+            replace_study(session.study_path, draft.text).apply()
             session.keep_users_edits()
         return None
 

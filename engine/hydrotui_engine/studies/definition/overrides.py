@@ -76,7 +76,6 @@ def changed_text(text: str, changes: Mapping[str, Any]) -> str:
 
     A key is found in whatever letter case the text has it.
     """
-    text = text.removeprefix("\ufeff")  # which a journal may hold
     if "\r\n" in text and changes:
         return changed_text(re.sub(r"\r+\n", "\n", text), changes).replace("\n", "\r\n")
     for name, value in changes.items():

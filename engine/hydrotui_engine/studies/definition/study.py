@@ -104,7 +104,7 @@ def study_table(text: str, path: Path) -> Table:
 
 def parse_study(text: str, path: Path, source: str | None = None) -> Study:
     """The study that `text` would be if it lay at `path`. Errors name `source`."""
-    source, text = source or str(path), text.removeprefix("\ufeff")
+    source = source or str(path)
     folder = path.absolute().parent
     faults: list[str] = []
     table = plain_study(parse_toml(text, source), folder, faults)
