@@ -15,7 +15,7 @@ from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.config.spelling import checked_spelling, with_folded_names
 from hydrotui_engine.config.toml_text import parse_toml
 from hydrotui_engine.config.user_settings import data_folder
-from hydrotui_engine.errors import InputError, faults_of
+from hydrotui_engine.errors import InputError, check_format, faults_of
 
 PACK_FORMAT = 1
 MANIFEST = "pack.toml"
@@ -71,8 +71,7 @@ def parse_pack(text: str, folder: Path) -> Pack:
     written = table.get("format")
     if type(written) is not int or written < 1:
         raise InputError(f"{path}: format is the version of this file. Write format = {PACK_FORMAT}.")
-    if written > PACK_FORMAT:
-        raise InputError(f"{path}: format = {written} is newer than this hydrotui's {PACK_FORMAT}. Upgrade hydrotui.")
+    check_format(written, PACK_FORMAT, path)
     return Pack(folder, table)
 
 

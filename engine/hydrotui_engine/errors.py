@@ -1,4 +1,4 @@
-"""The ways in which a job can end without a result. Each message names the cause and the remedy."""
+"""These are the errors that users see. Each message names the cause and the remedy."""
 
 from typing import TYPE_CHECKING
 
@@ -7,7 +7,7 @@ if TYPE_CHECKING:
 
 
 class HydrotuiError(Exception):
-    """Base of every error meant for a user's eyes, without a traceback."""
+    """This is the base of every error that is shown without a traceback."""
 
 
 class InputError(HydrotuiError, ValueError):
@@ -18,7 +18,13 @@ class BlockedError(HydrotuiError):
     """The machine lacks something that the job needs. Commands exit with status 1."""
 
 
+def check_format(written: int, newest: int, source: object) -> None:
+    """Refuse a file whose format is newer than the newest that this version reads."""
+    if written > newest:
+        raise InputError(f"{source}: format {written} is newer than this hydrotui's {newest}. Upgrade hydrotui.")
+
+
 def faults_of(error: "ValidationError", *table: str) -> list[str]:
-    """Each as `key.path: what is wrong`, under the name of any `table`. The values are left out."""
+    """Return a line `table.key: what is wrong` for each of pydantic's errors. No line quotes a value."""
     lines = (f"{'.'.join(map(str, (*table, *fault['loc'])))}: {fault['msg']}" for fault in error.errors())
     return [line.removeprefix(": ") for line in lines]

@@ -182,7 +182,7 @@ def test_bad_input_is_refused_before_any_model_is_called(evaluate, server, task,
     assert "would give the solver" in refusal()
     (tmp_path / "out").mkdir()
     (tmp_path / "out/experiment.json").write_text('{"format": 2}')
-    assert "newer hydrotui" in refusal()
+    assert "newer than this hydrotui" in refusal()
 
 
 def test_one_hydrotui_runs_an_experiment_at_a_time(evaluate, tmp_path):

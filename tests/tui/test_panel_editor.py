@@ -94,7 +94,7 @@ async def test_neither_the_agents_edit_nor_unsaved_text_is_lost(opened):
 @pytest.mark.parametrize("content", ['{"format": 2}', "{", "[]"])
 def test_a_draft_that_cannot_be_read_is_refused_and_left(opened, content):
     (opened.folder / DRAFT).write_text(content)
-    with pytest.raises(InputError, match=r"newer hydrotui|cannot be read"):
+    with pytest.raises(InputError, match=r"newer than this hydrotui|cannot be read"):
         StudyFile(opened).keep(None)
     assert (opened.folder / DRAFT).read_text() == content
 

@@ -6,7 +6,6 @@ codes/NAME/validation/                 the last validation: logs, outputs and di
 skills/NAME/                           the skill, written from the record
 """
 
-import json
 import shlex
 from pathlib import Path
 
@@ -139,12 +138,6 @@ def load_record(name: str) -> SkillRecord:
         known = f"There are: {', '.join(names)}." if names else "Make one with: hydrotui skill create PATH"
         raise InputError(f"There is no skill {name!r} for an outside code. {known}")
     path = codes_folder() / name / "record.json"
-    try:
-        written = json.loads(path.read_bytes())["format"]
-    except (ValueError, KeyError, TypeError, RecursionError):
-        written = None
-    if isinstance(written, int) and written > RECORD_FORMAT:
-        raise InputError(f"{path}: format {written} is newer than this hydrotui's {RECORD_FORMAT}. Upgrade hydrotui.")
     record = read_json(path, SkillRecord)
     if record is None:
         raise InputError(f"{path} has just been removed. Create the skill again.")

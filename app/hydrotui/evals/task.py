@@ -22,7 +22,7 @@ from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.config.spelling import checked_spelling
 from hydrotui_engine.config.toml_text import parse_toml
-from hydrotui_engine.errors import InputError
+from hydrotui_engine.errors import InputError, check_format
 
 SUITE = Path(__file__).resolve().parent / "suite"
 PROBLEM, KEYS, SCRIPT, FILES = "problem.md", "task.toml", "reference.py", "files"
@@ -171,10 +171,8 @@ def _read_keys(path: Path) -> TaskFile:
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     table = checked_spelling(parse_toml(text, path), TaskFile, path)
-    if type(table.get("format")) is int and table["format"] > FORMAT:
-        raise InputError(
-            f"{path}: format = {table['format']} is newer than this hydrotui's {FORMAT}. Upgrade hydrotui."
-        )
+    if type(table.get("format")) is int:
+        check_format(table["format"], FORMAT, path)
     faults = []
     try:
         written = TaskFile.model_validate(table)

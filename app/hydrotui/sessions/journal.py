@@ -15,7 +15,7 @@ from hydrotui.sessions.events import FORMAT, Event, Opened
 from hydrotui.sessions.lock import Hold
 from hydrotui.sessions.workspace import JOURNAL, MAX_RECORD_BYTES
 from hydrotui_engine.config.limits import read_bounded
-from hydrotui_engine.errors import InputError
+from hydrotui_engine.errors import InputError, check_format
 
 MAX_LINES = 5_000_000
 
@@ -41,11 +41,8 @@ def parse_journal(content: bytes, path: Path) -> tuple[list[Event], list[int]]:
             if line.strip() and not from_a_later_release:
                 damaged.append(number)
             continue
-        if isinstance(event, Opened) and event.format > FORMAT:
-            raise InputError(
-                f"{path} has session format {event.format}, written by hydrotui {event.version}; "
-                f"this one reads up to format {FORMAT}. Upgrade hydrotui to open it."
-            )
+        if isinstance(event, Opened):
+            check_format(event.format, FORMAT, path)
         events.append(event)
     if damaged and not events:
         raise InputError(

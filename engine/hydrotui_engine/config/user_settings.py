@@ -12,7 +12,7 @@ from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.config.spelling import checked_spelling, with_folded_names
 from hydrotui_engine.config.toml_text import parse_toml
-from hydrotui_engine.errors import InputError
+from hydrotui_engine.errors import InputError, check_format
 
 SETTINGS_FORMAT = 1
 _VARIABLE = "HYDROTUI_CONFIG"
@@ -82,8 +82,5 @@ def _read_table(path: Path) -> dict[str, Any]:
     written = table.get("format", SETTINGS_FORMAT)
     if type(written) is not int or written < 1:
         raise InputError(f"{path}: format is the version of this file. Write format = {SETTINGS_FORMAT}.")
-    if written > SETTINGS_FORMAT:
-        raise InputError(
-            f"{path}: format = {written} is newer than this hydrotui's {SETTINGS_FORMAT}. Upgrade hydrotui."
-        )
+    check_format(written, SETTINGS_FORMAT, path)
     return table

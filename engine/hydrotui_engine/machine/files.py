@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from hydrotui_engine.errors import InputError, faults_of
+from hydrotui_engine.errors import InputError, check_format, faults_of
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -20,13 +20,13 @@ PARTIAL = ".partial"
 
 
 def partial_name(path: Path) -> Path:
-    """A name beside `path` that no other process, on any host, will choose."""
+    """Return a name beside `path` that no other process, on any host, will choose."""
     return path.with_name(f".{path.name[:100]}.{secrets.token_hex(8)}{PARTIAL}")
 
 
 @contextlib.contextmanager
 def atomic_write(path: Path, *, durable: bool = True) -> Iterator[Path]:
-    """Gives the name to write to. The file gets its real name when the block has ended well."""
+    """Yield a temporary path to write to. The file gets its real name when the block has ended well."""
     partial = partial_name(path)
     try:
         yield partial
@@ -60,20 +60,23 @@ def write_document(path: Path, document: dict[str, Any]) -> None:
     write_text(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
 
 
+class _Versioned(BaseModel):
+    format: int = 1
+
+
 def read_json(path: Path, kind: type[Model]) -> Model | None:
-    """None if there is no such file."""
+    """Return the file as a model, or None if there is no such file.
+
+    If the model has a field `format`, its default is the newest version that is read.
+    """
     try:
-        return kind.model_validate_json(path.read_bytes())
+        content = path.read_bytes()
+        if (version := kind.model_fields.get("format")) and not version.is_required():
+            check_format(_Versioned.model_validate_json(content).format, version.default, path)
+        return kind.model_validate_json(content)
     except FileNotFoundError:
         return None
     except ValidationError as error:
-        for fault in error.errors():  # a model declares the format that it reads as a Literal
-            if fault["loc"][-1:] == ("format",) and type(fault["input"]) is int and fault["input"] > 1:
-                raise InputError(
-                    f"{path} is from a newer hydrotui: its format is {fault['input']}, and this one reads "
-                    f"{fault['ctx']['expected']}. Upgrade hydrotui."
-                ) from None
-        cause = faults_of(error)[0]
         raise InputError(
-            f"{path} is damaged, or from a newer hydrotui ({cause}). Restore it, or upgrade hydrotui."
+            f"{path} is damaged, or from a newer hydrotui ({faults_of(error)[0]}). Restore it, or upgrade hydrotui."
         ) from None

@@ -77,9 +77,6 @@ class RunFolder:
 
     def plan(self) -> CodeRunPlan:
         path = self.last().plan
-        written = read_json(path, _Version)
-        if written and written.format > FORMAT:
-            raise InputError(f"{path}: format {written.format} is newer than this hydrotui's {FORMAT}. Upgrade it.")
         if (plan := read_json(path, CodeRunPlan)) is None:
             raise InputError(f"{path} is missing. Restore it, or name a new folder.")
         return plan
@@ -125,7 +122,3 @@ class RunFolder:
         ]
         figure = next((f"{status.run}/{each.figure}" for each in finished.values() if each.figure), None)
         return RunEnded(status=status, observables=observables, notes=(*plan.warnings, *notes), figure=figure)
-
-
-class _Version(Frozen):
-    format: int

@@ -10,7 +10,7 @@ from hydrotui.display import size
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.session import Session
 from hydrotui.sessions.workspace import read_inside
-from hydrotui_engine.errors import HydrotuiError, InputError
+from hydrotui_engine.errors import HydrotuiError, InputError, check_format
 from hydrotui_engine.machine.files import atomic_write
 
 Reader = Callable[[str], bytes | None]  # by path in the session, on a thread; may raise HydrotuiError or OSError
@@ -83,8 +83,7 @@ class StudyFile:
         """What was left unsaved."""
         try:
             stored = json.loads(self._draft.read_bytes())
-            if stored["format"] > _DRAFT_FORMAT:
-                raise InputError(f"{DRAFT} is from a newer hydrotui. Upgrade, or move it away.")
+            check_format(stored["format"], _DRAFT_FORMAT, DRAFT)
             return Draft(str(stored["text"]), str(stored["base"]))
         except FileNotFoundError:
             return None

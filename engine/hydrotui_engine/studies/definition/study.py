@@ -15,7 +15,7 @@ from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.config.tables import KeyPath, Table, dotted, flatten, lookup, merged, nest, without
 from hydrotui_engine.config.toml_text import parse_toml
-from hydrotui_engine.errors import InputError
+from hydrotui_engine.errors import InputError, check_format
 from hydrotui_engine.observables.settings import Analysis
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.stages.initial.settings import Collision
@@ -108,10 +108,8 @@ def parse_study(text: str, path: Path, source: str | None = None) -> Study:
     folder = path.absolute().parent
     faults: list[str] = []
     table = plain_study(parse_toml(text, source), folder, faults)
-    if type(table.get("format")) is int and table["format"] > STUDY_FORMAT:
-        raise InputError(
-            f"{source}: format = {table['format']} is newer than this hydrotui's {STUDY_FORMAT}. Upgrade hydrotui."
-        )
+    if type(table.get("format")) is int:
+        check_format(table["format"], STUDY_FORMAT, source)
     _refuse(faults, source)
     require_utf8([text, *located_paths(table, folder).values()], source)
     shared = {name: table[name] for name in table if name not in (*Physics.model_fields, "variants", "scans")}
