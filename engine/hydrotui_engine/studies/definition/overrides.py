@@ -1,8 +1,8 @@
-"""Changes to the text of a study file that keep its comments and its order."""
+"""These functions change keys in the text of a study file, and keep its comments and its order."""
 
 import contextlib
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import tomli
@@ -22,7 +22,7 @@ _KEY_AND_VALUE = re.compile(r"""((?:"[^"]*"|'[^']*'|[^="'])+)=(.*)""", re.DOTALL
 
 
 def parse_overrides(overrides: Iterable[str]) -> dict[str, Any]:
-    """`KEY=VALUE` words as changes. A value is TOML, or else bare text; none at all removes the key."""
+    """Turn `KEY=VALUE` words into changes. A value is TOML, or else bare text; none at all removes the key."""
     types = {each.name: each.type for each in study_keys()}
     counts = {name.rpartition(".")[2] for name in types if types[name] == "integer"}
     changes: dict[str, Any] = {}
@@ -62,7 +62,7 @@ def key_path(name: str) -> KeyPath:
 
 
 def changed_table(table: Table, changes: Mapping[str, Any]) -> Table:
-    """The table with each dotted key set, or removed where its value is None."""
+    """Return the table with each dotted key set, or removed where its value is None."""
     for name, value in changes.items():
         path = key_path(name)
         if value is None and lookup(table, path) is None:
@@ -72,7 +72,7 @@ def changed_table(table: Table, changes: Mapping[str, Any]) -> Table:
 
 
 def changed_text(text: str, changes: Mapping[str, Any]) -> str:
-    """The same as `changed_table`, on valid TOML. Each new text is read back before it is accepted.
+    """Do to valid TOML what `changed_table` does to a table. Each new text is read back before it is accepted.
 
     A key is found in whatever letter case the text has it.
     """
@@ -81,18 +81,20 @@ def changed_text(text: str, changes: Mapping[str, Any]) -> str:
     for name, value in changes.items():
         path = key_path(name)
         for given, leaf in ({path: None} if value is None else flatten(nest(path, _expanded(value)))).items():
+            table = tomli.loads(text)
+            key = written_path(given, StudyKeys, table)
+            changed = changed_table(table, {dotted(key): leaf})
             try:
-                table = tomli.loads(text)
-                key = written_path(given, StudyKeys, table)
-                wanted = _content(tomlkit.dumps(changed_table(table, {dotted(key): leaf})))
-                text = next(draft for draft in _drafts(text, key, leaf) if _content(draft) == wanted)
-            except (TOMLKitError, StopIteration):
+                text = _assigned(text, key, leaf)
+                if _content(text) != _content(tomlkit.dumps(changed)):
+                    raise ValueError
+            except (TOMLKitError, ValueError):
                 raise InputError(f"Cannot write {name} = {value!r} into this file. Edit it by hand.") from None
     return text
 
 
 def _expanded(value: Any) -> Any:
-    """A table's own dotted keys become tables in turn."""
+    """Return the value with the dotted keys of its tables turned into tables."""
     if not isinstance(value, dict):
         return value
     table: Table = {}
@@ -101,70 +103,48 @@ def _expanded(value: Any) -> Any:
     return table
 
 
-def _content(text: str) -> dict[KeyPath, str] | None:
-    """An empty table counts only where it names a variant."""
-    try:
-        table = tomli.loads(text)
-    except tomli.TOMLDecodeError:
-        return None
-    flat = flatten(table)
+def _content(text: str) -> dict[KeyPath, str]:
+    """Return the values of a text for comparison. An empty table counts only where it names a variant."""
+    flat = flatten(tomli.loads(text))
     variants = {path[:2]: "" for path in flat if path[0].lower() == "variants" and path[1:]}
     return variants | {path: repr(value) for path, value in flat.items() if value != {}}
 
 
-def _drafts(text: str, path: KeyPath, value: Any) -> Iterator[str]:
-    """Ways to set or remove one key, the tidiest first."""
-    if value == {}:
-        yield text
+def _assigned(text: str, path: KeyPath, value: Any) -> str:
+    """Return the text with one key set, or removed if the value is None."""
     document = tomlkit.parse(text)
     table: Any = document
-    depth = 0
-    while depth < len(path) - 1 and isinstance(table.get(path[depth]), Mapping):
+    header = 2 if path[0].lower() in ("variants", "scans") else 1  # the parts of a key that a new [header] takes
+    is_dotted = any(key and key.key == path[0] and key.is_dotted() for key, _ in document.body)
+    depth, is_inline = 0, False
+    while depth < len(path) - (value != {}):
+        if path[depth] not in table and depth < header and not (is_inline or is_dotted):
+            table[path[depth]] = tomlkit.table(is_super_table=depth + 1 < header)
+        if not isinstance(table.get(path[depth]), Mapping):
+            break
         table, depth = table[path[depth]], depth + 1
+        is_inline = is_inline or isinstance(table, InlineTable)
     rest = path[depth:]
     if value is None:
         del table[rest[0]]
-        yield tomlkit.dumps(document)
-        yield _with_header(tomlkit.dumps(document), path[:2])  # a variant outlives its last key
-    elif rest[0] in table:
-        table[rest[0]] = tomlkit.value(_spelled(nest(rest, value)[rest[0]]))
-        yield tomlkit.dumps(document)
-    elif isinstance(table, InlineTable):
-        whole = merged(table.unwrap(), nest(rest, value))
-        lookup(document, path[: depth - 1])[path[depth - 1]] = tomlkit.value(_spelled(whole))
-        yield tomlkit.dumps(document)
-    else:
-        header = path[:2] if path[0].lower() in ("variants", "scans") else path[:1]
-        if value == {}:
-            yield _with_header(text, path)
-        for length in reversed(range(len(path))):
-            if length == 0 and len(path) > len(header):
-                yield from _with_line(_with_header(text, header), header, path, value)
-            yield from _with_line(text, path[:length], path, value)
+    elif rest and (is_inline or rest[0] in table):
+        table[rest[0]] = _item(nest(rest, value)[rest[0]])
+    elif rest:
+        table[tomlkit.key(rest)] = _item(value)
+    changed = tomlkit.dumps(document)
+    if value is None and header == 2 < len(path) and lookup(tomli.loads(changed), path[:2]) is None:
+        return _assigned(changed, path[:2], {})  # a variant outlives its last key
+    return changed
 
 
-def _with_header(text: str, header: KeyPath) -> str:
-    return f"{text.rstrip()}\n\n[{dotted(header)}]\n".lstrip()
-
-
-def _with_line(text: str, header: KeyPath, path: KeyPath, value: Any) -> Iterator[str]:
-    """The text with the key as the last under this header, if it has that header."""
-    lines = text.split("\n")
-    under: KeyPath = ()
-    end = None if header else 0
-    for number, line in enumerate(lines):
-        if line.lstrip().startswith("[") and _content(line.rstrip()) is not None:
-            (under,) = flatten(tomli.loads(line.rstrip()))
-        if under == header and line.strip()[:1] not in ("", "#"):
-            end = number + 1
-    if end is not None:
-        yield "\n".join([*lines[:end], f"{dotted(path[len(header) :])} = {_spelled(value)}", *lines[end:]])
-
-
-def _spelled(value: Any) -> str:
+def _item(value: Any) -> Any:
+    """Return a value for tomlkit in which all tables are inline."""
     if isinstance(value, dict):
-        pairs = ", ".join(f"{dotted([name])} = {_spelled(inner)}" for name, inner in value.items())
-        return f"{{ {pairs} }}" if pairs else "{}"
+        table = tomlkit.inline_table()
+        table.update({name: _item(inner) for name, inner in value.items()})
+        return table
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_spelled, value))}]"
-    return str(tomlkit.item(value).as_string())
+        array = tomlkit.array()
+        array.extend(map(_item, value))
+        return array
+    return tomlkit.item(value)
