@@ -166,6 +166,6 @@ def test_no_row_of_another_codes_table_is_dropped_in_silence(path, monkeypatch):
     for text, words in {"1 2\n2 *****\n": "NaN", "0,5 1,25\n": "decimal commas"}.items():
         with pytest.raises(BlockedError, match=words):
             mean(text)
-    monkeypatch.setattr(extraction, "_MAX_LINES", 2)
+    monkeypatch.setattr("hydrotui_engine.formats.text.MAX_LINES", 2)
     with pytest.raises(BlockedError, match="more than 2 lines"):
         mean("1\n2\n3\n")

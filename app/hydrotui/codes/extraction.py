@@ -1,11 +1,11 @@
-"""From an outside code's output files to one number, and a curve that shows where it comes from."""
+"""This module reduces an outside code's output files to one number, with the curve that it comes from."""
 
 import math
 import re
 import statistics
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -13,13 +13,12 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from hydrotui.codes.pack_schema import AppliedPack
 from hydrotui.codes.processes import run_command
-from hydrotui_engine.errors import BlockedError, faults_of
-from hydrotui_engine.formats.text import parse_number
+from hydrotui_engine.config.decoding import NotTextError
+from hydrotui_engine.errors import BlockedError, InputError, faults_of
+from hydrotui_engine.formats.text import parse_number, read_text, table_rows
 from hydrotui_engine.machine.sandbox import View
 
-_MAX_LINES = 1_000_000
-_MARK = "\xef\xbb\xbf"  # of the byte order, as Latin-1 reads it
-_DECIMAL_COMMAS = re.compile(r"^(?!.*\.)(?=.*\d,\d).*(;|\d\s+[+-]?\d)")  # no point, and something else separates
+_MAX_BYTES = 2**30
 _EXTRACTOR_SECONDS = 300.0
 
 
@@ -47,7 +46,7 @@ class Extracted(BaseModel):
 def extract(
     knowledge: AppliedPack, name: str, files: Sequence[Path], logs: Path, stop: threading.Event | None = None
 ) -> Extracted:
-    """The pack's observable `name`, from the files of its output. BlockedError says why there is none."""
+    """Return the pack's observable `name`, from the files of its output. BlockedError says why there is none."""
     observable = knowledge.code.observables[name]
     if observable.column is not None or knowledge.pack is None:
         return column_mean(files, -1 if observable.column is None else observable.column)
@@ -67,7 +66,7 @@ def extract(
 
 
 def column_mean(files: Sequence[Path], column: int) -> Extracted:
-    """Over the rows of numbers that have the commonest width. It has no error: rows need not be independent."""
+    """Return a column's mean over the rows of the commonest width. It has no error: rows need not be independent."""
     rows = [row for path in sorted(files) for row in _numeric_rows(path)]
     names = ", ".join(path.name for path in files[:3])
     if not rows:
@@ -88,21 +87,18 @@ def column_mean(files: Sequence[Path], column: int) -> Extracted:
     )
 
 
-def _numeric_rows(path: Path) -> list[list[float]]:
-    """Lines with words in them are passed over: a code may print its table in the midst of its log."""
-    rows = []
-    with path.open(encoding="latin-1") as file:
-        for number, line in enumerate(file, 1):
-            if "\0" in line:
-                return []
-            if number > _MAX_LINES:
-                raise BlockedError(f"{path.name} has more than {_MAX_LINES:,} lines. Give its pack an extractor.")
-            content = line.removeprefix(_MARK).partition("#")[0]
-            words = re.sub("[,;]", " ", content).split()
+def _numeric_rows(path: Path) -> Iterator[list[float]]:
+    """Yield the rows that hold only numbers, since a code may print its table in the midst of its log."""
+    try:
+        for number, cells in table_rows(read_text(path, _MAX_BYTES), path.name):
+            words = " ".join(cells).replace(",", " ").split()
             row = [value for value in map(parse_number, words) if value is not None]
             is_banner = 2 * sum(word.startswith("*") for word in words) > len(words)
             if row and len(row) == len(words) and not is_banner:
-                if _DECIMAL_COMMAS.search(content):
+                if "." not in "".join(cells) and any(re.search(r"\d,\d", cell) for cell in cells):
                     raise BlockedError(f"{path.name}, line {number} seems to have decimal commas. Run with LC_ALL=C.")
-                rows.append(row)
-    return rows
+                yield row
+    except NotTextError:
+        return
+    except InputError as error:
+        raise BlockedError(f"{error} Or give its pack an extractor.") from None

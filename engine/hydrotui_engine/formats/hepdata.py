@@ -1,9 +1,8 @@
 """Tables of measured data, as HEPData exports them in CSV and YAML. Names, units and qualifiers stay text."""
 
-import csv
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ import yaml
 
 from hydrotui_engine.config.limits import MAX_DOCUMENT_BYTES
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.formats.text import COMMENT, read_text
+from hydrotui_engine.formats.text import COMMENT, csv_cells, parse_number, read_text
 from hydrotui_engine.formats.yaml_text import LimitError, TextLoader
 
 _MISSING = re.compile(r"[-\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}]*")  # a bin with no value
@@ -231,7 +230,7 @@ def _is_data(cells: list[str]) -> bool:
     return bool(re.fullmatch(numeric, cells[0])) or any(plain)
 
 
-def _csv_rows(text: str, path: str | Path) -> Iterator[tuple[int, list[str]]]:
+def _csv_rows(text: str, path: str | Path) -> list[tuple[int, list[str]]]:
     """The cells of each qualifier, header and row, with its line number."""
     text = _DESCRIPTION.sub(lambda found: "\n" * found[0].count("\n"), text)
     lines = {
@@ -241,14 +240,7 @@ def _csv_rows(text: str, path: str | Path) -> Iterator[tuple[int, list[str]]]:
     }
     last = next(reversed(lines.values()), "")
     delimiter = next((mark for mark in ";\t" if mark in last), ",")
-    for number, line in lines.items():
-        # HEPData has quoted with apostrophes; a spreadsheet saves with double quotes.
-        quote = "'" if '"' not in line else '"'
-        try:
-            cells = next(csv.reader([line], delimiter=delimiter, quotechar=quote, skipinitialspace=True))
-        except csv.Error as error:
-            raise InputError(f"{path}, line {number}: {error}. {_REMEDY}") from None
-        yield number, [cell.strip().strip("'") for cell in cells]
+    return [(number, csv_cells(line, delimiter, f"{path}, line {number}")) for number, line in lines.items()]
 
 
 def _is_note(line: str) -> bool:
@@ -293,10 +285,10 @@ def _shift(text: str, value: float, place: str) -> float:
 
 
 def _number(text: str, place: str) -> float:
-    plain = text.strip().replace("\N{MINUS SIGN}", "-").lower().replace("d", "e")
-    if not re.fullmatch(_NUMBER, plain) or not math.isfinite(float(plain)):
+    value = parse_number(text.strip())
+    if value is None or not math.isfinite(value) or _RANGE.fullmatch(text.strip()):  # 50-100 is no Fortran number
         raise InputError(f"{place}: {text[:40]!r} is not a number. Write numbers as 1234.5, and - for none.")
-    return float(plain)
+    return value
 
 
 def _filled(name: str, rows: list[Row | None], path: str | Path) -> tuple[Row, ...]:

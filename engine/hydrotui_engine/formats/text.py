@@ -1,9 +1,12 @@
-"""Text files and tables of numbers, as programs, people and spreadsheets write them."""
+"""This module reads text files and tables of numbers, as programs, people and spreadsheets write them."""
 
+import contextlib
+import csv
 import gzip
 import math
 import re
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +23,6 @@ MAX_NUMBERS = 25_000_000  # the largest grid
 
 # A spreadsheet's errors (#DIV/0!, #NAME?, #N/A) are bad cells, not comments.
 COMMENT = re.compile(r'"?#(?!(?:DIV/0|NULL|NUM|REF|VALUE)!|NAME\?|N/A).*')
-_PLAIN_ROW = re.compile(r"[0-9eE+\-. \t]+")
 # Fortran writes 1.5D-03, and drops the letter from an exponent of three digits: 1.5-103.
 _NUMBER = re.compile(r"([+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+))(?:[eEdD]([+-]?[0-9]+)|([+-][0-9]{3}))?")
 _NOT_FINITE = re.compile(r"[+-]?(?:nan|inf|infinity)|\*+", re.IGNORECASE)
@@ -28,36 +30,24 @@ _COMMA_NUMBER = re.compile(r"[+-]?[0-9.]*,[0-9][0-9.,]*(?:[eEdD][+-]?[0-9]+)?")
 
 
 def read_text(path: str | Path, most: int = MAX_BYTES) -> str:
-    """The text of a plain or gzipped file in UTF-8, UTF-16 or Windows-1252, with lines ending in \\n."""
+    """Return the text of a plain or gzipped file, with lines ending in \\n."""
     return decode(_read_bytes(Path(path), most), path).replace("\r\n", "\n")
 
 
 def read_numbers(path: str | Path) -> NDArray[np.float64]:
-    """A rectangular table of finite numbers, shape (rows, columns).
-
-    Spaces, tabs, commas or semicolons separate the columns. `#` starts a comment. Blank rows are skipped, and
-    so are rows of words above the first row of numbers.
-    """
+    """Return a file's rectangular table of finite numbers, shape (rows, columns). Titles above it are skipped."""
     return parse_numbers(read_text(path), path)
 
 
 def parse_numbers(text: str, path: str | Path) -> NDArray[np.float64]:
-    """As `read_numbers`, for text already read from `path`."""
-    if text.count("\n") > MAX_LINES:
-        raise InputError(f"{path} has more than {MAX_LINES:,} lines, the limit. Give a coarser table.")
+    """Do as `read_numbers` does, on text already read from `path`."""
     rows: list[NDArray[np.float64]] = []
     first_line = 0
-    for line, content in enumerate(text.split("\n"), start=1):
-        if len(content) > MAX_LINE_LENGTH:
-            raise InputError(f"{path}, line {line}: more than {MAX_LINE_LENGTH:,} characters, the limit for one row.")
-        if "#" in content:
-            content = COMMENT.sub("", content)
-        row = _row(content, f"{path}, line {line}", may_be_title=not rows)
-        if row is None:
+    for line, cells in table_rows(text, path):
+        if not rows and _is_title(cells):
             continue
-        if not rows:
-            first_line = line
-        elif len(row) != len(rows[0]):
+        row, first_line = _numbers(cells, f"{path}, line {line}"), first_line or line
+        if rows and len(row) != len(rows[0]):
             raise InputError(
                 f"{path}, line {line}: {len(row)} numbers, where line {first_line} has {len(rows[0])}. "
                 "The file is cut short or ragged: every row needs the same number of columns, "
@@ -69,6 +59,47 @@ def parse_numbers(text: str, path: str | Path) -> NDArray[np.float64]:
     if not rows:
         raise InputError(f"{path} holds no rows of numbers.")
     return np.array(rows)
+
+
+def table_rows(text: str, path: str | Path) -> Iterator[tuple[int, list[str]]]:
+    """Yield the number and the cells of each line that is neither blank nor a # comment.
+
+    Semicolons, commas or white space separate the cells. A comma does so only where nothing else does, so that a
+    decimal comma is seen.
+    """
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"{path} has more than {MAX_LINES:,} lines, the limit. Give a coarser table.")
+    for number, line in enumerate(text.split("\n"), start=1):
+        if len(line) > MAX_LINE_LENGTH:
+            raise InputError(f"{path}, line {number}: more than {MAX_LINE_LENGTH:,} characters, the limit for one row.")
+        line = (COMMENT.sub("", line) if "#" in line else line).replace("\N{MINUS SIGN}", "-")
+        bare = re.sub(r'"[^"]*"', "_", line)
+        if ";" in bare or ("," in bare and not re.search(r"[^,\s]\s+[^,\s]", bare)):
+            cells = csv_cells(line, ";" if ";" in bare else ",", f"{path}, line {number}")
+        else:
+            cells = line.replace('"', " ").split()
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield number, cells
+
+
+def csv_cells(line: str, delimiter: str, place: str) -> list[str]:
+    """Return the cells of one line. Spreadsheets quote with double quotes, and HEPData with apostrophes."""
+    try:
+        cells = next(
+            csv.reader([line], delimiter=delimiter, quotechar='"' if '"' in line else "'", skipinitialspace=True)
+        )
+    except csv.Error as error:
+        raise InputError(f"{place}: {error}. Check that it is the right file.") from None
+    return [cell.strip().strip("'") for cell in cells]
+
+
+def parse_number(cell: str) -> float | None:
+    """Return the number in a cell, or None. Fortran's exponents are read, and its ***** for an overflow is NaN."""
+    if found := _NUMBER.fullmatch(cell.replace("\N{MINUS SIGN}", "-")):
+        return float(f"{found[1]}e{found[2] or found[3] or 0}")
+    return math.nan if _NOT_FINITE.fullmatch(cell) else None
 
 
 def _read_bytes(path: Path, most: int) -> bytes:
@@ -89,49 +120,17 @@ def _read_bytes(path: Path, most: int) -> bytes:
     return raw
 
 
-def _row(content: str, place: str, *, may_be_title: bool) -> NDArray[np.float64] | None:
-    """The numbers of one line; None for a blank line or a title."""
-    if _PLAIN_ROW.fullmatch(content):
-        try:
-            plain = np.array(content.split(), dtype=np.float64)
-        except ValueError:
-            pass
-        else:
-            if np.isfinite(plain).all():
-                return plain if plain.size else None
-    cells = _cells(content.replace("\N{MINUS SIGN}", "-"))
-    if not cells or (may_be_title and _is_title(cells)):
-        return None
-    return np.array([_number(cell, f"{place}, column {i}") for i, cell in enumerate(cells, start=1)])
-
-
-def _cells(content: str) -> list[str]:
-    """Split a line. A comma separates only where nothing else does, so that a decimal comma is seen."""
-    unquoted = re.sub(r'"[^"]*"', "_", content)
-    if ";" in unquoted:
-        cells = content.split(";")
-    elif "," in unquoted and not re.search(r"[^,\s]\s+[^,\s]", unquoted):
-        cells = re.findall(r'((?:"[^"]*"|[^,])*)(?:,|$)', content)
-    else:
-        cells = content.split()
-    cells = [cell.strip().strip('"').strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
 def _is_title(cells: list[str]) -> bool:
-    """Mostly words. A row of numbers with a slip in it is not a title, and must not be dropped as one."""
-    words = " ".join(cells).replace(",", " ").split()
-    numeric = [bool(_NUMBER.fullmatch(word) or _NOT_FINITE.fullmatch(word)) for word in words]
+    """Say whether a row is mostly words. A row of numbers with a slip in it must not be dropped as a title."""
+    numeric = [parse_number(word) is not None for word in " ".join(cells).replace(",", " ").split()]
     return not numeric or 2 * sum(numeric) < len(numeric) + (not numeric[0])
 
 
-def parse_number(cell: str) -> float | None:
-    """Also as Fortran writes it, whose ***** for a number too wide is NaN. None for anything else."""
-    if found := _NUMBER.fullmatch(cell):
-        return float(f"{found[1]}e{found[2] or found[3] or 0}")
-    return math.nan if _NOT_FINITE.fullmatch(cell) else None
+def _numbers(cells: list[str], place: str) -> NDArray[np.float64]:
+    with contextlib.suppress(ValueError):  # NumPy is far quicker, but reads no Fortran and names no column
+        if np.isfinite(row := np.array(cells, dtype=np.float64)).all():
+            return row
+    return np.array([_number(cell, f"{place}, column {i}") for i, cell in enumerate(cells, start=1)])
 
 
 def _number(cell: str, place: str) -> float:
