@@ -1,4 +1,4 @@
-"""Packs: a folder with a pack.toml for each simulation code. They are found and read, and never imported."""
+"""A pack is a folder with a pack.toml for one simulation code. Packs are found and read, and never imported."""
 
 import ast
 import hashlib
@@ -30,11 +30,11 @@ class Pack:
     table: dict[str, Any]
 
     def plain(self, name: str, kind: Any) -> Any:
-        """A section in the spelling that `kind` declares, and not yet checked."""
+        """Return a section in the spelling that `kind` declares, and not yet checked."""
         return checked_spelling(self.table.get(name, {}), kind, self.folder / MANIFEST, name)
 
     def section(self, name: str, kind: type[Section]) -> Section:
-        """Each section is declared by the module that uses it, so a pack may hold some that are unknown here."""
+        """Return a section as the model of the module that uses it. A pack may hold sections that are unknown here."""
         try:
             return kind.model_validate(self.plain(name, kind))
         except ValidationError as error:
@@ -42,12 +42,17 @@ class Pack:
 
 
 def pack_folders() -> list[Path]:
-    """A pack has its folder's name, and the first to have a name keeps it: the user's, built in, installed."""
+    """Return the packs' folders. The first to have a name keeps it: the user's, built in, installed."""
     found: dict[str, Path] = {}
     for place in (data_folder() / "packs", *(folder for package in _packages() for folder in _locate(package))):
         for manifest in (*place.glob(MANIFEST), *sorted(place.glob(f"*/{MANIFEST}"))):
             found.setdefault(manifest.parent.name, manifest.parent)
     return list(found.values())
+
+
+def shipped_folder(name: str) -> Path:
+    """Return where the built-in pack of this name would be, even if a user's copy hides it."""
+    return _locate(f"hydrotui_packs.{name}")[0]
 
 
 def load_pack(name: str) -> Pack:
@@ -76,7 +81,7 @@ def parse_pack(text: str, folder: Path) -> Pack:
 
 
 def pack_digest(folder: Path) -> str:
-    """Changes with any file of the pack, and with any module that its scripts import from a package of packs."""
+    """Return a digest of the pack's files, and of the modules that its scripts import from a package of packs."""
     digest, own = hashlib.sha256(), {name: folder / name for name in _files(folder)}
     for name, path in (*own.items(), *sorted(_shared([path for path in own.values() if path.suffix == ".py"]).items())):
         content = path.read_bytes()
@@ -85,7 +90,7 @@ def pack_digest(folder: Path) -> str:
 
 
 def copy_pack(folder: Path, copy: Path) -> None:
-    """The copy is writable, and is found as a pack only once it is whole."""
+    """Make a writable copy, which is found as a pack only once it is whole."""
     for name in sorted(_files(folder), key=Path(MANIFEST).__eq__):
         (copy / name).parent.mkdir(parents=True, exist_ok=True)
         (copy / name).write_bytes((folder / name).read_bytes())
@@ -96,7 +101,7 @@ def _packages() -> list[str]:
 
 
 def _shared(scripts: list[Path]) -> dict[Path, Path]:
-    """The files that they import from packages of packs, directly or not, by their place in the package."""
+    """Return the files that the scripts import from packages of packs, directly or not, by their relative paths."""
     tops = {package.partition(".")[0] for package in _packages()}
     found: dict[Path, Path] = {}
     waiting = [(script, "") for script in scripts]
@@ -112,7 +117,7 @@ def _shared(scripts: list[Path]) -> dict[Path, Path]:
 
 
 def _imports(script: Path, package: str) -> list[str]:
-    """All that may be a module. A relative import is followed only from a known `package`."""
+    """Return each imported name that may be a module. A relative import is followed only from a known `package`."""
     try:
         nodes = list(ast.walk(ast.parse(script.read_bytes())))
     except (SyntaxError, ValueError):
@@ -132,7 +137,7 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _locate(package: str) -> list[Path]:
-    """Only the top level is looked up: the spec of a package within it would import its parents."""
+    """Return a package's folders. Only its top level is looked up, as an inner spec would import its parents."""
     top, *inner = package.split(".")
     spec = find_spec(top)
     return [Path(place, *inner) for place in spec.submodule_search_locations or ()] if spec else []

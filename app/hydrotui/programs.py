@@ -1,4 +1,4 @@
-"""A program that is not ours, a model's script or another code: it gets no API key, and leaves no process behind."""
+"""Run a model's script or another code so that it gets no API key, and leaves no process behind."""
 
 import contextlib
 import os
@@ -25,7 +25,7 @@ _GUARD = 'read group; read never; exec "$@" "$group"'  # the second read returns
 
 
 def program_environment(further: Mapping[str, str] | None = None) -> dict[str, str]:
-    """A worker's and the `further` variables, less any that holds an API key."""
+    """Return a worker's environment and the `further` variables, less any that holds an API key."""
     offered = {**child_environment(), **(further or {})}
     passed = {name: value for name, value in offered.items() if redact(value) == value}
     del passed["PYTHONSAFEPATH"]  # a script imports those beside it
@@ -33,7 +33,7 @@ def program_environment(further: Mapping[str, str] | None = None) -> dict[str, s
 
 
 class Program:
-    """Starts at once, without a shell. The caller polls it and must `end` it; it also ends if the caller is killed."""
+    """A program starts at once, without a shell. The caller polls it and must `end` it; it dies with the caller."""
 
     def __init__(
         self, command: Sequence[str], cwd: Path, environment: Mapping[str, str], stdout: IO[bytes], stderr: IO[bytes]
@@ -60,7 +60,7 @@ class Program:
 
     @property
     def status(self) -> int | None:
-        """None while it runs; negative for a signal."""
+        """Return the exit status: None while it runs, and negative for a signal."""
         return self._child.poll()
 
     @property
@@ -68,7 +68,7 @@ class Program:
         return time.monotonic() - self._began
 
     def excess(self, seconds: float, printed_bytes: int) -> str:
-        """The limit that it has passed, as in "ran for more than 60 s". Empty if none."""
+        """Return the limit that it has passed, as in "ran for more than 60 s", or an empty text."""
         if sum(os.fstat(file.fileno()).st_size for file in self._outputs) > printed_bytes:
             return f"printed more than {printed_bytes // 10**6} MB"
         return f"ran for more than {round(seconds, 3):g} s" if self.seconds > seconds and self.status is None else ""
@@ -86,7 +86,7 @@ class Program:
 
 @contextlib.contextmanager
 def _guard(mark: str) -> Iterator[Callable[[int], object]]:
-    """A sleeping shell that ends the marked processes, and the group it is told of, if this process is killed."""
+    """Keep a shell asleep that ends the marked processes, and the group it is told of, if this process is killed."""
     command = ["/bin/sh", "-c", _GUARD, "guard", sys.executable, "-P", "-m", "hydrotui.programs", mark]
     read, write = os.pipe()  # the reading end stays open here too, so a write never fails
     with os.fdopen(read, "rb") as heard, os.fdopen(write, "wb", buffering=0) as told:

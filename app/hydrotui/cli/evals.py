@@ -1,4 +1,4 @@
-"""`hydrotui eval`: the benchmark. Scores go to stdout, and the plan and the progress to stderr."""
+"""`hydrotui eval` runs the benchmark. Scores go to stdout, and the plan and the progress to stderr."""
 
 import math
 import shlex

@@ -1,4 +1,4 @@
-"""`hydrotui skill`: learn another simulation code. None of this needs a model."""
+"""`hydrotui skill` learns another simulation code. None of this needs a model."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`hydrotui skill run` and `skill pipe`; and `status`, `results` and `cancel` of their folders."""
+"""`hydrotui skill run` and `skill pipe` start other codes. Their folders' status and results are shown here."""
 
 import contextlib
 import sys
@@ -70,7 +70,7 @@ def pipe(
 
 
 def outside_run(path: Path | None) -> "RunFolder | None":
-    """The folder, if it is that of a scan or a pipe."""
+    """Return the run's folder, if the path is that of a scan or a pipe."""
     if path is None or not (path / "starts").is_dir():
         return None
     from hydrotui.codes.runs.folder import RunFolder

@@ -1,4 +1,4 @@
-"""From a checkout to a skill. Nothing of the checkout is run here."""
+"""Make a skill from a checkout. Nothing of the checkout is run here."""
 
 import hashlib
 import os
@@ -101,12 +101,12 @@ def compose(
 
 
 def recompose(name: str) -> SkillRecord:
-    """The record, made anew if its checkout or pack has changed."""
+    """Return the record, made anew if its checkout or pack has changed."""
     return compose(load_record(name).checkout, name=name).standing.record
 
 
 def _name(checkout: Path, asked: str) -> str:
-    """A checkout keeps the name that it has, and no other skill is overwritten."""
+    """Return the skill's name. A checkout keeps the one that it has, and no other skill is overwritten."""
     owners = {}
     for name in record_names():
         try:
@@ -129,7 +129,7 @@ def _name(checkout: Path, asked: str) -> str:
 
 
 def _executable(given: str, option: str) -> str:
-    """Absolute, with links kept: a virtual environment's Python is one."""
+    """Return a program's absolute path, with links kept: a virtual environment's Python is one."""
     if not given:
         return ""
     if found := shutil.which(typed_path(given) if given.startswith("~") else given):

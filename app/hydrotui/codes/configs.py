@@ -1,4 +1,4 @@
-"""Reads and sets keys in another code's config file, in its own syntax. Comments and layout stay as they are.
+"""Read and set keys in another code's config file, in its own syntax. Comments and layout stay as they are.
 
 A key inside a section, group or mapping is dotted (`General.End_Time`). Its last parts alone will do, if they name one
 key only. Values are text, as the file spells them, less any quotes.
@@ -47,7 +47,7 @@ class _Entry:
 
 
 def syntax_of(path: Path | str, text: str) -> str:
-    """As a scan names it; or xml."""
+    """Return the name of a config file's syntax: one that a scan gives, or xml."""
     if known := _SUFFIXES.get(Path(path).suffix.lower()):
         return known
     if re.search(r"^\s*[&$][A-Za-z]\w*\s", text, re.MULTILINE):
@@ -58,7 +58,7 @@ def syntax_of(path: Path | str, text: str) -> str:
 
 
 def read_keys(text: str, syntax: str) -> dict[str, str]:
-    """Of a repeated key, the last value."""
+    """Return the value of each key. A repeated key has its last value."""
     if syntax == "toml":
         return dict(_flattened(_toml(text).unwrap()))
     values = {entry.key: text[entry.start : entry.end] for entry in _entries(text, syntax)}
@@ -66,7 +66,7 @@ def read_keys(text: str, syntax: str) -> dict[str, str]:
 
 
 def full_key(text: str, syntax: str, key: str) -> str:
-    """The dotted key that `key` stands for; `key` itself if the file lacks it."""
+    """Return the dotted key that `key` stands for, or `key` itself if the file lacks it."""
     fold = str.lower if syntax == "namelist" else str
     keys = list(read_keys(text, syntax))
     found = [k for k in keys if fold(k) == fold(key)] or [k for k in keys if fold(k).endswith(f".{fold(key)}")]
@@ -76,7 +76,7 @@ def full_key(text: str, syntax: str, key: str) -> str:
 
 
 def set_keys(text: str, syntax: str, values: Mapping[str, Value]) -> str:
-    """A key that the file lacks is added. One that it repeats is set each time."""
+    """Return the text with these values. A key that it lacks is added, and one that it repeats is set each time."""
     for name, given in values.items():
         value = str(given).lower() if isinstance(given, bool) else str(given).strip()
         if not re.fullmatch(r"[^\s=#!<>'\"]([^=#!<>'\"\r\n]*)", name) or re.search(r"[\r\n\0]", value) or not value:
@@ -134,7 +134,7 @@ def _namelist_entries(text: str) -> Iterator[_Entry]:
 
 
 def _tree_entries(text: str) -> Iterator[_Entry]:
-    """JSON is YAML too, but for its tabs."""
+    """Yield the entries of YAML or JSON, which is YAML too, but for its tabs."""
 
     def below(node: yaml.Node | None, key: str) -> Iterator[_Entry]:
         if isinstance(node, yaml.MappingNode):
@@ -147,7 +147,7 @@ def _tree_entries(text: str) -> Iterator[_Entry]:
 
 
 def _xml_entries(text: str) -> Iterator[_Entry]:
-    """The text of each innermost element. The root's name is no part of a key."""
+    """Yield the text of each innermost element. The root's name is no part of a key."""
     data, parser = text.encode(errors="replace"), expat.ParserCreate("utf-8")
     opened: list[tuple[str, int]] = []
     entries = []
@@ -200,7 +200,7 @@ def _spelled(value: str, syntax: str, old: str) -> str:
 
 
 def _added(text: str, syntax: str, entries: list[_Entry], key: str, value: str) -> str:
-    """The new key goes before the first of its neighbours, where no closing word or bracket can have passed."""
+    """Return the text with a new key before the first of its neighbours, where their section is still open."""
     section, _, name = key.rpartition(".")
     newline = "\r\n" if "\r\n" in text else "\n"
     groups = {entry.key.rpartition(".")[0] for entry in entries}

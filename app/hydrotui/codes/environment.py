@@ -1,4 +1,4 @@
-"""The first tier: is all there that the run needs? And the one repair that hydrotui makes, a build."""
+"""The first tier checks that all is there that the run needs. A build is the one repair that hydrotui makes."""
 
 import json
 import os
@@ -137,7 +137,7 @@ def build(
 
 
 def lacking(ran: CommandResult) -> str:
-    """What a failed command says that the machine lacks."""
+    """Return what a failed command says that the machine lacks."""
     printed = ran.printed()
     return next((text.format(found[1]) for pattern, text in _LACKS if (found := re.search(pattern, printed))), "")
 
@@ -151,7 +151,7 @@ def _examine_python(
     view: View,
     stop: threading.Event | None,
 ) -> None:
-    """Modules that only other scripts import are left for the run itself to miss."""
+    """Check the code's Python and its modules. Those that only other scripts import are left out."""
     python, entry = python_of(record), record.launch.entry
     wanted = [
         each
@@ -221,7 +221,7 @@ def _holds(recipe: BuildRecipe, path: str) -> bool:
 
 
 def _libraries(profile: Profile, recipe: BuildRecipe) -> list[Dependency]:
-    """Those with a version, less what only a project nested in this one asks for."""
+    """Return the libraries that need a version, less those that only a nested project asks for."""
     nested = [each for each in profile.build_recipes if each.root != recipe.root and _holds(recipe, each.root)]
     return [
         each

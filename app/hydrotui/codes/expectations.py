@@ -1,4 +1,4 @@
-"""A pack's `[expectations]`: how observables usually respond to a parameter, and how a result is judged."""
+"""A pack's `[expectations]` say how observables usually respond to a parameter. Results are judged by them."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, Self
@@ -19,14 +19,14 @@ class _Table(BaseModel):
 
 
 class PhysicalParameter(_Table):
-    """A physical quantity, and the keys that move it. An unset key counts as zero."""
+    """A physical parameter is a quantity that some study keys move. An unset key counts as zero."""
 
     rises_with: tuple[str, ...]
     falls_with: tuple[str, ...] = ()
     comes_with: tuple[str, ...] = ()  # keys that appear when it is switched on, and otherwise only move its shape
 
     def direction(self, contrast: Contrast) -> int:
-        """1 or -1 if the contrast moves this alone, and one way. Otherwise 0."""
+        """Return 1 or -1 if the contrast moves this alone, and one way. Otherwise return 0."""
         signs = set()
         for key, (before, after) in contrast.items():
             if key in self.comes_with and None in (before, after):
@@ -38,7 +38,7 @@ class PhysicalParameter(_Table):
 
 
 class Response(_Table):
-    """Of the observables, when the parameter rises."""
+    """A response says how the observables change when the parameter rises."""
 
     parameter: str
     observables: tuple[str, ...]
@@ -63,7 +63,7 @@ class Expectations(_Table):
         return self
 
     def moved(self, contrast: Contrast) -> tuple[str, int] | None:
-        """The one parameter that the contrast moves, with its direction."""
+        """Return the one parameter that the contrast moves, with its direction."""
         directions = ((name, parameter.direction(contrast)) for name, parameter in self.parameters.items())
         return next((each for each in directions if each[1]), None)
 

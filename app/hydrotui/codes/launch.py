@@ -1,4 +1,4 @@
-"""Derives the launch command: from the README if the source agrees with it, and otherwise from the source."""
+"""Derive the launch command: from the README if the source agrees with it, and otherwise from the source."""
 
 import contextlib
 import posixpath
@@ -82,13 +82,13 @@ def derive_launch(profile: Profile, run: MinimalRun) -> LaunchCommand:
 
 
 def command_line(launch: LaunchCommand) -> str:
-    """For reading: paths are from the top of the checkout."""
+    """Return the command as users are shown it, with paths from the top of the checkout."""
     words = [word.replace(CONFIG, launch.config) for word in launch.arguments]
     return shlex.join(filter(None, [launch.interpreter, launch.driver or launch.program, *words]))
 
 
 def argument_faults(entry: EntryPoint, words: Sequence[str], config: str = "") -> list[str]:
-    """What the source would not accept, as predicates. `config` is the text of the config that the words name."""
+    """Return what the source would not accept, as predicates. `config` is the text of the config that is named."""
     options = {flag: argument for argument in entry.arguments for flag in argument.flags}
     faults, given, positional, rest = [], set(), 0, iter(words)
     for word in rest:
@@ -127,7 +127,7 @@ def _entry(profile: Profile, run: MinimalRun) -> EntryPoint | None:
 
 
 def _judge(profile: Profile, entry: EntryPoint, command: ReadmeCommand) -> tuple[list[str], list[str]]:
-    """The arguments of a README's command, and what is wrong with them."""
+    """Return the arguments of a README's command, and what is wrong with them."""
     try:
         words = shlex.split(_SHELL_SYNTAX.split(command.command)[0])
     except ValueError:
@@ -160,7 +160,7 @@ def _judge(profile: Profile, entry: EntryPoint, command: ReadmeCommand) -> tuple
 
 
 def _text(profile: Profile, path: str) -> str:
-    """Of a small file of the checkout; otherwise empty."""
+    """Return the text of a small file of the checkout, or else an empty one."""
     root = Path(profile.root).resolve()
     with contextlib.suppress(OSError, RuntimeError, ValueError):
         file = (root / path).resolve()
@@ -189,13 +189,13 @@ def _rebuilt(
 
 
 def _config_argument(entry: EntryPoint) -> Argument | None:
-    """An option named for settings goes before one named for input, which may take data."""
+    """Return the argument that names the config. One named for settings goes before one named for input."""
     named = [each for each in entry.arguments if each.takes_value and _CONFIG_NAME.search(each.name)]
     return min(named, key=lambda each: bool(each.flags) and not _SETTINGS_NAME.search(each.name), default=None)
 
 
 def _home(profile: Profile, entry: EntryPoint, config: str, arguments: Sequence[str]) -> str:
-    """A program that is not told where its config is looks in the folder where it starts."""
+    """Return the folder to start in: that of the config, if the program is not told where it is."""
     beside = entry.language in _INTERPRETERS and posixpath.dirname(config) == posixpath.dirname(entry.path)
     if config in _config_paths(profile) and (beside or CONFIG not in arguments):
         return posixpath.dirname(config) or "."
@@ -207,7 +207,7 @@ def _config_paths(profile: Profile) -> list[str]:
 
 
 def _placed(profile: Profile, entry: EntryPoint, command: ReadmeCommand) -> ReadmeCommand:
-    """With the folder that is meant, which READMEs often leave unsaid."""
+    """Return the command with the folder that is meant, which READMEs often leave unsaid."""
     folder, script = posixpath.normpath(command.folder), PurePosixPath(entry.path)
     if folder.startswith(("..", "/", "~")) or folder in ("doc", "docs"):
         folder = "."

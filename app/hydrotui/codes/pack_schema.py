@@ -1,4 +1,4 @@
-"""What a pack says of an outside code: its `[code]` table, and a `[variants.NAME]` table for each fork.
+"""These models declare a pack's `[code]` table, and its `[variants.NAME]` table for each fork.
 
 A variant has the keys of `[code]`, and is laid over it table by table; its `recognise` adds to that of `[code]`.
 The first variant that fits a checkout is used, or else `[code]` alone. A pack holds no build recipe.
@@ -28,7 +28,7 @@ def _inside(path: str) -> str:
 
 
 def _glob(pattern: str) -> str:
-    """Spelt so that every Python reads it as 3.13 does. Earlier ones refuse `**.dat`, and see no file in `out/**`."""
+    """Respell a glob for Python before 3.13, which refuses `**.dat` and sees no file in `out/**`."""
     if not PurePosixPath(pattern).parts:
         raise ValueError("must name a file or folder, as in out/*.dat")
     parts = [part if part == "**" else re.sub(r"\*+", "*", part) for part in _inside(pattern).split("/")]
@@ -53,7 +53,7 @@ class _Table(BaseModel):
 
 
 class MarkerFile(_Table):
-    """A file that the checkout has."""
+    """A marker file is one by which a pack recognises a checkout."""
 
     path: Glob
     contains: Pattern = ""
@@ -81,7 +81,7 @@ class PackOutput(_Table):
 
 
 class PackObservable(_Table):
-    """Read from an output by `extractor`, or else as the mean of a `column` of a text table.
+    """An observable is read from an output by `extractor`, or else is the mean of a `column` of a text table.
 
     `extractor = "extract.py:mean_pt"` names a function in a file of the pack. It runs in a process of its own, is
     given the output's files as a sorted list of Paths, and returns a dict with the fields of `extraction.Extracted`:
@@ -103,7 +103,7 @@ class PackObservable(_Table):
 
 
 class Needs(_Table):
-    """What the minimal run needs, beyond what the scan finds."""
+    """These are what the minimal run needs, beyond what the scan finds."""
 
     programs: tuple[str, ...] = ()  # on PATH
     modules: tuple[str, ...] = ()  # of the code's Python
@@ -111,7 +111,7 @@ class Needs(_Table):
 
 
 class MinimalRun(_Table):
-    """The minimal run, in a scratch copy of the checkout. Whatever is left out is derived from the scan.
+    """The minimal run starts in a scratch copy of the checkout. Whatever is left out is derived from the scan.
 
     In arguments, values, set and environment, {config} is the config file, {root} the copy's top and {pack} the
     pack's folder, each as an absolute path.
@@ -153,7 +153,7 @@ class Code(_Table):
 
 
 class PackKeys(_Table):
-    """Where a pack.toml has these tables."""
+    """This model says where a pack.toml has these tables."""
 
     code: Code
     variants: dict[str, Code]
@@ -161,7 +161,7 @@ class PackKeys(_Table):
 
 @dataclass(frozen=True)
 class AppliedPack:
-    """A pack as it applies to one checkout. With no pack, `code` is empty."""
+    """An applied pack is the variant of a pack that fits one checkout. With no pack, `code` is empty."""
 
     code: Code
     pack: Pack | None = None
@@ -172,7 +172,7 @@ class AppliedPack:
 
 
 def variants(pack: Pack) -> dict[str, Code]:
-    """Each fork's table laid over `[code]`, and last `[code]` itself, under the empty name."""
+    """Return each fork's table laid over `[code]`, and last `[code]` itself, under the empty name."""
     base, forks = pack.plain("code", Code), pack.plain("variants", dict[str, Code])
     plain = pack.section("code", Code)
     if not isinstance(forks, dict) or not all(isinstance(fork, dict) for fork in forks.values()):
@@ -186,7 +186,7 @@ def variants(pack: Pack) -> dict[str, Code]:
 
 
 def apply_pack(pack: Pack, checkout: Path) -> AppliedPack | None:
-    """None if the pack does not recognise the checkout."""
+    """Return the first variant of the pack that recognises the checkout, or None."""
     for name, code in variants(pack).items():
         if code.recognise and all(sign.holds(checkout) for sign in code.recognise):
             return AppliedPack(code, pack, name)
@@ -194,7 +194,7 @@ def apply_pack(pack: Pack, checkout: Path) -> AppliedPack | None:
 
 
 def named_pack(name: str, checkout: Path) -> AppliedPack:
-    """The pack that a user asks for, whether or not it recognises the checkout."""
+    """Return the pack that a user asks for, whether or not it recognises the checkout."""
     pack = load_pack(name)
     if "code" not in pack.table and "variants" not in pack.table:
         raise InputError(f"The pack {name} describes no outside code: it has no [code] table.")
@@ -202,7 +202,7 @@ def named_pack(name: str, checkout: Path) -> AppliedPack:
 
 
 def recognise(checkout: Path) -> tuple[AppliedPack, list[str]]:
-    """The first installed pack that fits, and why any could not be read. The checkout's own is never looked at."""
+    """Return the first installed pack that fits, and why any could not be read. The checkout's own is ignored."""
     faults: list[str] = []
     for folder in pack_folders():
         try:

@@ -1,4 +1,4 @@
-"""Writes the skill's folder from its record: SKILL.md, references/ and scripts/."""
+"""Write the skill's folder from its record: SKILL.md, references/ and scripts/."""
 
 import re
 import shlex
@@ -22,7 +22,7 @@ exec hydrotui skill validate {name} "$@"
 
 
 def verdict(record: SkillRecord, void: str = "") -> str:
-    """One or two sentences on how far the skill is known to work."""
+    """Return one or two sentences on how far the skill is known to work."""
     done = record.validation
     if void:
         return f"Not verified: {void}, so any earlier validation is void."
@@ -37,7 +37,7 @@ def verdict(record: SkillRecord, void: str = "") -> str:
 
 
 def report(done: SkillValidation) -> list[str]:
-    """What a user needs in order to confirm a validation, or to mend what stopped it."""
+    """Return what a user needs in order to confirm a validation, or to mend what stopped it."""
     rows = [f"{each.number} {each.name}: {each.outcome}. {each.evidence}".strip() for each in done.tiers]
     rows += [f"Warning: {text}" for text in done.warnings]
     rows += [f"Run flow: {done.command}"] if done.command else []
@@ -60,7 +60,7 @@ def summary(record: SkillRecord) -> list[str]:
 
 
 def overview(profile: Profile) -> str:
-    """The first few facts of each kind."""
+    """Return the first few facts of each kind."""
     version = profile.fingerprint
     kinds = {
         "Entry points": [f"{_at(each)} {_usage(each)}" for each in profile.entry_points],

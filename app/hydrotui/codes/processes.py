@@ -1,4 +1,4 @@
-"""Runs an outside code for a limited time, and keeps what it prints in logs."""
+"""Run an outside code for a limited time, and keep what it prints in logs."""
 
 import os
 import re
@@ -30,11 +30,11 @@ class CommandResult:
     stopped: str = ""  # why, as in "ran for more than 60 s"
 
     def printed(self) -> str:
-        """The ends of both streams."""
+        """Return the ends of both streams."""
         return redact(f"{tail(self.stdout)}\n{tail(self.stderr)}").strip()
 
     def fault(self) -> str:
-        """Empty if it exited with status 0. Otherwise a predicate, as in "exited with status 3"."""
+        """Return how it failed, as in "exited with status 3". The text is empty after status 0."""
         if self.status is None:
             return self.stopped
         if self.status < 0:
@@ -49,7 +49,7 @@ def tail(path: Path) -> str:
 
 
 def code_environment(inherit: Iterable[str] = ()) -> dict[str, str]:
-    """A worker's, with what compilers, OpenCL and OpenMP read. It holds no API key."""
+    """Return a worker's environment, with what compilers, OpenCL and OpenMP read. It holds no API key."""
     wanted = {name: value for name, value in os.environ.items() if name in inherit or _TOOLCHAIN.fullmatch(name)}
     return program_environment(wanted)
 

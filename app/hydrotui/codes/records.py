@@ -1,4 +1,4 @@
-"""What is stored of a skill for an outside code, in a folder of the user's data that only hydrotui writes.
+"""A skill for an outside code is stored as a record, in a folder of the user's data that only hydrotui writes.
 
 codes/NAME/record.json, profile.json   the record, and the scan that it rests on
 codes/NAME/built/                      the copy that a repair built, if any
@@ -26,7 +26,7 @@ class _Stored(BaseModel):
 
 
 class LaunchCommand(_Stored):
-    """How the code starts. Paths are from the top of the checkout; arguments may hold {config}, {root} and {pack}."""
+    """This starts the code. Paths are from the checkout's top; arguments may hold {config}, {root} and {pack}."""
 
     entry: str = ""  # the main program's source file
     interpreter: str = ""  # "python", a shell, or empty for a program that is built
@@ -42,8 +42,6 @@ class LaunchCommand(_Stored):
 
 
 class ValidatedObservable(_Stored):
-    """The observable of a validation."""
-
     name: str
     value: float
     error: float | None = None
@@ -105,7 +103,7 @@ class SkillRecord(_Stored):
 
     @property
     def source(self) -> Path:
-        """What a scratch copy is made of."""
+        """Return the folder that a scratch copy is made of."""
         return self.folder / "built" if self.repaired else self.checkout
 
     def profile(self) -> Profile:
@@ -133,7 +131,7 @@ def record_names() -> list[str]:
 
 
 def load_record(name: str) -> SkillRecord:
-    """As stored. `standing.production_record` also checks that it is verified, confirmed and still true."""
+    """Return the record as stored. `validity.production_record` also checks that it is fit for production."""
     if name not in (names := record_names()):
         known = f"There are: {', '.join(names)}." if names else "Make one with: hydrotui skill create PATH"
         raise InputError(f"There is no skill {name!r} for an outside code. {known}")

@@ -1,4 +1,4 @@
-"""Changes a skill's pack, always in a copy among the user's packs. A shipped or installed pack is never written."""
+"""Change a skill's pack, always in a copy among the user's packs. A shipped or installed pack is never written."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ from hydrotui_engine.machine.files import write_text
 
 @dataclass(frozen=True)
 class Refinement:
-    """Checked when made; nothing is written before `apply`."""
+    """A refinement is a checked change to a pack. Nothing is written before `apply`."""
 
     record: SkillRecord
     original: Path | None
@@ -43,7 +43,7 @@ class Refinement:
 
 
 def refine(name: str, changes: Sequence[str], scripts: Mapping[str, str] | None = None) -> Refinement:
-    """`changes` are as `run.set.steps=10`, with keys of `[code]`; they go to the variant that is in use, if any."""
+    """Return the refinement for changes such as `run.set.steps=10`, to `[code]` or to the variant in use."""
     record = load_record(name)
     knowledge = applied_pack(record)
     original = knowledge.pack.folder if knowledge.pack else None

@@ -1,4 +1,4 @@
-"""What an outside code and its build can read in the sandbox: their own files, and the software that they use."""
+"""In the sandbox, an outside code and its build can read their own files and the software that they use."""
 
 import os
 import re
@@ -24,7 +24,7 @@ _RUN_PATH = re.compile(r"\((?:RPATH|RUNPATH)\).*\[(.*)\]")
 
 
 def code_view(record: SkillRecord, knowledge: AppliedPack, program: Path | None = None) -> View:
-    """With the GPU. It can write only in a home folder of its own, where compiled kernels last from run to run."""
+    """Return the code's view, with the GPU. It can write only in a home of its own, which keeps compiled kernels."""
     paths = [record.checkout, record.source, *own_places(record), *map(Path, _SITE)]
     paths += [knowledge.pack.folder.absolute()] if knowledge.pack else []
     paths += _software(code_environment(knowledge.code.run.inherit))
@@ -35,13 +35,13 @@ def code_view(record: SkillRecord, knowledge: AppliedPack, program: Path | None 
 
 
 def own_places(record: SkillRecord) -> list[Path]:
-    """What the skill brings in from outside its checkout: its Python, its program, and what the checkout links to."""
+    """Return what the skill uses outside its checkout: its Python, its program, and what the checkout links to."""
     places = [place for name in (record.python, record.program) if name for place in _installation(Path(name))]
     return list(dict.fromkeys([*places, *outward_links(record.checkout).values()]))
 
 
 def outward_links(folder: Path) -> dict[Path, Path]:
-    """Each link below the folder that leads out of it, and where it leads."""
+    """Return each link below the folder that leads out of it, and where it leads."""
     found: dict[Path, Path] = {}
     top = real(folder)
     for place, folders, files in os.walk(top):
@@ -52,7 +52,7 @@ def outward_links(folder: Path) -> dict[Path, Path]:
 
 
 def _software(environment: Mapping[str, str]) -> Iterator[Path]:
-    """The installations that the variables name, as conda, modules and a user's profile set them."""
+    """Yield the installations that the variables name, as conda, modules and a user's profile set them."""
     for name, value in environment.items():
         for word in () if _NOT_SOFTWARE.fullmatch(name) else re.findall(r"(?:^|[\s:;,=]|-[IL])(/[^\s:;,]+)", value):
             yield from _prefix(Path(word))
@@ -65,7 +65,7 @@ def _software(environment: Mapping[str, str]) -> Iterator[Path]:
 
 
 def _installation(program: Path) -> Iterator[Path]:
-    """A program, each link on the way to it, and their prefixes: a virtual environment's Python has two."""
+    """Yield a program, each link on the way to it, and their prefixes: a virtual environment's Python has two."""
     seen = set()
     while program not in seen:
         seen.add(program)
@@ -75,7 +75,7 @@ def _installation(program: Path) -> Iterator[Path]:
 
 
 def _prefix(path: Path) -> list[Path]:
-    """The path, and the installation that it is part of. Of a home folder or ~/.local, only the software's parts."""
+    """Return the path and the installation that it is part of; of a home or ~/.local, only the software's parts."""
     part = next((each for each in (path, *path.parents[:2]) if each.name in _PARTS), None)
     if part is None:
         return [path]
@@ -85,7 +85,7 @@ def _prefix(path: Path) -> list[Path]:
 
 
 def _libraries_of(program: Path) -> list[Path]:
-    """The folders of shared libraries that a built program names for itself. Unlike ldd, readelf runs nothing."""
+    """Return the folders of shared libraries that a built program names. Unlike ldd, readelf runs nothing."""
     if not shutil.which("readelf"):
         return []
     dynamic = subprocess.run(["readelf", "--dynamic", "--wide", program], capture_output=True, errors="replace").stdout

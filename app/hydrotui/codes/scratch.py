@@ -1,4 +1,4 @@
-"""One run of an outside code in a scratch copy of its checkout, and whether it really wrote something.
+"""Run an outside code once in a scratch copy of its checkout, and check that it really wrote something.
 
 staged = stage(record, knowledge, folder, settings={"steps": 10})
 outcome = run_staged(staged)  # .fault is empty if it finished and left fresh output; .outputs, by name
@@ -45,7 +45,7 @@ class Staged:
     prints: bool = False
 
     def shown(self) -> str:
-        """The command, with paths from the top of the copy."""
+        """Return the command, with paths from the top of the copy."""
         line = shlex.join(word.replace(f"{self.root}/", "") for word in self.command)
         return line if self.cwd == self.root else f"{line} (started in {self.cwd.relative_to(self.root)}/)"
 
@@ -59,7 +59,7 @@ class RunOutcome:
 
 
 def scratch_copy(source: Path, copy: Path) -> None:
-    """Writable even if the source is not. No link in it leads back to the source. Newer files there stay.
+    """Make a writable copy in which no link leads back to the source. Newer files in the copy stay.
 
     What is hidden from the sandbox is left out.
     """
@@ -82,7 +82,7 @@ def scratch_copy(source: Path, copy: Path) -> None:
 
 
 def find_program(record: SkillRecord) -> Path | None:
-    """The script, or the newest built program of that name."""
+    """Return the script, or the newest built program of that name."""
     if record.program or record.launch.interpreter:
         path = Path(record.program) if record.program else record.source / record.launch.program
         return path if path.is_file() else None
@@ -168,7 +168,7 @@ def stage(
 
 
 def run_staged(staged: Staged, seconds: float | None = None, stop: threading.Event | None = None) -> RunOutcome:
-    """By default within the pack's time limit."""
+    """Run the staged command and judge its outputs. The time limit is by default the pack's."""
     code, before = staged.knowledge.code, _stamps(staged.root)
     limit = seconds or code.run.seconds
     log = staged.logs / "run"
@@ -265,7 +265,7 @@ def _has_content(path: Path) -> bool:
 
 
 def _may_be_output(path: Path, staged: Staged) -> bool:
-    """Not a log, nor the config or an echo of it."""
+    """Return whether the file is neither a log, nor the config or an echo of it."""
     config = staged.config
     if config and config.is_file() and filecmp.cmp(config, path, shallow=False):
         return False

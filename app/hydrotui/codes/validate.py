@@ -1,4 +1,4 @@
-"""Validates a skill by running its code: environment, first output, observable. Only this module passes a tier."""
+"""Validate a skill by running its code: environment, first output, observable. Only this module passes a tier."""
 
 import contextlib
 import errno
@@ -38,7 +38,7 @@ def validate(
     on_tiers: Listener = lambda tiers: None,
     stop: threading.Event | None = None,
 ) -> Validity:
-    """The caller has the user's leave to run the code and, with `repair`, to build it."""
+    """Run the three tiers. The caller has the user's leave to run the code and, with `repair`, to build it."""
     with _alone(load_record(name)):
         before = recompose(name)
         climb = _Validator(before.model_copy(update={"validation": None, "confirmed": False}), on_tiers, stop)

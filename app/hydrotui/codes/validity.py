@@ -1,4 +1,4 @@
-"""Whether a skill's validation still holds, and the user's confirmation of it."""
+"""Check whether a skill's validation still holds, and record the user's confirmation of it."""
 
 import os
 from dataclasses import dataclass
@@ -36,14 +36,14 @@ class Validity:
 
 
 def applied_pack(record: SkillRecord) -> AppliedPack:
-    """The pack as it is now."""
+    """Return the skill's pack as it is now."""
     if not record.pack_chosen:
         return recognise(record.checkout)[0]
     return named_pack(record.pack, record.checkout) if record.pack else AppliedPack(Code())
 
 
 def check_validity(name: str) -> Validity:
-    """Looks at the checkout, the pack and the program as they are now, and makes SKILL.md say the same."""
+    """Check the checkout, the pack and the program as they are now, and make SKILL.md say the same."""
     record = load_record(name)
     found = Validity(record, _void(record))
     if os.access(record.skill_folder, os.W_OK):
@@ -52,7 +52,7 @@ def check_validity(name: str) -> Validity:
 
 
 def production_record(name: str) -> SkillRecord:
-    """BlockedError unless the skill is verified, confirmed and still true."""
+    """Return the record of a skill that is verified, confirmed and still true, or raise BlockedError."""
     found = check_validity(name)
     if not found.confirmed:
         step = "confirm" if found.verified else "validate"

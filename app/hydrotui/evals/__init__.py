@@ -1,1 +1,1 @@
-"""A benchmark of research tasks with verifiable answers: tasks, grading, experiments and their report."""
+"""This package is a benchmark of research tasks with verifiable answers: tasks, grading, experiments, reports."""

@@ -1,4 +1,4 @@
-"""Questions about formulas, answered in a child process that a time limit ends."""
+"""Answer questions about formulas in a child process that a time limit ends."""
 
 import json
 import subprocess
@@ -18,7 +18,7 @@ def question(key: FormulaKey, answer: str | None = None) -> FormulaQuestion:
 
 
 def answer_all(questions: Sequence[FormulaQuestion]) -> list[FormulaReply]:
-    """Raises BlockedError if the process fails, which says nothing about any formula."""
+    """Return a reply to each question. A failed process raises BlockedError, which says nothing of any formula."""
     if not questions:
         return []
     try:

@@ -1,4 +1,4 @@
-"""Whether two formulas are one function, by their values at many points and to 50 digits.
+"""Decide whether two formulas are one function, by their values at many points and to 50 digits.
 
 No simplifier decides this: failing to simplify proves nothing. `bounded.py` runs this module as a child process.
 """
@@ -56,7 +56,7 @@ class FormulaReply:
 
 
 class _TooSlow(BaseException):
-    """Not an Exception, so that nothing takes it for a point where a formula has no value."""
+    """The time is up. This is no Exception, so that nothing takes it for a point where a formula has no value."""
 
 
 def _walk(formula: Formula, values: Mapping[str, Any], nudged: Number | None) -> Any:
@@ -89,7 +89,7 @@ def _last_place(digits: str) -> int:
 
 
 def _value(formula: Formula, values: Mapping[str, Any], nudged: Number | None = None) -> Any:
-    """On the principal branches, or None if it is not finite. Zero only if it shrinks as digits are added."""
+    """Return the principal value, or None if it is not finite. It is zero only if it shrinks with more digits."""
 
     def at(digits: int) -> Any:
         with mp.workdps(digits), contextlib.suppress(Exception):  # mpmath gives up in many ways
@@ -108,7 +108,7 @@ def _value(formula: Formula, values: Mapping[str, Any], nudged: Number | None = 
 
 
 def _draws(question: FormulaQuestion) -> Iterator[Point]:
-    """Random points, the same each time. Some lie by the corners of the ranges, where a sign may turn."""
+    """Yield random points, the same each time. Some lie by the corners of the ranges, where a sign may turn."""
     generator = random.Random(0)
     for draw in range(_MAX_DRAWS if question.ranges else 1):
         point: Point = {}
@@ -127,7 +127,7 @@ def _draws(question: FormulaQuestion) -> Iterator[Point]:
 
 
 def _references(question: FormulaQuestion, count: int) -> list[tuple[Point, Any]]:
-    """Where the reference is real. Only one that is real nowhere is taken to be complex."""
+    """Return the points where the reference is real, with its values. One that is real nowhere may be complex."""
     formula = parse(question.expression)
     real: list[tuple[Point, Any]] = []
     others: list[tuple[Point, Any]] = []
@@ -141,7 +141,7 @@ def _references(question: FormulaQuestion, count: int) -> list[tuple[Point, Any]
 
 
 def _spelling(name: str) -> str:
-    """The same for k_B and kB, and for omega_0 and its Greek form. Case matters."""
+    """Return one spelling for k_B and kB, and for omega_0 and its Greek form. Case matters."""
     letters = []
     for letter in unicodedata.normalize("NFKC", name).replace("\N{LATIN SMALL LETTER H WITH STROKE}", "hbar"):
         if greek := _GREEK.fullmatch(unicodedata.name(letter, "")):
@@ -165,7 +165,7 @@ def _rounded(formula: Formula) -> set[Number]:
 
 
 def _rounding(formula: Formula, values: Mapping[str, Any], value: Any) -> Any:
-    """How far half a unit in the last place of each long decimal moves the value."""
+    """Return how far half a unit in the last place of each long decimal moves the value."""
     moved = (_value(formula, values, number) for number in _rounded(formula))
     return sum(abs(each - value) for each in moved if each is not None)
 
@@ -198,7 +198,7 @@ def _compare(question: FormulaQuestion, answer: Formula, references: list[tuple[
 
 
 def work(question: FormulaQuestion, seconds: float | None = None) -> FormulaReply:
-    """In CPU `seconds`, so that a busy machine changes no grade. A slow reference is not the answer's fault."""
+    """Answer within CPU `seconds`, so that a busy machine changes no grade. A slow reference is no wrong answer."""
     began = time.process_time()
     with mp.workdps(_PRECISIONS[0][1]):
         try:
@@ -236,7 +236,6 @@ def _limited(seconds: float | None) -> Iterator[None]:
 
 
 def max_cpu_seconds(seconds: float, questions: int) -> int:
-    """The CPU time that a process can need."""
     return math.ceil((1 + _ALLOWANCE + _ALLOWANCE**2) * seconds * questions) + 10
 
 

@@ -1,4 +1,4 @@
-"""Runs what a plan lacks, one attempt at a time. Each step is stored, so that a second call goes on from there."""
+"""Run what a plan lacks, one attempt at a time. Each step is stored, so that a second call goes on from there."""
 
 import asyncio
 import contextlib
@@ -29,7 +29,7 @@ _MAX_SILENCES = 3  # attempts in a row to which a model gives no reply at all, b
 
 @contextlib.contextmanager
 def opened(experiment: Experiment) -> Iterator[None]:
-    """Makes the folder, holds it against a second hydrotui, and clears up after one that was killed."""
+    """Make the folder, lock it against a second hydrotui, and clear up after one that was killed."""
     folder = experiment.folder
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -54,7 +54,7 @@ def opened(experiment: Experiment) -> Iterator[None]:
 
 
 async def run_experiment(plan: ExperimentPlan, say: Callable[[str], None]) -> list[str]:
-    """Of an `opened` experiment. Returns the reasons for which attempts were left untried."""
+    """Run the attempts of an `opened` experiment, and return the reasons for which any were left untried."""
     experiment, solving = plan.experiment, plan.to_solve()
     silences: Counter[str] = Counter()
     stops: list[str] = []
@@ -123,7 +123,7 @@ async def _solve(plan: ExperimentPlan, slot: Slot) -> Attempt:
 
 
 def _unpriced(solution: Solution) -> str:
-    """Such a limit stops a model after its first reply, whatever that was."""
+    """Return the fault if a limit in dollars met a model with no price, which it stops after one reply."""
     if solution.outcome == "limit" and solution.dollars is None and limits().dollars and not limits().tokens:
         return "The model's price is unknown, so limits.dollars cannot hold. Set limits.tokens."
     return ""

@@ -1,4 +1,4 @@
-"""What an attempt earned, part by part. A grade quotes the references, so it is not for a solver's eyes."""
+"""A grade says what an attempt earned, part by part. It quotes the references, so no solver may see it."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ class _Stored(BaseModel):
 
 
 class Mark(_Stored):
-    """The judge's, for one item of a rubric."""
+    """A mark is the judge's verdict on one item of a rubric."""
 
     criterion: str
     earned: float
@@ -28,7 +28,7 @@ class Mark(_Stored):
 
 
 class NumberReading(_Stored):
-    """Of a part that asks for a number."""
+    """This holds the error of the answer to a part that asks for a number."""
 
     unit: str  # the reference's
     tolerance: float
@@ -57,8 +57,8 @@ class Grade(_Stored):
 
     @property
     def points(self) -> float:
-        """Those that the score covers."""
-        return sum(part.points + part.rubric_points * bool(self.judge) for part in self.parts)
+        """Return the points that the score covers."""
+        return sum(part.points + (part.rubric_points if self.judge else 0) for part in self.parts)
 
     @property
     def earned(self) -> float:
@@ -66,13 +66,13 @@ class Grade(_Stored):
 
     @property
     def ungraded(self) -> str:
-        """Why there is no score; empty if there is one."""
+        """Return why there is no score, or an empty text if there is one."""
         return self.failure or ("" if self.points else "The task has only rubric points, which need a judge.")
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def score(self) -> float | None:
-        """From 0 to 100."""
+        """Return the score, from 0 to 100."""
         return None if self.ungraded else round(100 * self.earned / self.points, 10)
 
 
@@ -85,7 +85,7 @@ class ReadingErrors:
 
 
 def reading_errors(parts: Iterable[PartGrade]) -> ReadingErrors:
-    """Of the parts that ask for a number. Across tasks, one unit may hold unlike things: use `in_tolerances`."""
+    """Return the errors of the numerical parts. Across tasks, a unit may hold unlike things: use `in_tolerances`."""
     readings = [part.reading for part in parts if part.reading]
     errors, scaled = defaultdict(list), []
     for reading in readings:

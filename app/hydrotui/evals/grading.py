@@ -1,4 +1,4 @@
-"""From a solution to its grade: code first, then a judge for what code cannot see."""
+"""Grade a solution: by code first, then by a judge for what code cannot see."""
 
 import asyncio
 import math
@@ -27,7 +27,7 @@ class _Verdict:
 
 
 async def grade(task: EvalTask, solution: Solution, judge: Endpoint | None = None) -> Grade:
-    """A failure of the solver's provider, of the judge or of the grader gives a grade that has no score."""
+    """Return the grade. It has no score if the solver's provider, the judge or the grader failed."""
     if solution.provider_fault:
         return Grade(failure=f"The provider failed. {solution.provider_fault}")
     if solution.outcome == "interrupted":
@@ -40,14 +40,14 @@ async def grade(task: EvalTask, solution: Solution, judge: Endpoint | None = Non
 
 
 def grade_answers(task: EvalTask, answers: dict[str, Answer | None]) -> tuple[PartGrade, ...]:
-    """By code alone. Raises BlockedError if formulas cannot be evaluated on this machine."""
+    """Grade the answers by code alone. Raise BlockedError if formulas cannot be evaluated on this machine."""
     questions = {part.name: asked for part in task.parts if (asked := _question(part, answers.get(part.name)))}
     replies = dict(zip(questions, answer_all(list(questions.values())), strict=True))
     return tuple(_grade(part, answers.get(part.name), replies.get(part.name)) for part in task.parts)
 
 
 def _question(part: TaskPart, answer: Answer | None) -> FormulaQuestion | None:
-    """A pure number will do for a formula, and a formula without symbols for a number."""
+    """Return the formulas to compare, if any. A number will do for a formula, and a constant formula for a number."""
     pure = isinstance(answer, FormulaAnswer) or (isinstance(answer, NumberAnswer) and not answer.unit)
     text = repr(answer.value) if isinstance(answer, NumberAnswer) else str(answer)
     try:

@@ -1,4 +1,4 @@
-"""What a solver must not reach. The file, image and study tools and the sandbox all follow `agent.paths`."""
+"""List what a solver must not reach. The file, image and study tools and the sandbox all keep it out."""
 
 import contextlib
 import os
@@ -19,14 +19,14 @@ _ALLOWED = ("launch", "python", "shell")
 
 
 async def approve_confined(asked: ApprovalAsked, _: Actor) -> ApprovalAnswered:
-    """The approval of the plan covers scripts and runs, and nothing that leaves the session."""
+    """Approve scripts and runs, which the plan's approval covers, and nothing that leaves the session."""
     granted = asked.action in _ALLOWED
     reason = "the experiment's plan" if granted else "an attempt stays within its own session."
     return ApprovalAnswered(call_id=asked.call_id, granted=granted, reason=reason)
 
 
 def secrets(tasks: Iterable[EvalTask], experiment: Path) -> list[Path]:
-    """Each place that holds a reference, a rubric or another attempt's answers."""
+    """Return each place that holds a reference, a rubric or another attempt's answers."""
     keys = [(task.folder / name).resolve() for task in tasks for name in (".", KEYS, SCRIPT)]
     installed = [Path(place, "hydrotui", _PACKAGE.name) for place in (*map(Path, sys.path), *python_folders())]
     others = [design.parent for home in (experiment.parent, HOME) for design in home.glob(f"*/{DESIGN}")]
@@ -46,7 +46,7 @@ def _repositories(places: Iterable[Path]) -> Iterator[Path]:
 
 
 def _rest_of_the_checkout() -> Iterator[Path]:
-    """Its tests and built wheels, which a script sees where the checkout lies under /usr."""
+    """Yield the checkout's tests and built wheels, which a script sees where the checkout lies under /usr."""
     checkout = _PACKAGE.parents[2]
     if _PACKAGE.parents[1].name == "app" and (checkout / "pyproject.toml").is_file():
         needed = [folder.resolve() for folder in (*python_folders(), data_folder())]

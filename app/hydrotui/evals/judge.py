@@ -1,4 +1,4 @@
-"""A model that marks rubrics and classes errors. Code holds it to the rubric, and keeps the points that code gave.
+"""The judge is a model that marks rubrics and classes errors. Code holds it to the rubric, and keeps its own points.
 
 It sees one part at a time, so that nothing written in one part can move the marks of another.
 """
@@ -42,7 +42,7 @@ class _Ruling(Form):
 
 
 def judge_endpoint(model: str, address: str = "") -> Endpoint:
-    """With no address, that of the settings if they are for this model, or else the provider's."""
+    """Return the judge's endpoint. The default address is the settings' for this model, or else the provider's."""
     if not model.strip():
         raise InputError("The judge needs a model's name, as provider/name.")
     if not re.fullmatch(r"(https?://\S+)?", address):
@@ -73,7 +73,7 @@ class _Judge:
 
 
 async def judged(task: EvalTask, solution: Solution, parts: Sequence[PartGrade], endpoint: Endpoint) -> Grade:
-    """It is asked about each answered part that has a rubric, or that code found wrong."""
+    """Ask the judge about each answered part that has a rubric, or that code found wrong."""
     judge, workings = _Judge(endpoint), {part.name: part.working for part in solution.parts}
     prompt = files("hydrotui.evals").joinpath("judge.md").read_text(encoding="utf-8")
     ruled, failure = [], ""
@@ -96,7 +96,7 @@ async def judged(task: EvalTask, solution: Solution, parts: Sequence[PartGrade],
 
 
 def _case(task: EvalTask, part: TaskPart, graded: PartGrade, working: str) -> str:
-    """As JSON, since no text can step out of a string."""
+    """Return what the judge is shown of a part, as JSON, since no text can step out of a string."""
     case = {
         "problem": task.problem.text,
         "part": part.name,

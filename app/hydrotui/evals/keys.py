@@ -1,4 +1,4 @@
-"""What task.toml holds: the reference answers and the rubric, which a solver never sees."""
+"""These models declare task.toml: the reference answers and the rubric, which a solver never sees."""
 
 from decimal import Decimal
 from typing import Annotated, Literal, Self
@@ -67,7 +67,7 @@ class NumberKey(Section):
 
     @property
     def tolerance(self) -> float:
-        """In `unit`."""
+        """Return the absolute tolerance, in `unit`."""
         if self.digits:
             return 10.0 ** (Decimal(repr(self.value)).adjusted() - self.digits + 1)
         return self.relative * abs(self.value) if self.relative else self.absolute or 0.0

@@ -1,4 +1,4 @@
-"""What an experiment will do, checked and sized before any model is called."""
+"""Plan an experiment, and check and size it before any model is called."""
 
 import dataclasses
 import itertools
@@ -47,7 +47,7 @@ class ExperimentPlan:
         return [slot for slot in slots if not ((found := attempt(slot)) and found.solution)]
 
     def to_grade(self) -> list[Slot]:
-        """Those that have their solution, and lack a grade by the present judge."""
+        """Return the slots that have their solution, and lack a grade by the present judge."""
         judge = self.experiment.design.judge
         return [
             each.slot
@@ -68,7 +68,7 @@ class ExperimentPlan:
         return [*LEAKING_TOOLS, *task.without, *absent]
 
     def unconfined(self, slot: Slot) -> str:
-        """Why the attempt's scripts would run without a sandbox; empty if they would not, or it can run none."""
+        """Return why the attempt's scripts would run without a sandbox, or an empty text if none would."""
         task = self.tasks[slot.task]
         tools = offered_tools(task.problem, self.without(slot), simulate=task.kind == "engine")
         return sandbox_fault() if any(tool.group in ("code", "study") for tool in tools) else ""
@@ -90,11 +90,11 @@ class ExperimentPlan:
             f"ablations: {', '.join(design.ablations)}",
             f"repeats: {design.repeats}",
             f"judge: {design.judge or 'none, so rubric points are left out'}",
-            f"attempts: {total} in all; {len(solving)} to run" + f", {grading} to grade again" * bool(grading),
+            f"attempts: {total} in all; {len(solving)} to run" + (f", {grading} to grade again" if grading else ""),
             f"size: up to {sum(map(self.steps, solving)):,} replies of the models, beside reviews, images and judging",
             f"computing: up to {duration(self.seconds)} of runs and scripts in each attempt",
             f"budget: {' and '.join(caps) or 'none; see --max-dollars and --max-tokens'}"
-            + f"; spent so far: {experiment.spent}" * bool(experiment.spent.requests),
+            + (f"; spent so far: {experiment.spent}" if experiment.spent.requests else ""),
             f"folder: {experiment.folder}",
         ]
         if changed:
@@ -114,7 +114,7 @@ class ExperimentPlan:
 
 
 def make_plan(sources: Sequence[str], out: Path | None, models: Sequence[str] = (), **chosen: Any) -> ExperimentPlan:
-    """`chosen` are further fields of the design. What is not given is as in the experiment in `out`, if there is one.
+    """Plan the experiment. `chosen` are further fields of its design; the rest are as stored in `out`, if at all.
 
     Writes nothing. Raises InputError for all that can be known to be wrong.
     """
@@ -187,7 +187,7 @@ def _ablations(names: Sequence[str]) -> tuple[str, ...]:
 
 
 def unused(folder: Path) -> Path:
-    """The path itself, or else the first of NAME-2, NAME-3, ... that does not exist."""
+    """Return the path itself, or else the first of NAME-2, NAME-3, ... that does not exist."""
     numbered = (folder.with_name(f"{folder.name}-{number}") for number in itertools.count(2))
     return next(path for path in itertools.chain([folder], numbered) if not os.path.lexists(path))
 

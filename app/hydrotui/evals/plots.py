@@ -1,4 +1,4 @@
-"""The report's figures. What is ungraded is drawn as such, never as zero."""
+"""Draw the report's figures. What is ungraded is drawn as such, never as zero."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -19,7 +19,7 @@ _MAX_NAME_LENGTH = 56
 
 
 def plot_scores(stem: Path, columns: Mapping[str, Mapping[str, Score]]) -> None:
-    """Each column is a series, and all have the same rows."""
+    """Draw each column as a series. All have the same rows."""
     rows = list(next(iter(columns.values())))
     grid = len(columns) > _MAX_BARS
     height = 2.2 + _ROW * len(rows) if grid else 0.9 + _ROW * (len(rows) * (0.3 + 0.7 * len(columns)) + len(columns))
@@ -51,7 +51,7 @@ def _grid(axes: "Axes", columns: Mapping[str, Mapping[str, Score]]) -> None:
     axes.imshow(values, cmap="Blues", vmin=0, vmax=100, aspect="auto")
     for x, column in enumerate(cells):
         for y, each in enumerate(column):
-            text = "none" if each.score is None else f"{each.score:.0f}{'*' * (each.graded < each.planned)}"
+            text = "none" if each.score is None else f"{each.score:.0f}{'*' if each.graded < each.planned else ''}"
             axes.text(x, y, text, ha="center", va="center", size=7, c="white" if (each.score or 0) > 55 else "black")
     names = [literal(name, _MAX_NAME_LENGTH) for name in columns]
     axes.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")

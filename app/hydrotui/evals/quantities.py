@@ -1,4 +1,4 @@
-"""A number with its unit, against a reference."""
+"""Compare a number and its unit with a reference."""
 
 import math
 import re
@@ -11,7 +11,7 @@ _ROUND_OFF = 2e-15  # relative: a value at the very edge of the tolerance is ins
 
 
 def converted(value: float, unit: str, key: NumberKey) -> float:
-    """In the reference's unit. Raises DimensionError for another dimension, and InputError for no unit at all."""
+    """Return the value in the reference's unit. Another dimension raises DimensionError, and no unit InputError."""
     if unit.strip() == key.unit:
         return value
     from hydrotui.reference import units
@@ -28,13 +28,13 @@ def converted(value: float, unit: str, key: NumberKey) -> float:
 
 
 def within(value: float, key: NumberKey, centre: float | None = None) -> bool:
-    """Of a value in the reference's unit, about the reference or another centre."""
+    """Return whether a value, in the reference's unit, is within tolerance of the reference or another centre."""
     centre = key.value if centre is None else centre
     return abs(value - centre) <= key.tolerance * (1 + 1e-9) + _ROUND_OFF * abs(centre)
 
 
 def slip(value: float, key: NumberKey) -> str:
-    """How a wrong value differs, if in a familiar way."""
+    """Return how a wrong value differs, if in a familiar way."""
     if within(-value, key):
         return "The sign is wrong"
     ratio = value / key.value if key.value else 0.0

@@ -1,4 +1,4 @@
-"""Checks a task's references against its reference.py, which is a program, and runs with the user's rights."""
+"""Check a task's references against its reference.py, which is a program, and runs with the user's rights."""
 
 import json
 import sys
@@ -36,7 +36,7 @@ class Recomputed:
 
 
 def recompute(task: EvalTask, *, seconds: float | None = None, stop: threading.Event | None = None) -> Recomputed:
-    """Both of its functions must agree with task.toml, and with each other. Setting `stop` ends the program."""
+    """Check that both functions of reference.py agree with task.toml and each other. Setting `stop` ends it."""
     parts = [part for part in task.parts if part.key]
     if task.script is None or not parts:
         cause = f"It has no {SCRIPT}." if parts else "It has only rubrics."

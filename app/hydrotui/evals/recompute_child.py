@@ -1,4 +1,4 @@
-"""Runs a task's reference.py, and writes what it gives as JSON. `recompute.py` starts this as a child process."""
+"""Run a task's reference.py, and write what it gives as JSON. `recompute.py` starts this as a child process."""
 
 import importlib
 import json
@@ -11,7 +11,7 @@ FUNCTIONS = ("answers", "cross_check")
 
 
 def _plain(value: Any, wanted: dict[str, Any]) -> Any:
-    """A number, a text, or a formula's values at the points that were asked for."""
+    """Return a number, a text, or a formula's values at the points that were asked for."""
     if wanted["form"] == "number":
         return float(value)
     if wanted["form"] == "formula" and callable(value) and not hasattr(value, "free_symbols"):

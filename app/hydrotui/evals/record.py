@@ -34,7 +34,7 @@ class Arm(NamedTuple):
 
 
 class Slot(NamedTuple):
-    """The place of one attempt in the design."""
+    """A slot is the place of one attempt in the design."""
 
     task: str
     model: str
@@ -47,7 +47,7 @@ class Slot(NamedTuple):
 
     @property
     def stem(self) -> str:
-        """Of its files. The digest tells apart what the plain letters do not."""
+        """Return the stem of its files' names. The digest tells apart what the plain letters do not."""
         words = (re.sub(r"[^A-Za-z0-9]+", "-", str(word)).strip("-")[-50:] for word in self)
         return "_".join([*words, hashlib.sha256(repr(tuple(self)).encode()).hexdigest()[:6]])
 
@@ -83,13 +83,13 @@ class Design(_Stored):
         return list(itertools.starmap(Arm, itertools.product(self.models, self.ablations)))
 
     def slots(self) -> Iterator[Slot]:
-        """In the order of running, so that an experiment which stops early has treated its arms alike."""
+        """Yield the slots in the order of running, so that an experiment which stops early treats its arms alike."""
         for repeat, task, arm in itertools.product(range(1, self.repeats + 1), self.tasks, self.arms):
             yield Slot(task.name, *arm, repeat)
 
 
 class Attempt(_Stored):
-    """Written before the model is called, again with the solution, and again with the grade."""
+    """An attempt is written before the model is called, again with the solution, and again with the grade."""
 
     format: Literal[1] = 1
     slot: Slot
@@ -111,7 +111,7 @@ class Attempt(_Stored):
 
     @property
     def ungraded(self) -> str:
-        """Why there is no score; empty if there is one."""
+        """Return why there is no score, or an empty text if there is one."""
         return self.grade.ungraded if self.grade else self.failure or "It was interrupted."
 
 
@@ -122,7 +122,7 @@ class Experiment:
     stored: dict[Slot, Attempt]  # also those that the design no longer has, or whose task has changed
 
     def attempt(self, slot: Slot) -> Attempt | None:
-        """The one that counts: of the task as it is now."""
+        """Return the slot's attempt, if it was made at the task as it is now."""
         found = self.stored.get(slot)
         now = next(task.fingerprint for task in self.design.tasks if task.name == slot.task)
         return found if found and found.fingerprint == now else None

@@ -1,4 +1,4 @@
-"""An experiment as a Markdown page. It quotes references, so it stays in the experiment's folder."""
+"""Write an experiment as a Markdown page. It quotes references, so it stays in the experiment's folder."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -60,7 +60,7 @@ def write_report(experiment: Experiment) -> Path:
 
 
 def _label(design: Design, standing: ArmScores) -> str:
-    """Only what tells it from the others."""
+    """Return an arm's label, which names only what tells it from the others."""
     if not design.ablations[1:]:
         return standing.arm.model
     return str(standing.arm) if design.models[1:] else standing.arm.ablation
@@ -108,15 +108,16 @@ def _readings(found: Sequence[ArmScores], labels: Sequence[str]) -> str:
     def row(label: str, task: str, errors: ReadingErrors, *, units: bool = True) -> tuple[str, ...]:
         means = "; ".join(f"{error:.3g} {unit or '(no unit)'}" for unit, error in errors.by_unit.items())
         scaled = "" if errors.in_tolerances is None else f"{errors.in_tolerances:.3g}"
-        return label, task, f"{errors.readings - errors.missing} of {errors.readings}", means * units, scaled
+        return label, task, f"{errors.readings - errors.missing} of {errors.readings}", means if units else "", scaled
 
     rows = []
     for label, each in zip(labels, found, strict=True):
         rows += [row(label, task, errors) for task, errors in each.readings.items()]
-        rows += [row(label, "all", each.all_readings, units=False)] * (len(each.readings) > 1)
+        if len(each.readings) > 1:
+            rows.append(row(label, "all", each.all_readings, units=False))
     header = ("Solver", "Task", "Readings given", "Mean absolute error", "In tolerances")
     note = "A reading that is missing, or has a wrong dimension, loses its points and is in no mean error."
-    return section("## Reading figures", note * bool(rows), table(header, rows))
+    return section("## Reading figures", note if rows else "", table(header, rows))
 
 
 def _attempts(attempts: Sequence[Attempt]) -> str:
@@ -125,7 +126,7 @@ def _attempts(attempts: Sequence[Attempt]) -> str:
     conditions = Counter(each.conditions for each in attempts)
     return section(
         "## Attempts",
-        "`hydrotui replay SESSION` plays one." * bool(rows),
+        "`hydrotui replay SESSION` plays one." if rows else "",
         table(("Attempt", "Score", "Ended", "Session"), rows),
         section("### Points lost", table(("Attempt", "Part", "Answer", "Reference", "Class", "Reason"), lost)),
         section(

@@ -1,4 +1,4 @@
-"""An experiment's numbers. An attempt that is ungraded is in no mean, and each mean says how many it has."""
+"""Compute an experiment's scores. An ungraded attempt is in no mean, and each mean says how many it has."""
 
 import math
 from collections import Counter, defaultdict
@@ -23,7 +23,7 @@ class Score:
 
     @classmethod
     def of(cls, repeats: Iterable[list[float]], planned: int) -> "Score":
-        """From each task's scores. Attempts are independent, so the tasks' variances add."""
+        """Combine each task's scores. Attempts are independent, so the tasks' variances add."""
         tasks = [scores for scores in repeats if scores]
         if not tasks:
             return cls(None, None, 0, planned)
@@ -40,7 +40,7 @@ class Score:
 
 @dataclass(frozen=True)
 class ArmScores:
-    """Of one model under one ablation."""
+    """These are the scores of one model under one ablation."""
 
     arm: Arm
     overall: Score
@@ -98,7 +98,7 @@ def _standing(experiment: Experiment, arm: Arm, attempts: list[Attempt]) -> ArmS
 
 
 def caveats(experiment: Experiment) -> list[str]:
-    """What must be said wherever a score is."""
+    """Return what must be said wherever a score is."""
     design, attempts = experiment.design, experiment.attempts()
     planned = len(list(design.slots()))
     grades = [each.grade for each in attempts if each.grade and each.score is not None]
@@ -124,7 +124,7 @@ def caveats(experiment: Experiment) -> list[str]:
 
 
 def document(experiment: Experiment) -> dict[str, Any]:
-    """The JSON of `hydrotui eval`. With several arms, `score` is the mean of theirs."""
+    """Return the JSON of `hydrotui eval`. With several arms, `score` is the mean of theirs."""
     found, design = standings(experiment), experiment.design
     scores = [each.overall.score for each in found if each.overall.score is not None]
     return {

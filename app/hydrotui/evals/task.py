@@ -53,7 +53,7 @@ class EvalTask:
 
     @property
     def files(self) -> Path | None:
-        """The folder whose contents the solver gets."""
+        """Return the folder whose contents the solver gets."""
         return self.folder / FILES if (self.folder / FILES).is_dir() else None
 
     @property
@@ -62,7 +62,7 @@ class EvalTask:
 
 
 def read_tasks(paths: Iterable[str | Path] = ()) -> list[EvalTask]:
-    """The tasks in or below each path; with none, the bundled suite. A path may also name a part of that suite.
+    """Return the tasks in or below each path, or else the bundled suite. A path may name a part of that suite.
 
     Raises one InputError for all faults of all tasks, each with its file and field.
     """
@@ -101,7 +101,7 @@ def _find(path: Path) -> list[tuple[Path, str]]:
 
 
 def _folders(root: Path) -> Iterator[Path]:
-    """One of the two files makes a task, so that the lack of the other is told."""
+    """Yield the tasks' folders. Either of the two files makes a task, so that the lack of the other is reported."""
     seen = set()
     for place, below, files in os.walk(root, followlinks=True):
         folder = Path(place)
@@ -198,7 +198,7 @@ def _name(part: Any) -> str:
 
 
 def _complaint(fault: ErrorDetails, table: dict[str, Any]) -> str:
-    """Parts go by their names, and all else in a list counts from 1."""
+    """Describe a fault of task.toml. Parts go by their names, and all else in a list counts from 1."""
     steps = [f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in fault["loc"]]
     match fault["loc"]:
         case ("parts", int(index), *_) if name := _name(table["parts"][index]):

@@ -1,1 +1,1 @@
-"""What a physicist looks up or works out on the side: constants, particles, isotopes, algebra, units, graphs."""
+"""This package holds a physicist's reference tools: constants, particles, isotopes, algebra, units, graphs."""

@@ -1,4 +1,4 @@
-"""Computer algebra in a child process, which can be stopped: sympy may take for ever, and so may 9^9^9^9."""
+"""Do computer algebra in a child process, which can be stopped: sympy may take for ever, and so may 9^9^9^9."""
 
 import asyncio
 import contextlib

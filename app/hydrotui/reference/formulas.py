@@ -1,4 +1,4 @@
-"""Formulas as people type them, parsed into a tree. The text is never evaluated, and nothing is computed here.
+"""Parse formulas as people type them into a tree. The text is never evaluated, and nothing is computed here.
 
 The grammar is numbers, names, + - * / ^ (or **), brackets and the `FUNCTIONS`. A space multiplies. Every name but
 `pi` and `oo` is a plain symbol, so that E, I, N, S, e, gamma and lambda mean what the problem says they mean.
@@ -61,14 +61,14 @@ Formula = Number | Name | Negative | Operation | Call
 
 
 def parse(text: str) -> Formula:
-    """Raises InputError, naming the place, for anything outside the grammar."""
+    """Return the formula's tree. Anything outside the grammar raises InputError, which names the place."""
     if len(text) > _LONGEST:
         raise InputError(f"A formula may have {_LONGEST} characters. Work on it in pieces.")
     return _Parser(text).whole()
 
 
 def parse_equation(text: str) -> tuple[Formula, Formula | None]:
-    """Both sides. The second is None if there is no = sign."""
+    """Return both sides of an equation. The second is None if there is no = sign."""
     left, *rest = re.split("==?", text, maxsplit=1)
     return parse(left), parse(rest[0]) if rest else None
 

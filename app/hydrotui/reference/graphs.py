@@ -1,4 +1,4 @@
-"""Figures as pixels: crops and zooms, and the way from a pixel to the values on a graph's axes.
+"""Crop and zoom figures, and turn their pixels into the values on a graph's axes.
 
 Positions are in pixels from the image's top left corner, x to the right and y down. They are continuous: the middle
 of the first pixel is (0.5, 0.5).
@@ -28,17 +28,17 @@ _WORST_TICK = 3.0  # in units of the pixel error
 
 
 def open_image(path: Path) -> Image.Image:
-    """Upright, and on white paper where it is transparent."""
+    """Open an image upright, and on white paper where it is transparent."""
     if not path.is_file():
         raise InputError(f"There is no image file {path}.")
     return decode_image(path, str(path))
 
 
-def decode_image(source: Path | io.BytesIO, name: str, most_pixels: float = math.inf) -> Image.Image:
-    """As `open_image`. One of over `most_pixels` is refused before it is unpacked."""
+def decode_image(source: Path | io.BytesIO, name: str, max_pixels: float = math.inf) -> Image.Image:
+    """Decode an image as `open_image` does. One of over `max_pixels` is refused before it is unpacked."""
     try:
         with Image.open(source, formats=_FORMATS) as stored:
-            if stored.width * stored.height > most_pixels:
+            if stored.width * stored.height > max_pixels:
                 raise InputError(f"The image {name} is too large to show: {stored.width} x {stored.height} pixels.")
             image = ImageOps.exif_transpose(stored)
             if image.mode.startswith("I;16"):
@@ -53,14 +53,14 @@ def decode_image(source: Path | io.BytesIO, name: str, most_pixels: float = math
 
 @dataclass(frozen=True)
 class ImageView:
-    """What a vision model is shown of an image."""
+    """A view is what a vision model is shown of an image."""
 
     picture: Image.Image
     box: tuple[int, int, int, int]  # left, top, right and bottom in the whole image
 
     @classmethod
     def of(cls, image: Image.Image, region: Sequence[int] = (), zoom: float | None = None) -> "ImageView":
-        """Never at less than the image's own resolution."""
+        """Return the view of a region, never at less than the image's own resolution."""
         left, top, right, bottom = region if len(region) == 4 else (0, 0, *image.size)
         if len(region) not in (0, 4) or not (0 <= left < right <= image.width and 0 <= top < bottom <= image.height):
             raise InputError(f"A region is [left, top, right, bottom] within [0, 0, {image.width}, {image.height}].")
@@ -74,12 +74,12 @@ class ImageView:
         return cls(crop.resize(size, Image.Resampling.LANCZOS), (left, top, right, bottom))
 
     def in_image(self, x: float, y: float) -> tuple[float, float]:
-        """Where a position in the picture lies in the whole image."""
+        """Return where a position in the picture lies in the whole image."""
         left, top, right, bottom = self.box
         return left + x * (right - left) / self.picture.width, top + y * (bottom - top) / self.picture.height
 
     def data_url(self) -> str:
-        """As PNG, unless that is too large for a provider, as a photograph or a scan may be."""
+        """Return the picture as a data URL: a PNG, unless that is too large for a provider, as a photograph may be."""
         for kind, options in _ENCODINGS:
             buffer = io.BytesIO()
             self.picture.save(buffer, kind, **options)
@@ -89,7 +89,7 @@ class ImageView:
 
 
 class Axis:
-    """A straight line fitted through ticks, each (pixel, value), with the same error on every position."""
+    """An axis is a straight line fitted through ticks, each (pixel, value), with one error on every position."""
 
     def __init__(self, ticks: Sequence[Sequence[float]], scale: Scale, pixel_error: float) -> None:
         if len(ticks) < 2 or any(len(tick) != 2 for tick in ticks):
@@ -117,7 +117,7 @@ class Axis:
         return bool(self._pixels.min() - self._pixel_error <= pixel <= self._pixels.max() + self._pixel_error)
 
     def read(self, pixel: float) -> tuple[float, float]:
-        """The value, and its error from the position of the point and of the ticks."""
+        """Return the value, and its error from the position of the point and of the ticks."""
         offset = pixel - float(self._pixels.mean())
         leverage = 1 / len(self._pixels) + offset**2 / float(self._offsets @ self._offsets)
         height = self._middle + self._slope * offset

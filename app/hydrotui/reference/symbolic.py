@@ -1,4 +1,4 @@
-"""From a parsed formula to sympy, and the work on it. Unbounded in time: `algebra.calculate` runs it as a child."""
+"""Work on parsed formulas with sympy. That is unbounded in time, so `algebra.calculate` runs it as a child."""
 
 import contextlib
 import math
@@ -37,7 +37,7 @@ _MEMORY = 2 * 2**30  # bytes
 
 
 def to_sympy(formula: Formula, positive: Collection[str] = ()) -> Any:
-    """Decimals become exact fractions. sympy is handed objects only, since it would evaluate a string."""
+    """Convert a formula, with decimals as exact fractions. sympy gets objects only, as it would evaluate a string."""
     match formula:
         case Number(digits):
             return sympy.Rational(*Fraction(digits).as_integer_ratio())
@@ -55,7 +55,7 @@ def to_sympy(formula: Formula, positive: Collection[str] = ()) -> Any:
 
 
 class _Printer(sympy.StrPrinter):  # type: ignore[misc]
-    """Writes what `parse` reads back with the same meaning: there, E and I are symbols."""
+    """This printer writes what `parse` reads back with the same meaning: there, E and I are symbols."""
 
     def _print_Exp1(self, _: Any) -> str:
         return "exp(1)"
@@ -140,7 +140,7 @@ def _show(result: Any) -> str:
 
 
 def _serve(seconds: float) -> int:
-    """The limit on CPU time ends a child whose parent has been killed."""
+    """Do the task on stdin. The limit on CPU time ends a child whose parent has been killed."""
     for kind, limit in ((resource.RLIMIT_CPU, math.ceil(seconds) + 5), (resource.RLIMIT_AS, _MEMORY)):
         with contextlib.suppress(ValueError, OSError):  # a lower limit is in force, or the system has none
             resource.setrlimit(kind, (limit, limit))

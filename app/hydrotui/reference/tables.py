@@ -1,4 +1,4 @@
-"""Constants, particles and isotopes, from the tables that scipy, particle and periodictable install."""
+"""Look up constants, particles and isotopes in the tables that scipy, particle and periodictable install."""
 
 import difflib
 import math
@@ -53,7 +53,7 @@ def constants(search: str) -> str:
 
 
 def _has(name: str, word: str) -> bool:
-    """CODATA shortens some words: mag. mom."""
+    """Return whether the name has the word, which CODATA may shorten, as in "mag. mom."."""
     return any(
         word.startswith(part[:-1]) if part.endswith(".") else part.startswith(word)
         for part in re.findall(r"\w+\.?", name.lower())
@@ -100,7 +100,7 @@ def _measured(value: float | None, below: float | None, above: float | None) -> 
 
 
 def isotope(name: str) -> str:
-    """Of an isotope such as Pb-208 or 208Pb, or of an element."""
+    """Describe an isotope such as Pb-208 or 208Pb, or an element."""
     import periodictable
 
     written = _ISOTOPE.fullmatch(name)

@@ -1,4 +1,4 @@
-"""Conversion of units and checks of dimensions, by pint, in SI or in natural units.
+"""Convert units and check dimensions with pint, in SI or in natural units.
 
 Natural units are hbar = c = k_B = epsilon_0 = 1 (Heaviside-Lorentz), in which every quantity is a power of GeV.
 The text goes through our own parser, and all numbers are floats, so no input can take long.
@@ -45,7 +45,7 @@ def _registry() -> Any:
 
 
 def convert(quantity: str, unit: str, *, natural: bool = False) -> float:
-    """The quantity's magnitude in `unit`."""
+    """Return the quantity's magnitude in `unit`."""
     with _explained():
         given, target = _quantity(_parse(quantity), natural), _quantity(_parse(unit), natural)
         if given.dimensionality != target.dimensionality:
@@ -58,14 +58,14 @@ def convert(quantity: str, unit: str, *, natural: bool = False) -> float:
 
 
 def meanings(*texts: str) -> dict[str, str]:
-    """How each abbreviation is read: h is an hour, not Planck's constant. Raises InputError for an unknown one."""
+    """Return how each abbreviation is read: h is an hour, not Planck's constant. An unknown one raises InputError."""
     with _explained():
         names = sorted(set().union(*(symbols(_parse(text)) for text in texts)))
         return {name: f"{_unit(name):D}" for name in names if f"{_unit(name):D}" != name}
 
 
 def check(formula: str, units: Sequence[str], expected: str = "", *, natural: bool = False) -> str:
-    """The dimension of a formula or an equation, given SYMBOL=UNIT for each symbol. Raises DimensionError."""
+    """Return the dimension of a formula or an equation, given SYMBOL=UNIT for each symbol, or raise DimensionError."""
     sides = [side for side in parse_equation(formula) if side]
     sides = [side for side in sides if side != Number("0")] or sides  # zero has every dimension
     with _explained():

@@ -1,1 +1,1 @@
-"""Skills: SKILL.md folders in the Agent Skills format."""
+"""A skill is a folder with a SKILL.md, in the Agent Skills format."""

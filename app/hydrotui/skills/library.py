@@ -1,4 +1,4 @@
-"""Finds and reads skills. The format is that of https://agentskills.io/specification."""
+"""Find and read skills. The format is that of https://agentskills.io/specification."""
 
 import re
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Skill:
     origin: Origin
 
     def files(self) -> list[str]:
-        """What it holds beside its SKILL.md."""
+        """Return the names of its files, but for SKILL.md."""
         names = (path.relative_to(self.folder) for path in self.folder.rglob("*") if path.is_file())
         shown = (name for name in names if not any(part.startswith((".", "__")) for part in name.parts))
         return sorted(name.as_posix() for name in shown if name != Path(MANIFEST))
@@ -50,7 +50,7 @@ class Library:
 
 
 def skill_places(workspace: Path) -> list[tuple[Origin, Path]]:
-    """The first to have a name keeps it. A model can write in the workspace, so that comes last."""
+    """Return where skills lie. The first to have a name keeps it; the workspace, where a model writes, is last."""
     places: list[tuple[Origin, Path]] = [("user", data_folder() / "skills")]
     places.append(("shipped", Path(__file__).with_name("shipped")))
     places += [("pack", folder / "skills") for folder in pack_folders()]
@@ -74,7 +74,7 @@ def find_skills(workspace: Path) -> Library:
 
 
 def read_skill(folder: Path, origin: Origin) -> Skill:
-    """A skill is read as leniently as the format's guide for clients advises. It goes by its folder's name."""
+    """Read a skill as leniently as the format's guide for clients advises. It goes by its folder's name."""
     parts = _FRONT_MATTER.fullmatch(_read(folder, MANIFEST))
     try:
         head = _front_matter(parts[1]) if parts else None
@@ -93,7 +93,7 @@ def read_skill(folder: Path, origin: Origin) -> Skill:
 
 
 def _front_matter(text: str) -> object:
-    """Every value is text. Other clients take an unquoted value with a colon, which YAML does not."""
+    """Parse YAML with every value as text. Other clients take an unquoted value with a colon, which YAML does not."""
     try:
         return yaml.load(text, TextLoader)
     except yaml.MarkedYAMLError:

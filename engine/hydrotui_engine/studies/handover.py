@@ -1,4 +1,4 @@
-"""What a pack's pipe is given, and what it gives back. A pipe is `def pipe(handover: Handover) -> Handed`.
+"""A pack's pipe is `def pipe(handover: Handover) -> Handed`. This module has its types, and its helpers in `__all__`.
 
 It runs in a sandboxed process of its own, may start kernels, and can write only in `folder`. A cancel kills it. After a
 cancel or a fault it is called again with the same `folder`, and may reuse what it finished there.
@@ -10,18 +10,28 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from hydrotui_engine.constants import HBARC
+from hydrotui_engine.eos.equation import EquationOfState
+from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import InputError
+from hydrotui_engine.formats.oscar import OscarWriter
 from hydrotui_engine.machine import backends
+from hydrotui_engine.machine.files import atomic_write
 from hydrotui_engine.observables.settings import Analysis
 from hydrotui_engine.physics import Physics
+from hydrotui_engine.stages.hydro.settings import HydroSettings
+from hydrotui_engine.studies.output.particle_lists import ParticleLists
 from hydrotui_engine.studies.storage.status import Frozen
 
 if TYPE_CHECKING:
     from hydrotui_engine.kernels.device import Device
 
+__all__ = ["Case", "Finished", "Handed", "Handover", "Number", "OutsideCode"]
+__all__ += ["HBARC", "EquationOfState", "HydroSettings", "OscarWriter", "ParticleLists", "atomic_write", "load_eos"]
+
 
 class Case(Frozen):
-    """One variant of a study."""
+    """A case is the variant of a study that the pipe is asked to run."""
 
     name: str
     physics: Physics
@@ -44,14 +54,14 @@ class Case(Frozen):
 
 @dataclass(frozen=True)
 class Finished:
-    """A run of the outside code that exited with status 0."""
+    """This is what a run of the outside code left when it exited with status 0."""
 
     folder: Path  # where it started; it was empty but for the pipe's files
     stdout: Path
 
 
 class OutsideCode(Protocol):
-    """The program that a skill's validation ran."""
+    """The outside code is the program that a skill's validation ran."""
 
     def require(self, keys: Iterable[str]) -> None:
         """Raise InputError for a key that this version of the source never reads."""
@@ -62,7 +72,7 @@ class OutsideCode(Protocol):
         files: Mapping[str, bytes] | None = None,
         environment: Mapping[str, str] | None = None,
     ) -> AbstractContextManager[Finished]:
-        """Under the time limit, in a scratch folder that lasts as long as the block."""
+        """Run the code under the time limit, in a scratch folder that lasts as long as the block."""
 
 
 @dataclass(frozen=True)

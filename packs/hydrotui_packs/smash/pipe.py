@@ -1,4 +1,4 @@
-"""Our hadrons as the input of SMASH's List modus, with a config that reads them. SMASH itself is not run.
+"""Write our hadrons as the input of SMASH's List modus, with a config that reads them. SMASH itself is not run.
 
 The format is that of `src/listmodus.cc` in SMASH 3.3.
 """
@@ -9,33 +9,26 @@ from pathlib import Path
 
 import yaml
 
-from hydrotui_engine.errors import BlockedError
-from hydrotui_engine.events import Event
-from hydrotui_engine.formats.oscar import OscarWriter
-from hydrotui_engine.machine.files import atomic_write, write_text
-from hydrotui_engine.studies.handover import Case, Handed, Handover, Number
-from hydrotui_engine.studies.output.particle_lists import ParticleLists
+from hydrotui_engine import BlockedError, Event, simulate
+from hydrotui_engine.studies.handover import Case, Handed, Handover, Number, OscarWriter, ParticleLists, atomic_write
 
 LIST = "particles.oscar"
+_EVENTS_IN_MEMORY = 8
 _END_TIME = 1000.0  # fm: hadrons at large rapidity form late in the centre-of-mass frame
 
 
 def pipe(handover: Handover) -> Handed:
-    from hydrotui_engine.chain import Chain
-
     case = handover.case
     case.require_norm()
     undecayed = case.physics.freezeout.model_copy(update={"method": "sample", "decays": False})
-    chain = Chain(case.physics.model_copy(update={"freezeout": undecayed}), case.device())
-
+    physics, indices = case.physics.model_copy(update={"freezeout": undecayed}), range(case.events)
     handover.report("counting the oversamples of each event")
-    lists = ParticleLists(chain.physics, case.analysis, case.seed, chain.run(case.seed, range(case.events)))
-    chain = Chain(lists.oversampled, case.device())
+    lists = ParticleLists(physics, case.analysis, case.seed, simulate(physics, indices, seed=case.seed))
 
     def events() -> Iterable[Event]:
-        for index in range(case.events):
-            handover.report(f"event {index + 1} of {case.events} in our hydro")
-            yield from chain.run(case.seed, [index], keep_particles=True)
+        for first in indices[::_EVENTS_IN_MEMORY]:
+            handover.report(f"event {first + 1} of {case.events} in our hydro")
+            yield from simulate(lists.oversampled, indices[first:][:_EVENTS_IN_MEMORY], seed=case.seed, particles=True)
 
     return write_input(events(), lists, case, handover.folder)
 
@@ -67,7 +60,7 @@ def write_input(events: Iterable[Event], equal: ParticleLists, case: Case, folde
         "Output": {"Particles": {"Format": ["Oscar2013"]}},
         "Modi": {"List": {"File_Directory": ".", "Filename": LIST}},
     }
-    write_text(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False))
+    (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
     notes.append(equal.describe())
     notes.append(f"SMASH was not run. To run it: cd {shlex.quote(str(folder))} && smash -i config.yaml")
     return Handed({"list": {"events": Number(value=lists), "hadrons": Number(value=hadrons)}}, tuple(notes))

@@ -1,22 +1,21 @@
-"""An outside trento's events through our hydro, with a study's nuclei, centrality class and TRENTo parameters."""
+"""Run an outside trento's events through our hydro, with a study's nuclei, centrality class and TRENTo parameters."""
 
 import math
+import re
 from pathlib import Path
 
 import h5py
 import numpy as np
 import tomlkit
 
-from hydrotui_engine import studies
-from hydrotui_engine.errors import BlockedError, InputError
-from hydrotui_engine.formats.grids import GridFile
-from hydrotui_engine.machine.files import atomic_write, write_text
-from hydrotui_engine.stages.initial.centrality import SAMPLE_EVENTS, centrality_class
-from hydrotui_engine.studies.handover import Case, Handed, Handover, Number
+from hydrotui_engine import BlockedError, InputError, studies
+from hydrotui_engine.studies.handover import Case, Handed, Handover, Number, atomic_write
 
 EVENTS = "events.hdf5"
 _HALF_WIDTH = 14.0  # fm, of the grid
+_SAMPLE_EVENTS = 40_000  # of minimum bias, which place the edges of a class
 _MAX_GRIDS = 100_000  # trento writes every minimum-bias event, at about 50 kB each
+_HEADER_LINE = re.compile(r"^#\s*(\w+)\s*=\s*(\S+)\s*$", re.MULTILINE)
 _SHOWN = ("dnch_deta", "mean_pt", "v2", "v3", "mult", "ecc2", "ecc3")
 
 
@@ -26,7 +25,7 @@ def pipe(handover: Handover) -> Handed:
         raise InputError('The study reads its initial state from a file. This pipe needs initial.model = "trento".')
     if not (folder / EVENTS).exists():
         _make_events(handover, folder / EVENTS)
-    write_text(folder / "study.toml", _study_text(case))
+    (folder / "study.toml").write_text(_study_text(case), "utf-8")
 
     def report(status: studies.Status) -> None:
         handover.report(f"our hydro: {status.state}, {status.events.done} of {status.events.total} events")
@@ -43,7 +42,7 @@ def pipe(handover: Handover) -> Handed:
 
 
 def options(case: Case) -> dict[str, float]:
-    """The grid has an odd side at the hydro's step, so its points are the hydro's own."""
+    """Return trento's options. The grid has an odd side at the hydro's step, so its points are the hydro's own."""
     initial, step = case.physics.initial, case.physics.hydro.step
     return {
         "reduced-thickness": initial.p,
@@ -58,21 +57,24 @@ def options(case: Case) -> dict[str, float]:
 
 
 def _make_events(handover: Handover, path: Path) -> None:
-    """trento has no centrality. A first run gives the class's edges; the same seed then gives its events again."""
+    """Write the class's grids. A first run of trento gives its edges, and the same seed then gives its events."""
     case, collision = handover.case, handover.case.physics.collision
     share = (collision.centrality[1] - collision.centrality[0]) / 100
     if case.events / share > _MAX_GRIDS:
         raise InputError(f"trento would write over {_MAX_GRIDS} grids. Ask for fewer events, or a wider class.")
     handover.code.require([*options(case), "output"])
     nuclei, flags = [collision.projectile, collision.target], [f"--{k}={v}" for k, v in options(case).items()]
-    sample = case.events if share == 1 else max(SAMPLE_EVENTS, math.ceil((case.events + 2) / share))
+    sample = case.events if share == 1 else max(_SAMPLE_EVENTS, math.ceil((case.events + 2) / share))
     handover.report(f"trento: {sample} minimum-bias events")
     with handover.code.run([*nuclei, str(sample), *flags], environment={"XDG_DATA_HOME": "."}) as finished:
         rows = [line.split() for line in finished.stdout.read_text(errors="replace").splitlines()]
     if len(rows) != sample or any(len(row) != 8 for row in rows):
         raise BlockedError(f"trento did not print {sample} lines of 8 numbers. See {finished.stdout}.")
     mult = np.array([row[3] for row in rows], dtype=np.float64)
-    chosen = np.flatnonzero(centrality_class(mult, collision.centrality).holds(mult) & (mult > 0))[: case.events]
+    upper, lower = np.percentile(mult, 100 - np.array(collision.centrality))
+    chosen = np.flatnonzero((mult > 0) & (mult >= lower) & ((mult < upper) | (collision.centrality[0] == 0)))[
+        : case.events
+    ]
     if len(chosen) < case.events:
         raise BlockedError(f"Only {len(chosen)} of trento's events lie in the class and hold any matter.")
 
@@ -82,10 +84,12 @@ def _make_events(handover: Handover, path: Path) -> None:
         written = {int(each.stem): each for each in finished.folder.glob("grids/*.dat")}
         with h5py.File(partial, "w") as file:
             for number, index in enumerate(chosen):
-                grid = next(GridFile(written[index]).read([0])) if index in written else None
-                if grid is None or not math.isclose(grid.header.get("mult", 0.0), mult[index], rel_tol=1e-6):
+                text = written[index].read_text() if index in written else ""
+                header = {name: float(value) for name, value in _HEADER_LINE.findall(text)}
+                if not math.isclose(header.get("mult", 0.0), mult[index], rel_tol=1e-6):
                     raise BlockedError(f"With the same seed, trento did not write its event {index} again.")
-                file.create_dataset(f"event_{number}", data=grid.values, compression="gzip").attrs.update(grid.header)
+                grid = np.loadtxt(written[index])
+                file.create_dataset(f"event_{number}", data=grid, compression="gzip").attrs.update(header)
 
 
 def _study_text(case: Case) -> str:

@@ -1,1 +1,1 @@
-"""Production with an outside code: scans over its keys, and pipes between it and our engine, as detached runs."""
+"""This package runs scans over an outside code's keys, and pipes between it and our engine, as detached runs."""

@@ -1,4 +1,4 @@
-"""Starting and stopping the detached process of a scan or a pipe."""
+"""Start and stop the detached process of a scan or a pipe."""
 
 import contextlib
 import sys
@@ -23,7 +23,7 @@ _POLL_SECONDS = 0.1
 
 
 def launch(plan: CodeRunPlan, out: Path) -> RunFolder:
-    """Start or resume it in a process that outlives this one. If it is running there already, only attach."""
+    """Start or resume the run in a process that outlives this one. If it is running there already, only attach."""
     folder = RunFolder(out.absolute())
     refuse_checkout(plan.skill, folder.path)
     if last := folder.starts.last():
@@ -45,7 +45,7 @@ def launch(plan: CodeRunPlan, out: Path) -> RunFolder:
 
 
 def follow(folder: RunFolder, name: str = "") -> Iterator[RunUpdated]:
-    """The status whenever it changes, until the run ends."""
+    """Yield the status whenever it changes, until the run ends."""
     shown = None
     while True:
         status = folder.status(name)

@@ -1,4 +1,4 @@
-"""The folder of a scan or a pipe. Front ends only read it.
+"""A scan or a pipe keeps all that it has in one folder. Front ends only read it.
 
 starts/NNNN/             each launch: plan.json, owner.json, progress.json, launcher.log
 points/ID/               a point's config, logs and outputs; result.json appears last
@@ -20,7 +20,6 @@ from hydrotui_engine.studies.storage.layout import LaunchFiles, Series
 from hydrotui_engine.studies.storage.progress import read_progress
 from hydrotui_engine.studies.storage.status import RESUME, Frozen
 
-FORMAT = 1
 RESULTS = ("results.json", "results.csv")
 _RESUME = "Finished points are kept: run it again to resume."
 
@@ -33,7 +32,7 @@ class ScanPoint(Frozen):
 
 
 class CodeRunPlan(Frozen):
-    format: int = FORMAT
+    format: int = 1
     skill: str
     identity: dict[str, str]  # digests of what ran: source, program, pack, a pipe's input files
     tiers: tuple[Tier, ...] = ()  # of the skill's validation
@@ -44,7 +43,7 @@ class CodeRunPlan(Frozen):
     warnings: tuple[str, ...] = ()
 
     def place(self, point: ScanPoint) -> Path:
-        """Named by all that decides the result, so a scan may grow and a stale point is never taken up."""
+        """Return a point's folder. All that decides the result names it, so a stale point is never taken up."""
         if self.case:
             return Path("pipe")
         deciding = json.dumps([point.config, point.flags, self.config is None])
@@ -89,7 +88,7 @@ class RunFolder:
         return {name: each for name, each in found.items() if each and (not each.failure or each.launch == launch)}
 
     def status(self, name: str = "") -> RunUpdated:
-        """`name` is what to call the folder."""
+        """Return the run's status, in which the folder is called `name`."""
         plan, (progress, _) = self.plan(), read_progress(self.last())
         results = self.finished(plan).values()
         failed = sum(each.failure is not None for each in results)
@@ -107,7 +106,7 @@ class RunFolder:
         )
 
     def results(self, name: str = "") -> RunEnded:
-        """Those so far, if it is still going."""
+        """Return the results of the points that have finished."""
         status, plan = self.status(name), self.plan()
         finished = self.finished(plan)
         observables = {

@@ -1,4 +1,4 @@
-"""The detached process of a scan or a pipe. It runs each missing point in turn."""
+"""This detached process runs each missing point of a scan or a pipe in turn."""
 
 import contextlib
 import os
@@ -9,7 +9,7 @@ import threading
 import time
 from pathlib import Path
 
-from hydrotui.codes.runs.folder import FORMAT, RESULTS, CodeRunPlan, PointResult, RunFolder, ScanPoint
+from hydrotui.codes.runs.folder import RESULTS, CodeRunPlan, PointResult, RunFolder, ScanPoint
 from hydrotui.codes.runs.outside import ConfirmedCode
 from hydrotui.codes.runs.piping import run_pipe
 from hydrotui_engine.errors import BlockedError, HydrotuiError
@@ -76,7 +76,7 @@ class CodeLauncher:
 
     def _summarise(self, plan: CodeRunPlan, state: State) -> None:
         ended, points = self._folder.results("."), {point.name: point for point in plan.points}
-        document = {"format": FORMAT, "skill": plan.skill, "state": state, "identity": plan.identity}
+        document = {"format": plan.format, "skill": plan.skill, "state": state, "identity": plan.identity}
         places = {name: {"folder": str(plan.place(p)), "settings": p.settings} for name, p in points.items()}
         found = ended.model_dump(mode="json", include={"observables", "notes", "figure"})
         write_document(self._folder.path / RESULTS[0], document | {"points": places} | found)
@@ -96,7 +96,7 @@ class CodeLauncher:
             write_json(self._files.progress, self._progress, durable=state != "running")
 
     def _keep_watch(self) -> None:
-        """A heartbeat for other hosts, from which a cancel comes as a file too."""
+        """Write a heartbeat for other hosts, and end this process when a file asks to cancel."""
         beat = time.monotonic()
         while not self._files.cancel_request.exists():
             time.sleep(_POLL_SECONDS)

@@ -1,4 +1,4 @@
-"""An outside code that is fit for production: its keys, its config, and runs of it in scratch copies."""
+"""A confirmed code is fit for production: its keys and config are read here, and it is run in scratch copies."""
 
 import contextlib
 import difflib
@@ -15,19 +15,17 @@ from hydrotui.codes.processes import run_command
 from hydrotui.codes.records import load_record, record_names
 from hydrotui.codes.runs.folder import ScanPoint
 from hydrotui.codes.sandbox_view import code_view
-from hydrotui.codes.scan.profile import Profile
 from hydrotui.codes.scratch import find_program, output_tail, run_staged, stage
 from hydrotui.codes.validity import applied_pack, production_record
 from hydrotui_engine.config.decoding import decode, decode_loosely
 from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.errors import BlockedError, InputError
-from hydrotui_engine.machine.files import read_json
 from hydrotui_engine.machine.sandbox import View
 from hydrotui_engine.studies.handover import Finished, Handed, Number
 
 
 class ConfirmedCode:
-    """BlockedError unless the skill is verified and confirmed. Logs and outputs are kept in `place`."""
+    """This runs a skill's code, with logs and outputs in `place`. An unconfirmed skill raises BlockedError."""
 
     def __init__(self, name: str, seconds: float, place: Path = Path()) -> None:
         self._record, self._seconds, self._place = production_record(name), seconds, place
@@ -43,16 +41,16 @@ class ConfirmedCode:
         return {"source": record.fingerprint, "program": self._validation.program_digest, "pack": record.pack_digest}
 
     def view(self) -> View:
-        """What the code sees in the sandbox, beside its scratch copy."""
+        """Return what the code sees in the sandbox, beside its scratch copy."""
         return code_view(self._record, self._knowledge, find_program(self._record))
 
     def flag(self, key: str) -> str:
-        """Empty for a key that is set in the config."""
+        """Return the key's command-line flag, which is empty for a key that is set in the config."""
         parameter = self._knowledge.code.parameters.get(key)
         return parameter.flag if parameter else ""
 
     def config_text(self, own: Path | None = None) -> str:
-        """That of the validation, or else the user's own."""
+        """Return the text of the user's `own` config, or else of the validated one."""
         if own:
             if not self.config_name:
                 raise InputError(f"{self._record.name} was validated with no config file, so it cannot be given one.")
@@ -65,7 +63,7 @@ class ConfirmedCode:
         return configs.set_keys(self._shipped_config(), self.syntax, spelled)
 
     def unread(self, keys: Iterable[str]) -> list[str]:
-        """Those that the scan of this version saw nothing read."""
+        """Return the keys that the scan of this version saw nothing read."""
         fold = str.lower if self.syntax == "namelist" else str
         read = set(map(fold, self._read_keys()))
         return [key for key in keys if not read & {fold(key), fold(re.sub(r".*\.|\(.*", "", key))}]
@@ -81,7 +79,7 @@ class ConfirmedCode:
             )
 
     def run_point(self, point: ScanPoint, config: str | None) -> Handed:
-        """From the user's own `config`, or else the validated one. An observable that cannot be had is a note."""
+        """Run one point, from the user's `config` or the validated one. An observable that cannot be had is a note."""
         with self._scratch() as scratch:
             files = {} if config is None else {self.config_name: config}
             staged = stage(
@@ -92,7 +90,7 @@ class ConfirmedCode:
             outcome = run_staged(staged, self._seconds)
             if outcome.fault:
                 raise BlockedError(f"{self._record.name} {outcome.fault}: {output_tail(outcome.ran)}")
-            numbers, notes = {}, list(outcome.warnings)
+            numbers, failures = {}, []
             for name, observable in self._knowledge.code.observables.items():
                 try:
                     if observable.output not in outcome.outputs:
@@ -100,17 +98,17 @@ class ConfirmedCode:
                     found = extract(self._knowledge, name, outcome.outputs[observable.output], scratch)
                     numbers[name] = Number(value=found.value, error=found.error, unit=observable.unit)
                 except BlockedError as error:
-                    notes.append(f"No {name}: {error}")
+                    failures.append(f"No {name}: {error}")
             for path in {path for paths in outcome.outputs.values() for path in paths}:
                 if path.is_relative_to(staged.root):
-                    (kept := self._place / "outputs" / path.relative_to(staged.root)).parent.mkdir(
-                        parents=True, exist_ok=True
-                    )
+                    kept = self._place / "outputs" / path.relative_to(staged.root)
+                    kept.parent.mkdir(parents=True, exist_ok=True)
                     shutil.move(path, kept)
+        notes = [*outcome.warnings, *failures]
         if not self._knowledge.code.observables:
             notes.append(f"No pack names an observable. The outputs are in points/{self._place.name}/outputs.")
         elif not numbers:
-            raise BlockedError(next(note for note in notes if note.startswith("No ")))
+            raise BlockedError(failures[0])
         return Handed({"": numbers}, tuple(notes))
 
     @contextlib.contextmanager
@@ -120,7 +118,7 @@ class ConfirmedCode:
         files: Mapping[str, bytes] | None = None,
         environment: Mapping[str, str] | None = None,
     ) -> Iterator[Finished]:
-        """For a pipe, which gives the whole command line."""
+        """Run the code for a pipe, which gives the whole command line."""
         with self._scratch() as scratch:
             staged, work = stage(self._record, self._knowledge, scratch, arguments=(), minimal=False), scratch / "work"
             work.mkdir()
@@ -137,7 +135,7 @@ class ConfirmedCode:
 
     @contextlib.contextmanager
     def _scratch(self) -> Iterator[Path]:
-        """Beside the results, as a cluster's temporary folder is often small. Its logs outlast it."""
+        """Yield a scratch folder beside the results, as a cluster's /tmp is often small. Its logs outlast it."""
         with tempfile.TemporaryDirectory(prefix=".scratch-", dir=self._place, ignore_cleanup_errors=True) as name:
             try:
                 yield Path(name)
@@ -146,7 +144,7 @@ class ConfirmedCode:
                     log.replace(self._place / log.name)
 
     def _shipped_config(self) -> str:
-        """As `stage` takes it: the checkout's, unless a repair's build wrote a newer one."""
+        """Return the config as `stage` takes it: the checkout's, unless a repair's build wrote a newer one."""
         written = self._knowledge.code.run.files
         if self.config_name in written:
             return written[self.config_name]
@@ -155,9 +153,7 @@ class ConfirmedCode:
         return decode_loosely(path.read_bytes()) if path else ""
 
     def _read_keys(self) -> list[str]:
-        profile = read_json(self._record.folder / "profile.json", Profile)
-        if profile is None:
-            raise BlockedError(f"The scan of {self._record.name} is missing. Create the skill again.")
+        profile = self._record.profile()
         flags = {flag for entry in profile.entry_points for argument in entry.arguments for flag in argument.flags}
         return [
             *(parameter.name for parameter in profile.parameters),
@@ -167,7 +163,7 @@ class ConfirmedCode:
 
 
 class NoCode:
-    """What a pipe with `runs_code = false` is given."""
+    """This stands for the code in a pipe with `runs_code = false`."""
 
     def require(self, *_: object, **__: object) -> NoReturn:
         raise BlockedError("This pipe has runs_code = false in its pack, so it cannot use the code.")
@@ -176,7 +172,7 @@ class NoCode:
 
 
 def inherited(name: str) -> tuple[str, ...]:
-    """The further variables of the user's that the code reads."""
+    """Return the names of the user's environment variables that the pack passes on to the code."""
     return applied_pack(load_record(name)).code.run.inherit
 
 

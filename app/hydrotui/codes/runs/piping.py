@@ -1,8 +1,9 @@
-"""Runs a pack's pipe in a sandboxed process of its own. That prints a line for each report, and last its `Result`."""
+"""Run a pack's pipe in a sandboxed process, which prints a line for each report, and last its result."""
 
 import contextlib
 import importlib
 import os
+import shlex
 import sys
 import traceback
 import types
@@ -16,6 +17,7 @@ from hydrotui.codes.runs.folder import CodeRunPlan, PointResult
 from hydrotui.codes.runs.outside import ConfirmedCode, NoCode, inherited
 from hydrotui.codes.runs.planning import pipe_of
 from hydrotui.codes.scratch import output_tail
+from hydrotui.packs import shipped_folder
 from hydrotui_engine.config.user_settings import data_folder
 from hydrotui_engine.errors import BlockedError, HydrotuiError
 from hydrotui_engine.machine.cache import cache_folder
@@ -30,7 +32,7 @@ _REPORT = "report: "
 def run_pipe(
     plan: CodeRunPlan, launch: LaunchFiles, code: ConfirmedCode | None, place: Path, report: Callable[[str], None]
 ) -> PointResult:
-    """Its kernels have a cache of their own, so that no pack can alter those which run outside the sandbox."""
+    """Run the pipe with a kernel cache of its own, so that no pack can alter kernels that run unconfined."""
     assert plan.case is not None
     inputs = named_files(plan.case.model_dump() | plan.case.physics.model_dump(), place)
     data, cache = data_folder().absolute(), cache_folder("pipes")
@@ -57,21 +59,35 @@ def run_pipe(
 
 
 def _pipe(launch: LaunchFiles, place: Path, report: Callable[[str], None]) -> PointResult:
-    """The pack's folder is loaded as a package, so a user's copy of a pack runs its own files."""
+    """Call the pipe. The pack's folder is loaded as a package, so a user's copy of a pack runs its own files."""
     plan, name = CodeRunPlan.model_validate_json(launch.plan.read_bytes()), launch.folder.name
     assert plan.case is not None
     try:
+        folder = pipe_of(plan.skill)[0].folder
         package = sys.modules["hydrotui_pack"] = types.ModuleType("hydrotui_pack")
-        package.__path__ = [str(pipe_of(plan.skill)[0].folder)]
+        package.__path__ = [str(folder)]
         code = ConfirmedCode(plan.skill, plan.seconds, place) if plan.tiers else NoCode()
         handed = importlib.import_module("hydrotui_pack.pipe").pipe(Handover(plan.case, code, place, report))
     except (HydrotuiError, OSError) as error:
         return PointResult(launch=name, failure=str(error))
     except Exception as error:  # a pack's pipe is anyone's code
+        if isinstance(error, ImportError) and (error.name or "").startswith("hydrotui_engine"):
+            return PointResult(launch=name, failure=_upgrade_step(folder, plan, error))
         traceback.print_exc()
         return PointResult(launch=name, failure=f"{type(error).__name__}: {error}. See {launch.folder / 'pipe.err'}.")
     figure = handed.figure and os.path.relpath(handed.figure, place.parent)
     return PointResult(launch=name, columns=handed.columns, notes=handed.notes, figure=figure)
+
+
+def _upgrade_step(folder: Path, plan: CodeRunPlan, error: ImportError) -> str:
+    """Return the cause and the remedy for a pipe that imports what the engine does not have."""
+    scripts = [path for path in shipped_folder(folder.name).glob("*.py") if b"hydrotui_engine" in path.read_bytes()]
+    step = "Port it to hydrotui_engine and hydrotui_engine.studies.handover"
+    if scripts:
+        copy = shlex.join(["cp", *sorted(map(str, scripts)), str(folder)])
+        step = f"Keep any edits of yours, and take the shipped pipe: {copy}"
+    again = f" ; then: hydrotui skill validate {plan.skill} --confirm" if plan.tiers else ""
+    return f"The pipe in {folder} imports from {error.name} what this hydrotui does not have. {step}{again}"
 
 
 def main(launch: str, place: str) -> None:

@@ -1,4 +1,4 @@
-"""From what a user asks for to the plan of a scan or a pipe. Nothing is run or written here."""
+"""Plan a scan or a pipe from what a user asks for. Nothing is run or written here."""
 
 import itertools
 import math
@@ -23,7 +23,7 @@ MAX_POINTS = 1000
 
 
 class PipeTable(BaseModel):
-    """A pack's `[pipe]`. The work is done by the function `pipe` of its pipe.py: see `studies.handover`."""
+    """This is a pack's `[pipe]` table. The function `pipe` of its pipe.py does the work: see `studies.handover`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -52,7 +52,7 @@ def plan_scan(
     seconds: float = DEFAULT_SECONDS,
     allow_unread: bool = False,
 ) -> tuple[CodeRunPlan, str]:
-    """The plan, and its changes to the config as a diff. Each of `scanned` is KEY=A,B,C; all combinations are run."""
+    """Return the plan, and its diff to the config. Each of `scanned` is KEY=A,B,C; all combinations are run."""
     code = ConfirmedCode(name, _checked(seconds))
     held = parse_settings(fixed)
     axes = {key: [each.strip() for each in text.split(",")] for key, text in parse_settings(scanned).items()}
@@ -90,12 +90,13 @@ def plan_scan(
     )
     first = points[0]
     changes = [configs.diff(base, first.config, code.config_name)]
-    changes += [f"+on the command line: {' '.join(first.flags)}"] * bool(first.flags)
+    if first.flags:
+        changes.append(f"+on the command line: {' '.join(first.flags)}")
     return plan, "\n".join(filter(None, changes))
 
 
 def describe_changes(plan: CodeRunPlan, diff: str) -> str:
-    """What is shown of a scan's config. The diff is that of the first point alone."""
+    """Return what is shown of a scan's changes to the config. The diff is that of the first point alone."""
     base = "your config" if plan.config is not None else "the validated config, which is a minimal run"
     which = f"The first point, {plan.points[0].name}," if plan.points[1:] else "It"
     return diff or f"{which} changes nothing in {base}."
@@ -114,7 +115,7 @@ def _point(code: ConfirmedCode, name: str, base: str, settings: Mapping[str, str
 
 
 def pipe_of(name: str) -> tuple[Pack, PipeTable]:
-    """`name` is a skill's; or a pack's, for a pipe that runs no outside code."""
+    """Return a skill's pack and its `[pipe]`. If the pipe runs no outside code, `name` may be the pack's."""
     packs = [folder.name for folder in pack_folders()]
     pack_name = name if name in packs and name not in record_names() else load_record(name).pack
     pack = load_pack(pack_name) if pack_name else None
@@ -126,7 +127,7 @@ def pipe_of(name: str) -> tuple[Pack, PipeTable]:
 def plan_pipe(
     name: str, source: Path, overrides: Sequence[str] = (), *, variant: str = "", seconds: float = DEFAULT_SECONDS
 ) -> CodeRunPlan:
-    """`source` is a study file, or the folder of a run, whose tuned normalisation is then used."""
+    """Plan a pipe of a study file, or of a run's folder, whose tuned normalisation is then used."""
     code = ConfirmedCode(name, seconds) if pipe_of(name)[1].runs_code else None
     case = _case(source, overrides, variant)
     check_initial(case.physics.collision, case.physics.initial)

@@ -8,14 +8,14 @@ __all__ = ["Profile", "fingerprint", "scan"]
 
 
 def scan(path: Path) -> Profile:
-    """The profile of the code in a folder; `model_dump(mode="json")` is what `skill scan --json` prints."""
+    """Return the profile of the code in a folder; `model_dump(mode="json")` is what `skill scan --json` prints."""
     from hydrotui.codes.scan.survey import survey  # the parsers load only for a scan
 
     return survey(path)
 
 
 def fingerprint(path: Path) -> Fingerprint:
-    """The fingerprint alone, which is much quicker than a scan."""
+    """Return the fingerprint alone, which is much quicker than a scan."""
     from hydrotui.codes.scan.checkout import Checkout
     from hydrotui.codes.scan.version import identify
 

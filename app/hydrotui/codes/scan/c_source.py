@@ -1,4 +1,4 @@
-"""C and C++, through tree-sitter: each string literal is judged by where it stands."""
+"""Read C and C++ through tree-sitter. Each string literal is judged by where it stands."""
 
 import re
 from functools import cache, cached_property
@@ -129,7 +129,7 @@ class _Unit:
                 self.found.lookup(Lookup("index", subject, word, line, section, default and literal(default[1])))
 
     def _declaration(self, node: Node, line: int) -> bool:
-        """Keys declared as constants: `Key<double> step{general + "Step", 0.1}`."""
+        """Note a key that is declared as a constant, as in `Key<double> step{general + "Step", 0.1}`."""
         first = node
         while first.parent and first.parent.type == "binary_expression" and first.next_named_sibling is None:
             first = first.parent
@@ -185,7 +185,7 @@ class _Unit:
             self.found.lookup(Lookup("call", subject, word, line, "", default, second, third))
 
     def _default_around(self, call: Node) -> str | None:
-        """The default in `double x = 1; text = find("key"); if (found) stream(text) >> x;`."""
+        """Return the default in `double x = 1; text = find("key"); if (found) stream(text) >> x;`."""
         holder = re.search(r"(\w+)\s*=\s*$", self.code[max(0, call.start_byte - 80) : call.start_byte])
         after = re.match(
             r"\s*;\s*if\b([^;]*;)(\s*\}?\s*else\s*\{[^}]*\b(?:exit|throw)\b)?",
@@ -196,7 +196,7 @@ class _Unit:
         return None
 
     def _stored(self, node: Node) -> tuple[bool, str | None]:
-        """Whether the statement after a key puts a value that was read into a variable, and its value till then."""
+        """Return whether the statement after a key stores the value read in a variable, and its value till then."""
         store = _STORES.search(self.code[node.end_byte : node.end_byte + 300].partition(";")[0] + ";")
         if not store or (store[2] and literal(store[2]) is not None):
             return False, None
@@ -244,7 +244,7 @@ class _Unit:
         )
 
     def _declared_positionals(self) -> None:
-        """Options that Boost's parser also takes by position."""
+        """Note the options that Boost's parser also takes by position."""
         arguments = self.found.arguments
         for name, count in self.positional:
             if option := next((known for known in arguments if known.name == name and known.flags), None):
@@ -287,7 +287,7 @@ class _Unit:
             self.found.output(self._file_name(arguments.partition(",")[0], match.start()), self.line(match.start()))
 
     def _file_name(self, expression: str, offset: int) -> str:
-        """A name, with its variables followed back to where they were last assigned, printed or streamed."""
+        """Return a file's name, with its variables followed back to where they were assigned, printed or streamed."""
         earlier, known = self.code[max(0, offset - 4000) : offset], {}
         for name in set(re.findall(r"[A-Za-z_]\w*", re.sub(r'"[^"]*"', "", expression))):
             pattern = (

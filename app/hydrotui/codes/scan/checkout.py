@@ -1,4 +1,4 @@
-"""The files of a checkout: found and read without following a link out of it or waiting on a device."""
+"""Find and read the files of a checkout, without following a link out of it or waiting on a device."""
 
 import os
 import re
@@ -45,7 +45,7 @@ _ROLES: list[tuple[Role, re.Pattern[str]]] = [
 
 @cache
 def role(path: str) -> Role:
-    """What the names in a path say that the file is for."""
+    """Return what the names in a path say that the file is for."""
     return next((name for name, pattern in _ROLES if pattern.search(path.lower())), "main")
 
 
@@ -61,22 +61,22 @@ def is_readme(path: str) -> bool:
     return stem(path).lower() in ("readme", "install") and suffix(path) in ("", ".md", ".rst", ".txt", ".org")
 
 
-def read_bytes(path: Path, most: int = MAX_BYTES) -> bytes:
-    """The start of a plain file; nothing of a pipe or a device."""
+def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
+    """Return the start of a plain file, and nothing of a pipe or a device."""
     if not stat.S_ISREG(path.stat().st_mode):
         return b""
     with path.open("rb") as stream:
-        return stream.read(most)
+        return stream.read(max_bytes)
 
 
 def _decode(data: bytes) -> str:
-    """Never refuses: a file may have been cut in the middle of a character."""
+    """Decode without ever refusing: a file may have been cut in the middle of a character."""
     text = decode_loosely(data)
     return "" if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 class Checkout:
-    """`files` are relative paths, shallowest first, without hidden folders, build trees and environments."""
+    """A checkout lists its `files`, shallowest first, without hidden folders, build trees and environments."""
 
     def __init__(self, path: Path) -> None:
         try:
@@ -124,25 +124,25 @@ class Checkout:
             return False
 
     def start(self, path: str, size: int) -> bytes:
-        """The first bytes of a file, or none if it cannot be read."""
+        """Return the first bytes of a file, or none if it cannot be read."""
         try:
             return read_bytes(self.root / path, size)
         except OSError as error:
             self.gaps.append(Gap(message=f"The file cannot be read: {error.strerror}.", path=path))
             return b""
 
-    def text(self, path: str, most: int = MAX_BYTES) -> str:
-        """A file's text; empty for a binary, or one of more than `most` bytes."""
+    def text(self, path: str, max_bytes: int = MAX_BYTES) -> str:
+        """Return a file's text, which is empty for a binary or one of more than `max_bytes`."""
         if path not in self._texts:
-            data = self.start(path, most + 1)
-            if len(data) > most and path in self.sources:
+            data = self.start(path, max_bytes + 1)
+            if len(data) > max_bytes and path in self.sources:
                 self.gaps.append(Gap(message="The file is too large for source code and was not read.", path=path))
-            self._texts[path] = "" if len(data) > most else _decode(data)
+            self._texts[path] = "" if len(data) > max_bytes else _decode(data)
         return self._texts[path]
 
     @cached_property
     def sources(self) -> dict[str, Language]:
-        """Source files by their suffix, and scripts near the top by their first line."""
+        """Return the language of each source file, by its suffix or, for scripts near the top, its first line."""
         found: dict[str, Language] = {}
         tries = 2000
         for path in self.files:

@@ -1,4 +1,4 @@
-"""CMake, followed far enough to name targets, their sources and what the build looks for.
+"""Follow CMake far enough to name targets, their sources and what the build looks for.
 
 Conditions are not evaluated: every branch is taken, and what stands in one counts as optional.
 """
@@ -27,7 +27,7 @@ MAX_WORDS = 20_000  # in one variable
 
 @dataclass
 class Build:
-    """What the build files say."""
+    """This holds what the build files say."""
 
     targets: list[BuildTarget] = field(default_factory=list)
     recipes: list[BuildRecipe] = field(default_factory=list)
@@ -74,7 +74,7 @@ def _commands(text: str) -> Iterator[tuple[str, list[str], int]]:
 
 
 def _expand(words: list[str], variables: dict[str, list[str]]) -> list[str]:
-    """An unknown variable becomes `?`."""
+    """Substitute the variables in the words. An unknown one becomes `?`."""
     expanded: list[str] = []
     for word in words:
         for _ in range(3):
@@ -85,7 +85,7 @@ def _expand(words: list[str], variables: dict[str, list[str]]) -> list[str]:
 
 
 class _Project:
-    """Absolute paths in variables start at the checkout."""
+    """This follows the commands of one CMake project. Absolute paths in variables start at the checkout."""
 
     def __init__(self, checkout: Checkout, build: Build, root: str, visited: set[str]) -> None:
         self.checkout, self.build, self.root, self.visited = checkout, build, root, visited
@@ -188,7 +188,7 @@ class _Project:
             need(words[0], f"=={words[words.index('GIT_TAG') + 1]}", required=False)  # the build fetches it
 
     def finished(self) -> list[BuildTarget]:
-        """Each target with its own sources, then those of the libraries that it links."""
+        """Return each target with its own sources, then those of the libraries that it links."""
         targets = []
         for name, target in self.targets.items():
             linked = [name]
@@ -205,7 +205,7 @@ def _locate(folder: str, word: str) -> str:
 
 
 def glob(checkout: Checkout, patterns: list[str], deep: bool = False) -> list[str]:
-    """The sources that match."""
+    """Return the sources that match."""
     return [
         path
         for pattern in patterns

@@ -1,4 +1,4 @@
-"""Shipped files of settings. A file is one when the source reads its keys."""
+"""Find the config files that a checkout ships. A file is one when the source reads its keys."""
 
 import re
 from posixpath import basename
@@ -22,7 +22,7 @@ _NEVER = re.compile(
 
 
 def candidates(checkout: Checkout) -> list[ConfigFile]:
-    """The files that are laid out as settings, whoever reads them."""
+    """Return the files that are laid out as settings, whoever reads them."""
     paths = [
         path
         for path in checkout.files
@@ -86,5 +86,5 @@ def judge(
 
 
 def _is_entry(key: ConfigKey, read: set[str]) -> bool:
-    """An entry of a mapping that is read whole, such as particle codes with their numbers."""
+    """Return whether the key is an entry of a mapping that is read whole, such as one of particle codes."""
     return not key.name[:1].isalpha() and key.section.lower().rpartition(".")[2] in read

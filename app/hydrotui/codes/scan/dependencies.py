@@ -1,4 +1,4 @@
-"""What must be installed, with the versions that the checkout asks for."""
+"""Find what must be installed, with the versions that the checkout asks for."""
 
 import re
 import sys
@@ -31,7 +31,7 @@ _LIBRARIES = {
 def find_dependencies(
     checkout: Checkout, built: list[Dependency], live: list[SourceFacts], core: set[str]
 ) -> list[Dependency]:
-    """`core` is the files of the main program: only what they import is required."""
+    """Return the dependencies. Only those of `core`, the files of the main program, are required."""
     found: dict[tuple[bool, str], Dependency] = {}
     pins: list[Dependency] = []
     for need in [*built, *_declared(checkout), *_imported(checkout, live, core), *_cloned(checkout)]:
@@ -106,7 +106,7 @@ def _imported(checkout: Checkout, live: list[SourceFacts], core: set[str]) -> It
 
 
 def _cloned(checkout: Checkout) -> Iterator[Dependency]:
-    """Other codes that a script clones at one tag or commit."""
+    """Yield the other codes that a script clones at one tag or commit."""
     for path in [path for path, language in checkout.sources.items() if language == "shell"][:500]:
         text = re.sub(r"(^|\s)#.*", r"\1", checkout.text(path))
         for variable, value in (

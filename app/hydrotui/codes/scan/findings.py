@@ -1,4 +1,4 @@
-"""What one source file says, whatever its language, and the reading of text that the languages share."""
+"""The readers of all languages share these facts about a source file, and these helpers for its text."""
 
 import re
 from bisect import bisect_left
@@ -20,7 +20,7 @@ _FILE_NAME = re.compile(r".*\.(dat|txt|h5|hdf5?|csv|json|ya?ml|png|pdf|root|ini|
 
 
 class Lookup(NamedTuple):
-    """A string used as a key might be. Whether it is one is judged with all the others of its `subject`."""
+    """A lookup is a string that may be a key. It is judged together with all the others of its `subject`."""
 
     form: Literal["call", "index", "comparison", "table", "declaration"]
     subject: str  # the function, the container, the variable compared, or the constant declared
@@ -76,12 +76,12 @@ class SourceFacts:
             self.parameter(argument.name, argument.line, "option", argument.default)
 
     def short_options(self, letters: str, line: int) -> None:
-        """The options of a getopt string such as "i:o:v"."""
+        """Note the options of a getopt string such as "i:o:v"."""
         for letter, colon in re.findall(r"([A-Za-z])(:?)", letters):
             self.option(Argument(name=letter, flags=(f"-{letter}",), takes_value=bool(colon), line=line))
 
     def slot(self, index: int, name: str | None, line: int, required: bool, default: str | None = None) -> None:
-        """A use of the command line's word number `index`."""
+        """Note a use of the command line's word number `index`."""
         if not 0 < index < 40:
             return
         if known := self._slots.get(index):
@@ -118,7 +118,7 @@ class SourceFacts:
 
 
 class Lines:
-    """The line number of a place in a text."""
+    """This gives the line number of a place in a text."""
 
     def __init__(self, text: str) -> None:
         self._ends = [match.start() for match in re.finditer("\n", text)]
@@ -128,7 +128,7 @@ class Lines:
 
 
 class Constants:
-    """The plain values that a text gives its variables."""
+    """This holds the plain values that a text gives its variables."""
 
     def __init__(self, text: str, fold_case: bool = False) -> None:
         self._fold_case = fold_case
@@ -145,7 +145,7 @@ class Constants:
 
 
 def literal(text: str) -> str | None:
-    """The value of a number, string or truth value of C or Fortran, as a config file would spell it."""
+    """Return the value of a number, string or truth value of C or Fortran, as a config file would spell it."""
     match = _LITERAL.fullmatch(text.strip())
     if not match:
         return None
@@ -153,12 +153,12 @@ def literal(text: str) -> str | None:
 
 
 def blank(text: str) -> str:
-    """Only the line ends of a text."""
+    """Return only the line ends of a text."""
     return "\n" * text.count("\n") or " "
 
 
 def skeleton(expression: str, known: dict[str, str] | None = None) -> str:
-    """A string built from pieces, with `*` for each piece that is neither a literal nor `known`."""
+    """Return a string built from pieces, with `*` for each piece that is neither a literal nor `known`."""
     pieces = []
     expression = re.sub(r"setfill\s*\([^)]*\)", "", expression)
     expression = re.sub(r"\((?:[^()?]|\([^()]*\))*\?[^()]*\)", "_", expression)  # a choice made at run time

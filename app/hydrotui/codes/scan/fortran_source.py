@@ -1,4 +1,4 @@
-"""Fortran, in fixed and free form, statement by statement."""
+"""Read Fortran, in fixed and free form, statement by statement."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ def read_fortran(path: str, text: str) -> SourceFacts:
 
 
 def _statements(text: str, fixed: bool) -> Iterator[tuple[int, str]]:
-    """Each statement with its first line: continuations joined, comments dropped."""
+    """Yield each statement with its first line. Continuations are joined, and comments dropped."""
     start, pending, continues = 0, "", False
     for number, raw in enumerate(text.split("\n"), 1):
         line = re.sub(rf"({STRING})|!.*", lambda match: match[1] or "", raw).rstrip() if "!" in raw else raw.rstrip()

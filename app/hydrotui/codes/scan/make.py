@@ -1,4 +1,4 @@
-"""Makefiles: the rules that link a program or a library, and the sources behind them."""
+"""Read Makefiles for the rules that link a program or a library, and the sources behind them."""
 
 import re
 from collections.abc import Iterator
@@ -87,7 +87,7 @@ class _Makefile:
             number += raw.count("\n") + 1
 
     def expand(self, text: str) -> str:
-        """Functions that rename files are taken to leave them alone, which keeps their stems."""
+        """Substitute the variables. Functions that rename files leave them alone, which keeps their stems."""
         for _ in range(12):
             text, count = re.subn(r"\$[({]([^(){}]*)[)}]", lambda match: self._value(match[1]), text[:100_000])
             if not count:

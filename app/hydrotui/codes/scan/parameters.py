@@ -1,4 +1,4 @@
-"""Which strings are keys of settings. The uses of one function, container or variable are judged together."""
+"""Decide which strings are keys of settings. The uses of one function, container or variable count together."""
 
 import re
 from collections import defaultdict
@@ -38,7 +38,7 @@ def _words(name: str) -> list[str]:
 
 
 def settle(sources: list[SourceFacts], configs: list[ConfigFile], python_leads: bool) -> list[Parameter]:
-    """The parameters in the order of `sources`, each once."""
+    """Return the parameters in the order of `sources`, each once."""
     keys = {key.name.lower() for config in configs for key in config.keys}
     sections = {key.section.lower() for config in configs for key in config.keys}
     groups: dict[tuple[str, str, str], list[tuple[str, Lookup]]] = defaultdict(list)
@@ -106,7 +106,7 @@ def _with_sections(group: list[tuple[str, Lookup]], sections: set[str]) -> Itera
 
 
 def _in_use(declared: list[tuple[str, Lookup]], others: list[SourceFacts]) -> list[tuple[str, Lookup]]:
-    """Where declared keys are used from other files, one that no other file mentions is a leftover."""
+    """Drop the declared keys that no other file mentions, if other files use such keys at all."""
     code = "\n".join(source.code for source in others)
     used = [pair for pair in declared if re.search(rf"{re.escape(pair[1].subject)}\b", code)]
     return used if len(used) > len(declared) / 2 else declared

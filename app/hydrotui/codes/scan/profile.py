@@ -1,4 +1,4 @@
-"""What a scan found in a checkout. Paths are relative to the checkout, with forward slashes."""
+"""A profile holds what a scan found in a checkout. Paths are relative to the checkout, with forward slashes."""
 
 from typing import Literal
 
@@ -15,14 +15,14 @@ class Frozen(BaseModel):
 
 
 class Fact(Frozen):
-    """Something read at one place."""
+    """A fact is something that was read at one place of the checkout."""
 
     path: str
     line: int
 
 
 class Argument(Frozen):
-    """One thing on a program's command line."""
+    """An argument is one thing on a program's command line."""
 
     name: str
     flags: tuple[str, ...] = ()  # as ("-o", "--output"); none for a positional argument
@@ -33,7 +33,7 @@ class Argument(Frozen):
 
 
 class EntryPoint(Fact):
-    """A program: a script, or the source file with `main`."""
+    """An entry point is a script, or the source file with `main`."""
 
     language: Language
     score: float
@@ -48,7 +48,7 @@ class EntryPoint(Fact):
 
 
 class Parameter(Fact):
-    """A setting that the source reads."""
+    """A parameter is a setting that the source reads."""
 
     name: str
     section: str = ""  # an INI section, a namelist group, or a dotted path of YAML keys
@@ -65,14 +65,14 @@ class ConfigKey(Frozen):
 
 
 class ConfigFile(Fact):
-    """A shipped file of settings; `line` is that of its first key."""
+    """A config file is a shipped file of settings; `line` is that of its first key."""
 
     syntax: Syntax
     keys: tuple[ConfigKey, ...]
 
 
 class OutputFile(Fact):
-    """A file that the source opens for writing."""
+    """An output file is one that the source opens for writing."""
 
     pattern: str  # `*` stands for a part known only at run time
 
@@ -86,7 +86,7 @@ class BuildTarget(Fact):
 
 
 class BuildRecipe(Fact):
-    """The commands that build one folder, each run in `root`, in order, without a shell."""
+    """A recipe holds the commands that build one folder, each run in `root`, in order, without a shell."""
 
     system: BuildSystem
     root: str
@@ -94,7 +94,7 @@ class BuildRecipe(Fact):
 
 
 class Dependency(Fact):
-    """Something that must be installed; what the checkout carries itself is left out."""
+    """A dependency must be installed; what the checkout carries itself is left out."""
 
     name: str
     kind: Literal["python", "library", "program"]
@@ -103,7 +103,7 @@ class Dependency(Fact):
 
 
 class ReadmeCommand(Fact):
-    """A shell command shown in the documentation."""
+    """This is a shell command that the documentation shows."""
 
     command: str
     kind: Literal["run", "build", "other"]
@@ -112,7 +112,7 @@ class ReadmeCommand(Fact):
 
 
 class Fingerprint(Frozen):
-    """Which version this is. Compare `digest`: building or running the code leaves it alone."""
+    """A fingerprint identifies a version. Compare `digest`: building or running the code leaves it alone."""
 
     digest: str
     files: int
@@ -121,7 +121,7 @@ class Fingerprint(Frozen):
 
 
 class Gap(Frozen):
-    """Something that the scan could not settle."""
+    """A gap is something that the scan could not settle."""
 
     message: str
     path: str | None = None
@@ -129,7 +129,7 @@ class Gap(Frozen):
 
 
 class Profile(Frozen):
-    """Entry points, config files, recipes and targets come best first."""
+    """A profile is the result of a scan. Entry points, config files, recipes and targets come best first."""
 
     format: Literal[1] = 1
     root: str  # absolute

@@ -1,4 +1,4 @@
-"""Which files make up which program, and which program a user most likely means."""
+"""Decide which files make up which program, and which program a user most likely means."""
 
 import re
 from collections import defaultdict
@@ -48,7 +48,7 @@ class Programs:
         return not (source.bare and source.path in self._used)
 
     def _imported(self, source: SourceFacts) -> list[str]:
-        """Each module or header is taken to be the nearest file of its name."""
+        """Return the files that a source imports. Each module or header is taken to be the nearest of its name."""
         found = []
         for name, _, _ in source.imports:
             python = self.checkout.sources[source.path] == "python"
@@ -59,7 +59,7 @@ class Programs:
         return list(dict.fromkeys(found))
 
     def is_dead(self, path: str) -> bool:
-        """A compiled file that the build of its folder leaves out, and that nothing includes."""
+        """Return whether this is a compiled file that its folder's build leaves out, and that nothing includes."""
         if self.checkout.sources[path] in ("python", "shell") or path in self._used or path in self.build.named:
             return False
         roots = {root for root in self._roots if root == "." or path.startswith(f"{root}/")}
@@ -68,7 +68,7 @@ class Programs:
         return role(path) == "retired"
 
     def files_of(self, main: str) -> list[str]:
-        """The main file, what is linked with it, and what they import or include."""
+        """Return the main file, what is linked with it, and what they import or include."""
         files = [main]
         if main in self.targets and len(self.targets[main].sources) > 1:
             files += [path for path in self.targets[main].sources if path in self.sources and path != main]
@@ -84,7 +84,7 @@ class Programs:
         return files
 
     def by_name(self) -> dict[str, list[str]]:
-        """The names by which a command may start each program."""
+        """Return the names by which a command may start each program."""
         names: dict[str, list[str]] = defaultdict(list)
         for path in sorted(self.mains, key=lambda path: role(path) != "main"):
             if path in self.targets:
@@ -147,7 +147,7 @@ class Programs:
         return [*((points, reason) for holds, points, reason in merits if holds), *aside]
 
     def _arguments(self, main: str, files: list[str]) -> tuple[Argument, ...]:
-        """Its own and the options of modules that share its command line, or those of the one file that parses it."""
+        """Return a program's arguments and the options of its modules, or those of the one file that parses them."""
         if own := self.sources[main].arguments:
             sharing = [self.sources[path] for path in files[1:] if self.sources[path].shares_arguments]
             options = {each.flags: each for source in sharing for each in source.arguments if each.flags}
@@ -164,6 +164,6 @@ def _plain(name: str) -> str:
 
 
 def _shared(path: str, other: str) -> int:
-    """How many folders two paths have in common."""
+    """Return how many folders two paths have in common."""
     pairs = list(zip(path.split("/")[:-1], other.split("/")[:-1], strict=False))
     return next((index for index, (left, right) in enumerate(pairs) if left != right), len(pairs))

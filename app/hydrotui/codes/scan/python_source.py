@@ -1,4 +1,4 @@
-"""Python, through `ast`. A file that does not parse, as in Python 2, is mended line by line first."""
+"""Read Python through `ast`. A file that does not parse, as in Python 2, is mended line by line first."""
 
 import ast
 import re
@@ -70,7 +70,7 @@ def _value(node: ast.AST | None) -> str | None:
 
 
 def _dotted(node: ast.AST) -> str:
-    """The names that lead to a value: `self.cfg["a"].get` gives `self.cfg.get`."""
+    """Return the names that lead to a value: `self.cfg["a"].get` gives `self.cfg.get`."""
     names = []
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
         if isinstance(node, ast.Attribute):
@@ -108,7 +108,7 @@ class _Module:
                         self.argv.update({argument.arg: first for argument in function.args.args[:1]})
 
     def _tail(self, node: ast.AST) -> int | None:
-        """n for `sys.argv[n:]`."""
+        """Return n for `sys.argv[n:]`."""
         if isinstance(node, ast.Attribute) and _dotted(node) == "sys.argv":
             return 0
         if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice) and _dotted(node).endswith("argv"):
@@ -188,7 +188,7 @@ class _Module:
             )
 
     def _rescue(self, node: ast.AST) -> str | None:
-        """The value that `except` assigns when the one statement of a `try` fails."""
+        """Return the value that `except` assigns when the one statement of a `try` fails."""
         for parent, child in self._above(node):
             if isinstance(parent, ast.Try) and parent.body == [child] and parent.handlers:
                 rescue = parent.handlers[0].body[-1]

@@ -1,4 +1,4 @@
-"""The shell commands that a checkout's documents show."""
+"""Find the shell commands that a checkout's documents show."""
 
 import re
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ def documents(checkout: Checkout) -> list[str]:
 
 
 def program_of(command: str) -> str:
-    """The word that names what is started, behind interpreters, launchers and their options."""
+    """Return the word that names what is started, behind interpreters, launchers and their options."""
     words = command.split()
     for index, word in enumerate(words):
         if index and words[index - 1] == "-m":
@@ -56,7 +56,7 @@ def program_of(command: str) -> str:
 
 
 def read_commands(checkout: Checkout, programs: dict[str, list[str]]) -> list[ReadmeCommand]:
-    """`programs` gives, for a name by which one is started, the entry points of that name."""
+    """Return the documents' commands. `programs` gives the entry points that each name starts."""
     found = []
     for path in documents(checkout):
         home = dirname(path) if is_readme(path) and "/" in path else "."
@@ -100,7 +100,7 @@ def read_commands(checkout: Checkout, programs: dict[str, list[str]]) -> list[Re
 
 
 def _step(checkout: Checkout, folder: str, into: str) -> str:
-    """Where `cd` leads. Separate examples often each start again at the top, and the first enters the clone."""
+    """Return where `cd` leads. Separate examples often start again at the top, and the first enters the clone."""
     for place in (normpath(join(folder, into)), normpath(into)):
         if any(path.startswith(f"{place}/") for path in checkout.files):
             return place
@@ -117,7 +117,7 @@ def _starts(command: str, program: str, known: bool, marked: bool) -> bool:
 
 
 def _lines(text: str) -> Iterator[tuple[int, str, bool]]:
-    """What may be a command: its line, its text, and whether the markup calls it code."""
+    """Yield each possible command: its line, its text, and whether the markup calls it code."""
     fenced, number = False, 1
     for raw in re.split(r"(?<!\\)\n", text):
         line = re.sub(r"\s*\\\n\s*", " ", raw)

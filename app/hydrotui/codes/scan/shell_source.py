@@ -1,4 +1,4 @@
-"""Shell scripts: their arguments, the variables that they take from outside, and what they redirect into."""
+"""Read shell scripts for their arguments, the variables that they inherit, and what they redirect into."""
 
 import re
 

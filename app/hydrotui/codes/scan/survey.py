@@ -1,4 +1,4 @@
-"""The scan itself: read the build, the sources and the documents, then weigh them against each other."""
+"""The scan reads the build, the sources and the documents, then weighs them against each other."""
 
 import re
 from collections import Counter
@@ -79,7 +79,7 @@ def survey(path: Path) -> Profile:
 
 
 def _read_sources(checkout: Checkout, build: Build) -> dict[str, SourceFacts]:
-    """The code's own files come first, so that a limit cuts off the least telling."""
+    """Read the source files, the code's own first, so that a limit cuts off the least telling."""
     paths = [path for path in checkout.sources if role(path) != "vendored" or path in build.named]
     paths.sort(key=lambda path: (_ORDER.index(role(path)), path not in build.named))
     if sum(role(path) == "main" for path in paths) > 20:  # the program is then not among the tests
@@ -99,7 +99,7 @@ def _read_sources(checkout: Checkout, build: Build) -> dict[str, SourceFacts]:
 
 
 def _live(programs: Programs, entries: list[EntryPoint], core: list[str]) -> list[str]:
-    """The files whose reads count: the main program's, then those of the code's other programs and libraries."""
+    """Return the files whose reads count: the main program's, then those of other programs and libraries."""
     live = [path for path in core if role(path) != "vendored"]
     for entry in entries[1:]:
         if role(entry.path) == "main" and not programs.is_dead(entry.path):

@@ -1,4 +1,4 @@
-"""Which version a checkout is: a digest of what people wrote in it, and its commit, read without git."""
+"""Identify a checkout's version by a digest of what people wrote in it, and its commit, read without git."""
 
 import hashlib
 import re
@@ -21,7 +21,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40}([0-9a-f]{24})?")
 
 
 def identify(checkout: Checkout) -> Fingerprint:
-    """A file counts by its name and bytes, not by its folder, so that an installed copy changes nothing."""
+    """Return the fingerprint. A file counts by name and bytes, not folder, so an installed copy changes nothing."""
     marks = set()
     for path in list(_written_by_hand(checkout))[:MAX_HASHED]:
         data = checkout.start(path, MAX_BYTES)
@@ -41,7 +41,7 @@ def is_generated(data: bytes) -> bool:
 
 
 def _written_by_hand(checkout: Checkout) -> Iterator[str]:
-    """Settings and data are left out, since runs write such files; so are job scripts that no README names."""
+    """Yield the files that people wrote, less settings and data, which runs write, and job scripts in no README."""
     made = _made_by_the_build(checkout)
     readmes = "".join(checkout.text(path) for path in checkout.files if "/" not in path and is_readme(path))
     only_shell = set(checkout.sources.values()) == {"shell"}
@@ -63,7 +63,7 @@ def _written_by_hand(checkout: Checkout) -> Iterator[str]:
 
 
 def _made_by_the_build(checkout: Checkout) -> set[str]:
-    """The names of sources that a build file writes, such as a header with the version."""
+    """Return the names of sources that a build file writes, such as a header with the version."""
     made: set[str] = set()
     for path in checkout.named("CMakeLists.txt")[:2000]:
         pattern = r"(?:configure_file\s*\(\s*\S+\s+|file\s*\(\s*WRITE\s+|\bOUTPUT\s+)\"?([^\s\")]+)(?![^)]*COPYONLY)"

@@ -1,4 +1,4 @@
-"""Lists of hadrons for other programs, in which every list is one whole collision of equal weight."""
+"""Make lists of hadrons for other programs, in which every list is one whole collision of equal weight."""
 
 import math
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ TRACKER_ETA = 2.5  # the acceptance of ATLAS and CMS, which a boost-invariant li
 
 
 class ParticleLists:
-    """Gives each of the `events` the same number of lists. Small events have more oversamples, and would weigh more."""
+    """This gives all `events` the same number of lists. Small ones have more oversamples, and would weigh more."""
 
     def __init__(self, physics: Physics, analysis: Analysis, seed: int, events: Iterable[Event]) -> None:
         self._hydro, self._seed = physics.hydro, seed
