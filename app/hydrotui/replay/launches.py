@@ -16,7 +16,7 @@ from hydrotui.replay.checks import Check, Discrepancy
 from hydrotui.replay.numbers import compare_results, document_of
 from hydrotui.replay.records import Launch, recorded_premises
 from hydrotui.replay.restore_inputs import Belongings
-from hydrotui.replay.tolerance import Tolerance, tolerance_between
+from hydrotui.replay.tolerance import OTHER_DEVICE, Tolerance, tolerance_between
 from hydrotui.sessions.events import RunEnded
 from hydrotui.sessions.recording import Recording
 from hydrotui.sessions.session import Session
@@ -100,7 +100,8 @@ class Launches:
         else:
             ended, results = await self._piece_together(launch, study, counts)
         tolerance = tolerance_between(recorded, ended.status)
-        tolerance = self._tolerances[run] = max(tolerance, self._tolerances.get(run, tolerance))
+        inherited = (self._tolerances.get(source, OTHER_DEVICE) for source in launch.start.reused)
+        tolerance = self._tolerances[run] = max(tolerance, self._tolerances.get(run, tolerance), *inherited)
 
         claimed = document_of(end)
         results["published"] = document_of(ended)["published"]
@@ -143,7 +144,7 @@ class Launches:
         run, session = launch.start.run, self._session
         self._tell(f"Repeating {launch.name}. {await asyncio.to_thread(cost_text, study)}")
         try:
-            await self._runs.launch(study, run, new_call_id())
+            await self._runs.launch(study, run, new_call_id(), sources=launch.start.reused)
             await self._runs.wait()
         finally:
             if self._runs.status(run).live:  # only on an interruption

@@ -164,6 +164,8 @@ class RunLaunched(Timed):
     revision: int | None = None  # of the engine's physics
     analysis_revision: int = 1  # of its estimators
     inputs: dict[str, str] = {}  # the SHA-256 of each file that the study names
+    tiers_only: bool = False  # no production follows the validation
+    reused: tuple[str, ...] = ()  # the earlier runs from which it took finished events
 
 
 class Tier(Record):

@@ -6,7 +6,7 @@ import itertools
 import os
 import shlex
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -26,6 +26,7 @@ from hydrotui_engine import studies
 from hydrotui_engine.errors import BlockedError, HydrotuiError, InputError
 from hydrotui_engine.revision import ANALYSIS_REVISION, PHYSICS_REVISION
 from hydrotui_engine.studies.check import Place
+from hydrotui_engine.studies.storage.reuse import Reuse
 
 _POLL_SECONDS = 0.4
 _STORED_STEPS = 20  # of progress; the finer ones are only shown
@@ -86,6 +87,11 @@ class Runs:
         """Where the study is to run, and whether that resumes an earlier run."""
         return self._folder_for(lambda folder: can_resume(folder, study))
 
+    def reuse(self, study: studies.Study, run: str, sources: Collection[str] | None = None) -> Reuse:
+        """Find what the study need not make again in `run`, given the session's other runs or only the `sources`."""
+        home = self._session.folder
+        return Reuse(study, home / run, [home / each for each in self.launched() if sources is None or each in sources])
+
     def folder_for_outside(self, plan: CodeRunPlan) -> tuple[str, bool]:
         return self._folder_for(lambda folder: can_resume_outside(folder, plan))
 
@@ -112,11 +118,18 @@ class Runs:
         *,
         on: Place = "local",
         tiers_only: bool = False,
+        sources: Collection[str] | None = None,
         charged: float = 0.0,
         most_seconds: float | None = None,
     ) -> None:
         """A local run is stopped once it has taken `most_seconds`, for as long as it is watched."""
         inputs = await asyncio.to_thread(input_digests, study)
+        reuse = await asyncio.to_thread(self.reuse, study, run, sources)
+
+        def begin(folder: Path) -> None:
+            reuse.apply()
+            studies.launch(study, folder, on=on, tiers_only=tiers_only)
+
         await self._launch(
             RunLaunched(
                 run=run,
@@ -125,8 +138,10 @@ class Runs:
                 revision=PHYSICS_REVISION,
                 analysis_revision=ANALYSIS_REVISION,
                 inputs=inputs,
+                tiers_only=tiers_only,
+                reused=tuple(os.path.relpath(each, self._session.folder) for each in reuse.sources),
             ),
-            lambda folder: studies.launch(study, folder, on=on, tiers_only=tiers_only),
+            begin,
             _Allowance(0.0, charged, most_seconds) if on == "local" else None,
         )
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import Field
@@ -15,12 +16,11 @@ from hydrotui.agent.safety.study_files import reads_study_files
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools.results import WhichResults, WhichRun, run_results
 from hydrotui.display import duration
+from hydrotui.sessions.events import RunLaunched
 from hydrotui.sessions.workspace import STUDY
 from hydrotui_engine.errors import BlockedError, InputError
-from hydrotui_engine.studies import StudyFolder
 from hydrotui_engine.studies.check import Place
 from hydrotui_engine.studies.runner.slurm import require_slurm, slurm_settings
-from hydrotui_engine.studies.storage.plan import read_plan
 
 FREE_VALIDATION_SECONDS = 300.0  # one that is estimated to take longer needs approval, as production does
 
@@ -29,16 +29,32 @@ class Where(Arguments):
     on: Literal["local", "slurm"] = Field("local", description="slurm submits jobs, as [launcher.slurm] describes")
 
 
-async def _prepare(context: Context, on: Place) -> tuple[str, Work, str, bool, str]:
-    """The study file's text, the work, its folder, whether that is resumed, and the cost of the whole study."""
+@dataclass(frozen=True)
+class _Proposal:
+    """A launch that has yet to be approved."""
+
+    text: str  # of the study file
+    run: str
+    work: Work
+    resumed: bool  # the run's folder is there already
+    reuses: bool  # it takes finished events from other runs
+    cost: str  # of the whole study
+
+
+async def _prepare(context: Context, on: Place) -> _Proposal:
     session, runs = context.session, context.runs
     await runs.refuse_if_busy()
     await uninterrupted(session.keep_users_edits)
-    text = await asyncio.to_thread(session.study_text)
-    study = await asyncio.to_thread(runnable_study, session.study_path)
-    cost = await asyncio.to_thread(cost_text, study, on)
-    run, resumed = await asyncio.to_thread(runs.folder_for, study)
-    return text, await asyncio.to_thread(Work.of, study, session.folder / run), run, resumed, cost
+
+    def propose() -> _Proposal:
+        text, study = session.study_text(), runnable_study(session.study_path)
+        cost = cost_text(study, on)
+        run, resumed = runs.folder_for(study)
+        reuse = runs.reuse(study, run)
+        work = Work(study, reuse.missing, tuple(reuse.unvalidated))
+        return _Proposal(text, run, work, resumed, bool(reuse.sources), cost)
+
+    return await asyncio.to_thread(propose)
 
 
 def _afford(context: Context, seconds: float) -> None:
@@ -51,11 +67,11 @@ def _afford(context: Context, seconds: float) -> None:
         )
 
 
-async def _start(context: Context, text: str, work: Work, run: str, seconds: float, **how: Any) -> None:
-    if await asyncio.to_thread(context.session.study_text) != text:
+async def _start(context: Context, new: _Proposal, seconds: float, **how: Any) -> None:
+    if await asyncio.to_thread(context.session.study_text) != new.text:
         raise BlockedError(f"{STUDY} changed while approval was awaited, so nothing was launched. Launch again.")
     left = context.budget.compute_seconds_left
-    await context.runs.launch(work.study, run, context.call_id, charged=seconds, most_seconds=left, **how)
+    await context.runs.launch(new.work.study, new.run, context.call_id, charged=seconds, most_seconds=left, **how)
     context.budget.spend_compute(seconds)
 
 
@@ -67,17 +83,19 @@ async def _wait(context: Context) -> None:
 
 @reads_study_files
 async def validate_study(context: Context, _: Arguments) -> Output:
-    text, work, run, _resumed, _cost = await _prepare(context, "local")
-    if work.unvalidated:
-        seconds = await asyncio.to_thread(work.validation_seconds)
+    new = await _prepare(context, "local")
+    run, work = new.run, new.work
+    if work.unvalidated or new.reuses:
+        seconds = await asyncio.to_thread(work.validation_seconds) if work.unvalidated else 0.0
         _afford(context, seconds)
         if seconds > FREE_VALIDATION_SECONDS:
             question = f"Validate {work.study.name} in {run}? About {duration(seconds)}, with no production."
             await context.approve(f"{question}\n{design_text(work.study)}", "launch")
-        await _start(context, text, work, run, seconds, tiers_only=True)
+        await _start(context, new, seconds, tiers_only=True)
         await _wait(context)
     status = await asyncio.to_thread(context.runs.status, run)
-    work = await asyncio.to_thread(Work.of, work.study, context.session.folder / run)
+    left = await asyncio.to_thread(context.runs.reuse, work.study, run)
+    work = Work(work.study, left.missing, tuple(left.unvalidated))
     if work.unvalidated:
         raise BlockedError(f"The study did not pass its validation.\n{status_text(status)}")
     rows = [f"Every variant passed all 4 tiers in {run}. No production was started; launch_run does that."]
@@ -90,18 +108,19 @@ async def validate_study(context: Context, _: Arguments) -> Output:
 async def launch_run(context: Context, given: Where) -> Output:
     if given.on == "slurm":
         require_slurm()
-    text, work, run, resumed, cost = await _prepare(context, given.on)
+    new = await _prepare(context, given.on)
+    run, work, cost = new.run, new.work, new.cost
     study, seconds = work.study, await asyncio.to_thread(work.seconds, given.on)
     _afford(context, seconds)
-    where = f"{study.name} in {run}" + " as Slurm jobs" * (given.on == "slurm")
-    if resumed:
+    where = f"{study.name} in {run}" + (" as Slurm jobs" if given.on == "slurm" else "")
+    if new.resumed or new.reuses:
         cost = f"{work.missing} events are left: about {duration(seconds)}. In all, {cost}"
     await context.approve(f"Launch {where}? {cost}\n{design_text(study)}\n{work.flow()}", "launch")
     if given.on == "slurm" and (setup := slurm_settings(study.launcher.slurm).setup):
         question = "Let each job run these lines first? NOT SANDBOXED, on the cluster."
         await context.approve("\n".join([question, *setup]), "slurm_setup")
-    begun = resumed and not read_plan(StudyFolder(context.session.folder / run).last_launch()).tiers_only
-    await _start(context, text, work, run, seconds, on=given.on)
+    begun = any(isinstance(e, RunLaunched) and e.run == run and not e.tiers_only for e in context.session.events)
+    await _start(context, new, seconds, on=given.on)
     summary = f"{'resumed' if begun else 'launched'} {run}"
     return Output(summary, f"{summary.capitalize()}. {cost}")
 
@@ -142,8 +161,8 @@ TOOLS: tuple[Tool[Any], ...] = (
     Tool(
         "launch_run",
         "Show the user the run flow and its cost for approval, then start the study in the background: any "
-        "validation still due, then production. Returns at once. The same physics resumes its earlier folder and "
-        "runs only the missing events; changed physics gets a new folder.",
+        "validation still due, then production. Returns at once. Only missing events are run: a variant keeps its "
+        "events when others are changed or dropped, and when it is renamed or restored.",
         Where,
         launch_run,
         rerun=None,

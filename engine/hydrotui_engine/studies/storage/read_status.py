@@ -22,7 +22,7 @@ from hydrotui_engine.studies.storage.store import EventStore, Record
 
 def study_status(layout: Layout, plan: Plan, progress: Progress, launcher: Process | None) -> Status:
     folders = {each.name: layout.variant(each.folder) for each in plan.variants}
-    damaged = {} if progress.state in LIVE_STATES else _damaged_since_launch(layout, folders.values())
+    damaged = {} if progress.state in LIVE_STATES else damaged_since_launch(layout, folders.values())
     variants = {name: _variant(files, plan.events, progress, damaged) for name, files in folders.items()}
     events = EventCounts(
         done=sum(each.events.done for each in variants.values()),
@@ -58,8 +58,8 @@ def study_status(layout: Layout, plan: Plan, progress: Progress, launcher: Proce
     )
 
 
-def _damaged_since_launch(layout: Layout, variants: Iterable[VariantFiles]) -> dict[Record, str]:
-    """A launch reads every record, so only those that have changed since its last report are read here."""
+def damaged_since_launch(layout: Layout, variants: Iterable[VariantFiles]) -> dict[Record, str]:
+    """Find the damaged records. A launch reads them all, so only those changed since its last report are read."""
     launch = layout.last_launch()
     assert launch is not None
     reported = (launch.progress if launch.progress.exists() else launch.plan).stat().st_mtime_ns
