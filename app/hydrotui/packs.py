@@ -12,10 +12,10 @@ from pydantic import BaseModel, ValidationError
 
 from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.limits import read_bounded
-from hydrotui_engine.config.spelling import checked_spelling, with_folded_names
-from hydrotui_engine.config.toml_text import parse_toml
+from hydrotui_engine.config.spelling import plain_table
+from hydrotui_engine.config.toml_text import parse_toml, versioned_table
 from hydrotui_engine.config.user_settings import data_folder
-from hydrotui_engine.errors import InputError, check_format, faults_of
+from hydrotui_engine.errors import InputError, faults_of
 
 PACK_FORMAT = 1
 MANIFEST = "pack.toml"
@@ -31,7 +31,7 @@ class Pack:
 
     def plain(self, name: str, kind: Any) -> Any:
         """Return a section in the spelling that `kind` declares, and not yet checked."""
-        return checked_spelling(self.table.get(name, {}), kind, self.folder / MANIFEST, name)
+        return plain_table(self.table.get(name, {}), kind, self.folder / MANIFEST, name)
 
     def section(self, name: str, kind: type[Section]) -> Section:
         """Return a section as the model of the module that uses it. A pack may hold sections that are unknown here."""
@@ -72,12 +72,7 @@ def read_pack(folder: Path) -> Pack:
 
 def parse_pack(text: str, folder: Path) -> Pack:
     path = folder / MANIFEST
-    table = with_folded_names(parse_toml(text, path), path)
-    written = table.get("format")
-    if type(written) is not int or written < 1:
-        raise InputError(f"{path}: format is the version of this file. Write format = {PACK_FORMAT}.")
-    check_format(written, PACK_FORMAT, path)
-    return Pack(folder, table)
+    return Pack(folder, versioned_table(parse_toml(text, path), PACK_FORMAT, path, required=True))
 
 
 def pack_digest(folder: Path) -> str:

@@ -17,7 +17,8 @@ from hydrotui.sessions.recording import Recording
 from hydrotui.sessions.sharing import write_bundle
 from hydrotui.skills.library import read_skill
 from hydrotui_engine import studies
-from hydrotui_engine.config.limits import load_toml, read_bounded
+from hydrotui_engine.config.limits import read_bounded
+from hydrotui_engine.config.toml_text import load_toml
 from hydrotui_engine.config.user_settings import read_section
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats import text

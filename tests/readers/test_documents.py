@@ -79,7 +79,7 @@ class Limits(Section):
         ("[limit]\nsteps = 5", r"Did you mean \[limits\]"),
         ("steps = 5", r"Put it under \[limits\]"),
         ("[limits]\n[LIMITS]", "one key"),
-        ("[limits]\nsteps = secret", "line 2: .* text in quotes"),
+        ("[limits]\nsteps = secret", "line 2: .* in straight quotes"),
         ("[limits]\nsteps = '1secret'", "no unit"),
     ],
 )

@@ -94,7 +94,7 @@ def test_a_variant_that_sets_its_own_normalisation_drops_that_of_the_base(write)
 
 @pytest.mark.parametrize("key", KEYS, ids=lambda key: key.name)
 def test_each_key_removed_misspelt_or_mistyped(write, key):
-    """Field fault 9."""
+    """A key that is misspelt or of the wrong type must not be passed over."""
     path, table = tuple(key.name.split(".")), without(tomli.loads(FULL), ("variants",))
 
     found = lookup(resolved(studies.load_study(write(tomlkit.dumps(without(table, path))))), path)
@@ -176,7 +176,7 @@ def test_paths_are_relative_to_the_file_and_a_grid_needs_no_collision(write, mon
 
 
 def test_a_mismatch_with_the_hadron_gas_is_one_warning(write):
-    """Field fault 8."""
+    """An equation of state that is not the hadron gas at freeze-out must not lose energy in silence."""
     overrides = ["hydro.eos=conformal", "scans.t.freezeout.temperature=[0.13, 0.14]"]
     (warning,) = studies.check_study(studies.load_study(write(FULL), overrides)).warnings
     assert re.search(r"conformal.*hadron table.*\d%", warning)

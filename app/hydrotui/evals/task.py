@@ -20,7 +20,7 @@ from hydrotui.evals.keys import FORMAT, Kind, TaskFile, TaskPart
 from hydrotui.sessions.workspace import JOURNAL
 from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.limits import read_bounded
-from hydrotui_engine.config.spelling import checked_spelling
+from hydrotui_engine.config.spelling import plain_table
 from hydrotui_engine.config.toml_text import parse_toml
 from hydrotui_engine.errors import InputError, check_format
 
@@ -170,7 +170,7 @@ def _read_keys(path: Path) -> TaskFile:
         text = decode(read_bounded(path), path)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    table = checked_spelling(parse_toml(text, path), TaskFile, path)
+    table = plain_table(parse_toml(text, path), TaskFile, path)
     if type(table.get("format")) is int:
         check_format(table["format"], FORMAT, path)
     faults = []

@@ -1,10 +1,9 @@
-"""Numbers as people write them: "137 MeV", "30-40%", "1.5D-3". The arithmetic is decimal, so 137 MeV is 0.137."""
+"""This module reads numbers such as "137 MeV", "30-40%" and "1.5D-3". Its arithmetic is exact: 137 MeV is 0.137."""
 
 import re
 from decimal import Decimal
 from fractions import Fraction
-
-from hydrotui_engine.errors import InputError
+from typing import Any
 
 _MILLI, _KIBI = Fraction(1, 1000), Fraction(1024)
 
@@ -38,51 +37,66 @@ _ALSO_WRITTEN = {
 _DIGITS = r"[+-]?(?:[0-9]{1,40}(?:\.[0-9]{0,40})?|\.[0-9]{1,40})(?:[eEdD][+-]?[0-9]{1,3})?"
 _QUANTITY = re.compile(rf"({_DIGITS})( ?(?:[^\W\d_]|[%/])\S*(?: \S+)?| 1/\w+)?")
 _RANGE = re.compile(rf"({_DIGITS})( ?(?:%|[A-Za-z/]+?))? ?(?:--?|to) ?({_DIGITS})( ?(?:%|[A-Za-z/]+))?", re.IGNORECASE)
-_COMMA = re.compile(r"[0-9],[0-9]")
 _DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{NON-BREAKING HYPHEN}", "-"))
 
 MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.000")
-THOUSANDS = "the point may be a thousands mark. Write a whole number with digits alone, as 10 or 10000"
-COMMA = "a comma may be a decimal comma, a thousands mark or a separator. Write numbers as 1234.5"
+_EXACT = 2**53  # from here on a float may not be the integer that was typed
+
+
+class SpellingError(ValueError):
+    """A number or its unit is ambiguous. The message never quotes it, since it may be a credential."""
 
 
 class MaybeThousands(float):
-    """A number written as 10.000, which is ten, or in half of Europe ten thousand."""
+    """This float was written like 10.000, which in half of Europe means ten thousand."""
 
 
 def units_for(unit: str) -> dict[str, Fraction | int]:
-    """The units that a key declared in `unit` takes, with the size of each in it."""
+    """Return the units that a key declared in `unit` takes, with the size of each in it."""
     return {unit: 1, **_UNITS.get(unit, {})} if unit else {}
 
 
-def read_quantity(text: str, unit: str) -> int | float | None:
-    """The value in `unit`; None if the text is no number at all. Errors never quote the text."""
-    found = _QUANTITY.fullmatch(_tidied(text))
-    return _converted(found[1], found[2], unit) if found else None
+def read_number(value: Any, unit: str, *, whole: bool) -> Any:
+    """Return a number or a quantity in `unit`, as an int if a `whole` one is wanted. Anything else stays as it is."""
+    if whole and (isinstance(value, MaybeThousands) or MAYBE_THOUSANDS.fullmatch(str(value).strip())):
+        raise SpellingError("the point may be a thousands mark. Write a whole number with digits alone, as 10 or 10000")
+    if isinstance(value, str) and (found := _match(_QUANTITY, value)):
+        value = _converted(found[1], found[2], unit)
+    if isinstance(value, float):
+        return int(value) if whole and value.is_integer() and abs(value) < _EXACT else float(value)
+    return value
+
+
+def is_range(text: str) -> bool:
+    return bool(_RANGE.fullmatch(_tidied(text)))
 
 
 def read_range(text: str, unit: str) -> list[int | float] | None:
-    """The two ends of "30-40%", "0.2 to 3 GeV" or "200 MeV - 3 GeV"; None if the text is no range."""
-    found = _RANGE.fullmatch(_tidied(text))
+    """Return the two ends of "30-40%", "0.2 to 3 GeV" or "200 MeV - 3 GeV", or None if the text is no range."""
+    found = _match(_RANGE, text)
     if not found:
         return None
     if found[2] and not found[4]:
-        raise InputError("only the first end has a unit. Put it after the second")
+        raise SpellingError("only the first end has a unit. Put it after the second")
     return [_converted(found[1], found[2] or found[4], unit), _converted(found[3], found[4], unit)]
 
 
+def _match(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+    if re.search("[0-9],[0-9]", text):
+        raise SpellingError("a comma may be a decimal comma, a thousands mark or a separator. Write numbers as 1234.5")
+    return pattern.fullmatch(_tidied(text))
+
+
 def _tidied(text: str) -> str:
-    if _COMMA.search(text):
-        raise InputError(COMMA)
     return " ".join(text.translate(_DASHES).split())
 
 
 def _converted(digits: str, written: str | None, unit: str) -> int | float:
-    """An integer where one would have typed an integer: "2 fm" and "5.02 TeV", but not "2.0 fm"."""
+    """Return the value in `unit`, as an int where one would be typed: for "2 fm" and "5.02 TeV", but not "2.0 fm"."""
     size = _size(written.strip(), unit) if written else 1
     exact = Fraction(Decimal(digits.lower().replace("d", "e"))) * size
     if abs(exact) > 10**300:
-        raise InputError("the number is too large")
+        raise SpellingError("the number is too large")
     return int(exact) if exact.denominator == 1 and (size != 1 or "." not in digits) else float(exact)
 
 
@@ -92,5 +106,5 @@ def _size(written: str, unit: str) -> Fraction | int:
         if written.casefold() in f"{name} {_ALSO_WRITTEN.get(name, '')}".casefold().split():
             return size
     if not units:
-        raise InputError("this key takes a plain number, with no unit")
-    raise InputError(f"not a unit of this key. Use {' or '.join(units)}; a plain number is in {unit}")
+        raise SpellingError("this key takes a plain number, with no unit")
+    raise SpellingError(f"not a unit of this key. Use {' or '.join(units)}; a plain number is in {unit}")

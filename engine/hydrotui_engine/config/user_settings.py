@@ -1,4 +1,4 @@
-"""The user's own settings: what belongs to a person or a site, and not to a study."""
+"""The user's settings hold what belongs to a person or a site, and not to a study."""
 
 import difflib
 import os
@@ -6,32 +6,32 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import platformdirs
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.limits import read_bounded
-from hydrotui_engine.config.spelling import checked_spelling, with_folded_names
-from hydrotui_engine.config.toml_text import parse_toml
-from hydrotui_engine.errors import InputError, check_format
+from hydrotui_engine.config.section import Section
+from hydrotui_engine.config.toml_text import parse_toml, versioned_table
+from hydrotui_engine.errors import InputError
 
 SETTINGS_FORMAT = 1
 _VARIABLE = "HYDROTUI_CONFIG"
 
-Model = TypeVar("Model", bound=BaseModel)
+Model = TypeVar("Model", bound=Section)
 
 
 def settings_file() -> Path:
-    """The file that `HYDROTUI_CONFIG` names, or else settings.toml in the user's config folder."""
+    """Return the file that `HYDROTUI_CONFIG` names, or else settings.toml in the user's config folder."""
     return Path(os.environ.get(_VARIABLE) or platformdirs.user_config_path("hydrotui") / "settings.toml")
 
 
 def data_folder() -> Path:
-    """Where the user's own nuclei, skills and packs are kept."""
+    """Return the folder of the user's own nuclei, skills and packs."""
     return Path(os.environ.get("HYDROTUI_DATA") or platformdirs.user_data_dir("hydrotui"))
 
 
 def read_section(name: str, kind: type[Model]) -> Model:
-    """The table `[name]`, or the defaults of `kind` if there is none. Errors never quote a value: it may be a key."""
+    """Return the table `[name]`, or the defaults if there is none. Errors quote no value, which may be an API key."""
     path = settings_file()
     whole = _read_table(path)
     _refuse_strays(path, whole, name, kind)
@@ -39,29 +39,33 @@ def read_section(name: str, kind: type[Model]) -> Model:
 
 
 def table_names() -> list[str]:
-    """The names at the top level of the settings, in lower case."""
+    """Return the names at the top level of the settings, in lower case."""
     return list(_read_table(settings_file()))
 
 
 def validate_table(table: object, name: str, kind: type[Model]) -> Model:
-    """What the settings hold under `[name]`, as a `kind`."""
+    """Return what the settings hold under `[name]`, as a `kind`."""
     path = settings_file()
     if not isinstance(table, dict):
         raise InputError(f"{path}: {name} must be a table. Put its keys under [{name}].")
     try:
-        return kind.model_validate(checked_spelling(table, kind, path, name))
+        return kind.model_validate(table)
     except ValidationError as error:
         lines = []
         for fault in error.errors():
-            cause = fault["msg"].removeprefix("Value error, ")
+            cause = fault["msg"].removeprefix("Value error, ").removesuffix(".")
             if fault["type"] == "extra_forbidden":
-                cause = "unknown key" + f". [{name}] takes: {', '.join(kind.model_fields)}" * (len(fault["loc"]) == 1)
+                cause = (
+                    "unknown key"
+                    if fault["loc"][1:]
+                    else f"unknown key. [{name}] takes: {', '.join(kind.model_fields)}"
+                )
             lines.append(f"{path}: {'.'.join(map(str, (name, *fault['loc'])))}: {cause}.")
         raise InputError("\n".join(lines)) from None
 
 
-def _refuse_strays(path: Path, whole: dict[str, Any], name: str, kind: type[BaseModel]) -> None:
-    """Each table is read by itself, so what was meant for this one and lies elsewhere would be passed over."""
+def _refuse_strays(path: Path, whole: dict[str, Any], name: str, kind: type[Section]) -> None:
+    """Refuse keys that were meant for this table and lie elsewhere, where they would be passed over."""
     for other, value in whole.items():
         if other in kind.model_fields and not isinstance(value, dict):
             raise InputError(f"{path}: {other} stands above the first table. Put it under [{name}].")
@@ -72,15 +76,11 @@ def _refuse_strays(path: Path, whole: dict[str, Any], name: str, kind: type[Base
 
 def _read_table(path: Path) -> dict[str, Any]:
     try:
-        table = with_folded_names(parse_toml(decode(read_bounded(path), path), path, quote=False), path)
+        table = parse_toml(decode(read_bounded(path), path), path, quote=False)
     except OSError as error:
         named = bool(os.environ.get(_VARIABLE))
         if isinstance(error, FileNotFoundError) and not named:
             return {}
         remedy = f" Correct or unset {_VARIABLE}." if named else ""
         raise InputError(f"{path}: cannot read the settings ({error.strerror}).{remedy}") from None
-    written = table.get("format", SETTINGS_FORMAT)
-    if type(written) is not int or written < 1:
-        raise InputError(f"{path}: format is the version of this file. Write format = {SETTINGS_FORMAT}.")
-    check_format(written, SETTINGS_FORMAT, path)
-    return table
+    return versioned_table(table, SETTINGS_FORMAT, path, required=False)

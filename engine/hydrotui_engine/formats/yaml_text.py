@@ -4,7 +4,7 @@ from typing import Any
 
 import yaml
 
-from hydrotui_engine.config.limits import DEEPEST
+from hydrotui_engine.config.limits import MAX_DEPTH
 
 MAX_REPEATED = 1_000_000  # values that the aliases of one document stand for
 
@@ -28,8 +28,8 @@ class TextLoader(yaml.BaseLoader):
             if self._repeated > MAX_REPEATED:
                 raise LimitError(f"its aliases stand for more than {MAX_REPEATED:,} values, the limit")
             return node
-        if self._depth >= DEEPEST and not isinstance(event, yaml.ScalarEvent):
-            raise LimitError(f"it is nested more than {DEEPEST} deep, the limit")
+        if self._depth >= MAX_DEPTH and not isinstance(event, yaml.ScalarEvent):
+            raise LimitError(f"it is nested more than {MAX_DEPTH} deep, the limit")
         before, self._values, self._depth = self._values, self._values + 1, self._depth + 1
         node = super().compose_node(parent, index)
         self._depth -= 1

@@ -14,9 +14,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import ConfigDict, field_validator
 
-from hydrotui_engine.config.section import key
+from hydrotui_engine.config.section import Section, key
 from hydrotui_engine.config.user_settings import read_section, settings_file
 
 HIDE_VARIABLE = "HYDROTUI_HIDE"  # further paths to hide, separated as in PATH
@@ -37,10 +37,10 @@ _GPU_DEVICES = ("nvidia*", "dri", "kfd", "dxg")  # in /dev: NVIDIA's, Mesa's, AM
 _GPU_FILES = ("/sys", "/etc/OpenCL", "/etc/vulkan", "/etc/glvnd", "/etc/nvidia", "/run/opengl-driver")
 
 
-class FileSettings(BaseModel):
+class FileSettings(Section):
     """`[files]` in the user's settings."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(strict=False)  # so that text is taken for a path
 
     readable: tuple[Path, ...] = key((), "folders that a model and sandboxed code may read, beside their own")
     hidden: tuple[Path, ...] = key((), "paths that a model may not see, even in the workspace or a readable folder")

@@ -41,7 +41,9 @@ from hydrotui_engine.studies.check import Check, check_room, check_study
 from hydrotui_engine.studies.definition.edits import Edit, edit_study, replace_study
 from hydrotui_engine.studies.definition.keys import StudyKey, study_keys
 from hydrotui_engine.studies.definition.overrides import parse_overrides
-from hydrotui_engine.studies.definition.study import Study, Variant, load_study, starter_study, study_templates
+from hydrotui_engine.studies.definition.study import Study, load_study
+from hydrotui_engine.studies.definition.templates import starter_study, study_templates
+from hydrotui_engine.studies.definition.variants import Variant
 from hydrotui_engine.studies.estimate import Estimate
 from hydrotui_engine.studies.folder import StudyFolder, find_runs, is_study_folder
 from hydrotui_engine.studies.output.initial_only import initial_results

@@ -12,14 +12,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from hydrotui_engine.config.spelling import checked_spelling
 from hydrotui_engine.errors import HydrotuiError, InputError
 from hydrotui_engine.events import Event
 from hydrotui_engine.machine.files import read_json
 from hydrotui_engine.observables.settings import Analysis
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.states.film import Film
-from hydrotui_engine.studies.definition.errors import complaints
+from hydrotui_engine.studies.definition.errors import error_lines
 from hydrotui_engine.studies.definition.overrides import changed_table, key_path, parse_overrides
 from hydrotui_engine.studies.definition.settings import StudySettings
 from hydrotui_engine.studies.output.results import Results, collect_results
@@ -224,8 +223,6 @@ class StudyFolder:
                 raise InputError(f"{name}: only analysis.* can change here. For the rest, use `hydrotui run`.")
         table = changed_table({"analysis": self.analysis.model_dump(mode="json")}, changes)
         try:
-            return StudySettings.model_validate(checked_spelling(table, StudySettings, "--set")).analysis.located(
-                Path.cwd()
-            )
+            return StudySettings.model_validate(table).analysis.located(Path.cwd())
         except ValidationError as error:
-            raise InputError("\n".join(complaints(error))) from None
+            raise InputError("\n".join(error_lines(error))) from None

@@ -9,7 +9,7 @@ from hydrotui.display import duration, size
 from hydrotui_engine import studies
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.studies.check import Place
-from hydrotui_engine.studies.definition.study import class_name
+from hydrotui_engine.studies.definition.variants import class_name
 from hydrotui_engine.studies.estimate import estimate_study
 from hydrotui_engine.studies.output.measured import study_measurements
 from hydrotui_engine.studies.runner.slurm import slurm_settings

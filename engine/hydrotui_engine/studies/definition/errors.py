@@ -1,4 +1,4 @@
-"""Turns what pydantic finds into lines that name the key, the cause and the remedy."""
+"""This module turns what pydantic finds into lines that name the key, the cause and the remedy."""
 
 import difflib
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from hydrotui_engine.config.quantities import units_for
+from hydrotui_engine.config.quantities import SpellingError, units_for
 from hydrotui_engine.config.tables import KeyPath, Table, dotted, lookup
 from hydrotui_engine.studies.definition.keys import StudyKey, study_keys, toml
 
@@ -15,10 +15,10 @@ MAX_FAULTS = 1000  # that are looked into
 _OUT_OF_RANGE = ("greater_than", "greater_than_equal", "less_than", "less_than_equal")
 
 
-def complaints(
+def error_lines(
     error: ValidationError, owner: KeyPath = (), changes: Table | None = None, declared_as: str = ""
 ) -> Iterator[str]:
-    """One line for each fault. The keys in `changes` were given in `owner`, the rest in the base."""
+    """Yield one line for each fault. The keys in `changes` were given in `owner`, the rest in the base."""
     for fault in error.errors()[:MAX_FAULTS]:
         names = [part for part in fault["loc"] if isinstance(part, str)]
         owned = changes is None or lookup(changes, names) is not None
@@ -27,7 +27,7 @@ def complaints(
 
 
 def faults_of_single_keys(error: ValidationError) -> bool:
-    """Whether a key is wrong by itself, and not only in its company."""
+    """Say whether a key is wrong by itself, and not only together with others."""
     return not all(each["type"] == "value_error" and isinstance(each["input"], dict) for each in error.errors())
 
 
@@ -42,6 +42,8 @@ def _line(fault: ErrorDetails, where: str, name: str) -> str:
     cause = fault["msg"].removeprefix("Value error, ")
     if kind == "value_error" and isinstance(given, dict):
         return f"[{where}]: {cause}." if where else f"{cause}."
+    if isinstance(fault.get("ctx", {}).get("error"), SpellingError):
+        return f"{where}: {cause}."
     where = f"{where} = {_shortened(toml(given))}"
     if known is None:
         return f"{where}: this must be a table. {_contents(name, list(declared))}"
@@ -62,7 +64,7 @@ def _line(fault: ErrorDetails, where: str, name: str) -> str:
 
 
 def _other_unit(given: float, known: StudyKey) -> str:
-    """For a number that would be in range in another unit, as a temperature of 137."""
+    """Return a hint for a number that would be in range in another unit, such as a temperature of 137."""
     low, to, high = known.range.partition(" to ")
     sizes = units_for(known.unit) if to else {}
     fitting = next((unit for unit, size in sizes.items() if float(low) <= given * size <= float(high)), None)

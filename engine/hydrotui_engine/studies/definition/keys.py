@@ -1,17 +1,15 @@
-"""The declared keys of a study file, as text for people and models."""
+"""This module lists the declared keys of a study file, as text for people and models."""
 
 import functools
 import json
-import types
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from hydrotui_engine.config.section import Section
+from hydrotui_engine.config.spelling import alternatives, models_of, unit_of
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.studies.definition.settings import Design, StudySettings
 
@@ -21,7 +19,7 @@ _LIMITS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}
 
 @dataclass(frozen=True)
 class StudyKey:
-    """One key. A field that does not apply is empty."""
+    """This describes one key. A field that does not apply is empty."""
 
     name: str  # dotted, as `--set` takes it
     type: str
@@ -33,44 +31,43 @@ class StudyKey:
 
 @functools.cache
 def study_keys() -> tuple[StudyKey, ...]:
-    """Every key, in the order of a study file."""
+    """Return every key, in the order of a study file."""
     shared = list(keys_of(StudySettings))
     top = [each for each in shared if "." not in each.name]
     return (*top, *keys_of(Physics), *shared[len(top) :], *keys_of(Design, "scans.NAME."))
 
 
-def keys_of(section: type[BaseModel], prefix: str = "") -> Iterator[StudyKey]:
-    for name, field in section.model_fields.items():
-        kind = _without_none(field.annotation)
-        if _is_table(kind):
-            yield from keys_of(kind, f"{prefix}{name}.")
-            continue
-        extra = field.json_schema_extra
+def keys_of(section: Any, prefix: str = "") -> Iterator[StudyKey]:
+    """Yield the keys of a section, or of each in a union. A key that several of those declare comes once."""
+    for name, fields in declared_fields(section, prefix).items():
+        field = fields[0]
         yield StudyKey(
-            name=prefix + name,
-            type=_type_name(kind),
-            unit=str(extra.get("unit", "")) if isinstance(extra, dict) else "",
+            name=name,
+            type=_type_name(alternatives(field.annotation)[0]),
+            unit=unit_of(field),
             default="required" if field.is_required() else "" if field.default is None else toml(field.default),
-            range=_range(field),
+            range=", ".join(dict.fromkeys(map(_range, fields))),
             meaning=field.description or "",
         )
-        if get_origin(kind) is tuple and _is_table(get_args(kind)[0]):
-            yield from keys_of(get_args(kind)[0], f"{prefix}{name}[].")
+
+
+def declared_fields(section: Any, prefix: str = "") -> dict[str, list[FieldInfo]]:
+    """Return the declarations of each dotted key: one, or one from each model of a union that has the key."""
+    found: dict[str, list[FieldInfo]] = {}
+    for name, field in (each for model in models_of(section) for each in model.model_fields.items()):
+        kind = alternatives(field.annotation)[0]
+        if models_of(kind):
+            found |= declared_fields(field.annotation, f"{prefix}{name}.")
+            continue
+        found.setdefault(prefix + name, []).append(field)
+        if get_origin(kind) is tuple:
+            found |= declared_fields(get_args(kind)[0], f"{prefix}{name}[].")
+    return found
 
 
 def toml(value: Any) -> str:
-    """A value, near enough as a study file spells it."""
+    """Return a value nearly as a study file spells it."""
     return json.dumps(value, ensure_ascii=False, default=str)
-
-
-def _without_none(kind: Any) -> Any:
-    if get_origin(kind) in (Union, types.UnionType):
-        return next(each for each in get_args(kind) if each is not type(None))
-    return kind
-
-
-def _is_table(kind: Any) -> bool:
-    return get_origin(kind) is None and isinstance(kind, type) and issubclass(kind, Section)
 
 
 def _type_name(kind: Any) -> str:
@@ -80,14 +77,14 @@ def _type_name(kind: Any) -> str:
     if get_origin(kind) is dict:
         return f"table of {_type_name(arguments[1])}"
     if get_origin(kind) is list or (get_origin(kind) is tuple and arguments[-1] is ...):
-        return "list of tables" if _is_table(arguments[0]) else f"list of {_type_name(arguments[0])}"
+        return "list of tables" if models_of(arguments[0]) else f"list of {_type_name(arguments[0])}"
     if get_origin(kind) is tuple:
         return f"[{', '.join(map(_type_name, arguments))}]"
     return _TYPE_NAMES[kind]
 
 
 def _range(field: FieldInfo) -> str:
-    kind = _without_none(field.annotation)
+    kind = alternatives(field.annotation)[0]
     if get_origin(kind) is Literal:
         return ", ".join(map(toml, get_args(kind)))
     limits = {name: getattr(each, name) for each in field.metadata for name in _LIMITS if hasattr(each, name)}

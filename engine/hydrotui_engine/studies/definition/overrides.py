@@ -10,10 +10,10 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from hydrotui_engine.config.limits import load_toml
-from hydrotui_engine.config.quantities import MAYBE_THOUSANDS
+from hydrotui_engine.config.quantities import MaybeThousands
 from hydrotui_engine.config.spelling import declared_path, written_path
 from hydrotui_engine.config.tables import KeyPath, Table, dotted, flatten, lookup, merged, nest, without
+from hydrotui_engine.config.toml_text import load_toml
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.studies.definition.keys import study_keys
 from hydrotui_engine.studies.definition.spelling import StudyKeys
@@ -36,7 +36,7 @@ def parse_overrides(overrides: Iterable[str]) -> dict[str, Any]:
         except tomli.TOMLDecodeError:
             value = spelled or None
         is_bare_text = types.get(name) == "text" and not isinstance(value, str | list | dict | None)
-        is_ambiguous = name.rpartition(".")[2] in counts and MAYBE_THOUSANDS.fullmatch(spelled)  # told with the study
+        is_ambiguous = name.rpartition(".")[2] in counts and isinstance(value, MaybeThousands)  # told with the study
         changes[name] = spelled if is_bare_text or is_ambiguous else value
     return changes
 

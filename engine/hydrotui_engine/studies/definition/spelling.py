@@ -1,11 +1,11 @@
-"""A study file in the one spelling that the rest of the engine knows."""
+"""This module brings a study file to the one spelling that the rest of the engine knows."""
 
 from pathlib import Path
 from typing import Any
 
 from pydantic import ConfigDict
 
-from hydrotui_engine.config.spelling import respelt
+from hydrotui_engine.config.spelling import plain_table
 from hydrotui_engine.config.tables import KeyPath, Table, lookup
 from hydrotui_engine.observables.measured import MEASURABLE
 from hydrotui_engine.physics import Physics
@@ -24,15 +24,15 @@ class _ScanKeys(Design, _Keys):
 
 
 class StudyKeys(_Keys):
-    """Every key that a study file can hold."""
+    """This model declares every key that a study file can hold."""
 
     variants: dict[str, _Keys]
     scans: dict[str, _ScanKeys]
 
 
-def plain_study(table: Table, folder: Path, faults: list[str]) -> Table:
-    """With declared names, and numbers in the declared units. `folder` is where its relative paths start."""
-    plain: Table = _with_known_names(respelt(table, StudyKeys, faults), (), folder)
+def plain_study(table: Table, folder: Path, source: object) -> Table:
+    """Return the table with declared names and units. `folder` is where its relative paths start."""
+    plain: Table = _with_known_names(plain_table(table, StudyKeys, source), (), folder)
     measured = lookup(plain, ("analysis", "measured"))
     if isinstance(measured, list) and not lookup(plain, ("analysis", "custom")):  # the user's V2 is not our v2
         names = {name.lower(): name for name in MEASURABLE}
@@ -43,7 +43,7 @@ def plain_study(table: Table, folder: Path, faults: list[str]) -> Table:
 
 
 def _with_known_names(value: Any, path: KeyPath, folder: Path) -> Any:
-    """For the keys that take either a name or a path."""
+    """Return the value with the names of nuclei and equations of state in their own letter case."""
     if isinstance(value, dict):
         return {name: _with_known_names(each, (*path, name), folder) for name, each in value.items()}
     if isinstance(value, list):

@@ -19,7 +19,8 @@ from hydrotui_engine.stages.initial.settings import norm_scaling
 from hydrotui_engine.studies.definition.inputs import Digests
 from hydrotui_engine.studies.definition.keys import toml
 from hydrotui_engine.studies.definition.settings import Launcher, Output
-from hydrotui_engine.studies.definition.study import Study, Variant
+from hydrotui_engine.studies.definition.study import Study
+from hydrotui_engine.studies.definition.variants import Variant
 from hydrotui_engine.studies.storage.layout import FOLDER_FORMAT, LaunchFiles
 from hydrotui_engine.studies.storage.status import Frozen
 

@@ -1,0 +1,179 @@
+"""This module expands a study's variants, scans and centrality classes into the settings of each."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from hydrotui_engine.config.tables import KeyPath, Table, dotted, flatten, lookup, merged, nest, without
+from hydrotui_engine.errors import InputError
+from hydrotui_engine.physics import Physics
+from hydrotui_engine.stages.initial.settings import Collision
+from hydrotui_engine.studies.definition.errors import MAX_FAULTS, error_lines, faults_of_single_keys
+from hydrotui_engine.studies.definition.inputs import located_paths
+from hydrotui_engine.studies.definition.scans import scan_points
+from hydrotui_engine.studies.definition.settings import (
+    MAX_EVENTS,
+    MAX_EVENTS_IN_STUDY,
+    MAX_NAME_LENGTH,
+    MAX_VARIANTS_IN_STUDY,
+    Design,
+    StudySettings,
+)
+
+_CENTRALITY, _SQRT_S = ("collision", "centrality"), ("collision", "sqrt_s")
+_DNCH_DETA, _NORM = ("initial", "dnch_deta"), ("initial", "norm")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A variant is one set of settings in one centrality class."""
+
+    name: str  # `family`, or `family/30-40` where it has several classes
+    family: str
+    physics: Physics
+    changes: dict[str, Any]  # the dotted keys that it lays over the base
+    tuned_on: Physics | None  # the settings on which its normalisation is tuned
+
+
+def expand_variants(table: Table, folder: Path, source: str, faults: list[str]) -> tuple[Variant, ...]:
+    """Return the variants of a study's table, and add a line to `faults` for each thing that is wrong."""
+    base = {name: table[name] for name in table if name in Physics.model_fields}
+    variants = tuple(_variants(base, _within_limits(table, _families(table, faults), source), folder, faults))
+    names = Counter(variant.name for variant in variants)
+    faults += [f"two variants are named {name!r}. Remove or rename one." for name in names if names[name] > 1]
+    return variants
+
+
+@dataclass(frozen=True)
+class _Family:
+    name: str
+    owner: KeyPath  # the table that gives its changes
+    changes: Table
+
+    @property
+    def sets_norm(self) -> bool:
+        """Say whether it has its own normalisation, or needs none because it starts from an energy density."""
+        given = any(lookup(self.changes, key) is not None for key in (_DNCH_DETA, _NORM))
+        return given or lookup(self.changes, ("initial", "quantity")) == "energy"
+
+
+def _families(table: Table, faults: list[str]) -> Iterator[_Family]:
+    if table.get("variants", {}) == {} == table.get("scans", {}):
+        yield _Family("default", (), {})
+    for kind in ("variants", "scans"):
+        named = table.get(kind, {})
+        if not isinstance(named, dict):
+            faults.append(f"{kind} must hold tables. Write each as [{kind}.NAME].")
+            continue
+        for name, changes in named.items():
+            owner = (kind, name)
+            try:
+                if not isinstance(changes, dict):
+                    raise InputError(f"{dotted(owner)} must be a table. Put its keys under [{kind}.NAME].")
+                if len(name) > MAX_NAME_LENGTH:
+                    raise InputError(f"[{kind}]: a name is longer than {MAX_NAME_LENGTH} characters, the limit.")
+                if not name.strip() or not name.isprintable():
+                    raise InputError(f"[{dotted(owner)}]: give it a name that can be printed.")
+                if kind == "variants":
+                    yield _Family(name, owner, _only_physics(owner, changes))
+                    continue
+                design = {key: changes[key] for key in changes if key in Design.model_fields}
+                scanned = _only_physics(owner, {key: changes[key] for key in changes if key not in design})
+                for label, point in scan_points(name, Design.model_validate(design), scanned):
+                    yield _Family(label, owner, point)
+            except ValidationError as error:
+                faults += error_lines(error, owner, declared_as="scans.NAME.")
+            except InputError as error:
+                faults.append(str(error))
+
+
+def _within_limits(table: Table, families: Iterable[_Family], source: str) -> list[_Family]:
+    """Return the families as a list, or refuse too many variants or events before any settings are built."""
+    events = table.get("events")
+    events = events if type(events) is int and events <= MAX_EVENTS else 1  # else that key is complained of
+    found, variants = [], 0
+    for family in families:
+        found.append(family)
+        classes = lookup(family.changes, _CENTRALITY) or lookup(table, _CENTRALITY)
+        variants += len(classes) if _are_several(classes) else 1
+        if variants > MAX_VARIANTS_IN_STUDY:
+            raise InputError(
+                f"{source}: more than {MAX_VARIANTS_IN_STUDY:,} variants, the limit, with each point of a scan and "
+                "each centrality class counted. Divide the study."
+            )
+    if events * variants > MAX_EVENTS_IN_STUDY:
+        raise InputError(
+            f"{source}: {variants:,} variants of {events:,} events are more than {MAX_EVENTS_IN_STUDY:,} events, "
+            "the limit. Lower events, or divide the study."
+        )
+    return found
+
+
+def _are_several(classes: Any) -> bool:
+    return isinstance(classes, list) and bool(classes) and all(isinstance(each, list) for each in classes)
+
+
+def _only_physics(owner: KeyPath, changes: Table) -> Table:
+    for path in flatten(changes):
+        if path[0] in StudySettings.model_fields or path == ("hydro", "backend"):
+            raise InputError(
+                f"{dotted([*owner, *path])}: all variants share {dotted(path)}. Set it outside this table."
+            )
+    return changes
+
+
+def _variants(base: Table, families: list[_Family], folder: Path, faults: list[str]) -> Iterator[Variant]:
+    # The base need not be whole by itself unless it is tuned on, but each of its keys must be right.
+    tuned_on_base = lookup(base, _DNCH_DETA) is not None and not all(each.sets_norm for each in families)
+    # A norm belongs to the base's energy or, if that states none, to the first variant's.
+    first = lookup(families[0].changes, _SQRT_S) if families else None
+    reference = merged(nest(_SQRT_S, first), base) if first else base
+    try:
+        base_physics = _classes(reference, folder)[0]
+    except ValidationError as error:
+        base_physics = None
+        if tuned_on_base or faults_of_single_keys(error):
+            faults += error_lines(error)
+            return
+    for family in families:
+        if len(faults) >= MAX_FAULTS:
+            return
+        own_norm = family.sets_norm
+        table = merged(without(without(base, _DNCH_DETA), _NORM) if own_norm else base, family.changes)
+        try:
+            classes = _classes(table, folder)
+        except ValidationError as error:
+            faults += error_lines(error, family.owner, family.changes)
+            continue
+        try:
+            for physics in filter(None, (classes[0], base_physics if tuned_on_base else None)):
+                physics.collision.require_baryon_free()
+        except InputError as error:
+            faults.append(str(error))
+        if not own_norm:
+            classes = [each.with_norm_from(lookup(reference, _SQRT_S) or Collision().sqrt_s) for each in classes]
+        tuned_on = None if classes[0].initial.dnch_deta is None else classes[0] if own_norm else base_physics
+        changes = {dotted(path): value for path, value in flatten(family.changes).items() if value != {}}
+        for physics in classes:
+            variant = Variant(family.name, family.name, physics, changes, tuned_on)
+            name = f"{family.name}/{class_name(physics)}"
+            yield dataclasses.replace(variant, name=name) if len(classes) > 1 else variant
+
+
+def _classes(table: Table, folder: Path) -> list[Physics]:
+    """Return the settings in each centrality class."""
+    for key, located in located_paths(table, folder).items():
+        table = merged(table, nest(key, located))
+    classes = lookup(table, _CENTRALITY)
+    if _are_several(classes):
+        return [Physics.model_validate(merged(table, nest(_CENTRALITY, each))) for each in classes]
+    return [Physics.model_validate(table)]
+
+
+def class_name(physics: Physics) -> str:
+    return "{:g}-{:g}".format(*physics.collision.centrality)
