@@ -15,7 +15,13 @@ def table(head: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
 
 def key_table(keys: Iterable[StudyKey], prefix: str = "") -> str:
     def row(key: StudyKey) -> tuple[str, ...]:
-        default = "" if key.default in ("", '""') else key.default if key.default == "required" else f"`{key.default}`"
-        return (f"`{key.name.removeprefix(prefix)}`", key.type, key.unit, default, key.range, key.meaning)
+        name = f"`{key.name.removeprefix(prefix)}`"
+        if key.default == "required":
+            name += ", required"
+        elif key.default not in ("", '""'):
+            name += f" = `{key.default}`"
+        implied = key.type in ("number", "text") and key.range
+        takes = ("" if implied else key.type, key.range, key.unit)
+        return name, " ".join(filter(None, takes)), key.meaning
 
-    return table(("Key", "Type", "Unit", "Default", "Range", "Meaning"), map(row, keys))
+    return table(("Key and default", "Takes", "Meaning"), map(row, keys))

@@ -29,14 +29,14 @@ account = "heavy-ions"
 
 ## Files and folders
 
-| Variable | Holds | Default on Linux | If it cannot be written |
-|---|---|---|---|
-| `HYDROTUI_CONFIG` | your settings | `~/.config/hydrotui/settings.toml` | It is only read. |
-| `HYDROTUI_DATA` | the data folder: imported nuclei, and your skills and packs | `~/.local/share/hydrotui` \
-| `nuclei import` and `skill create` refuse. |
-| `HYDROTUI_CACHE` | the cache: compiled kernels, minimum-bias samples, measured rates and typed lines; may be deleted \
-| `~/.cache/hydrotui` | Every worker compiles the kernels anew, for about a minute. |
-| `MPLCONFIGDIR` | matplotlib's list of fonts | `~/.cache/matplotlib` | matplotlib warns, and draws all the same. |
+| Variable | Default on Linux | Holds |
+|---|---|---|
+| `HYDROTUI_CONFIG` | `~/.config/hydrotui/settings.toml` | your settings |
+| `HYDROTUI_DATA` | `~/.local/share/hydrotui` | the data folder: imported nuclei, skills and packs |
+| `HYDROTUI_CACHE` | `~/.cache/hydrotui` | the cache, which may be deleted: kernels, samples, rates and typed lines |
+| `MPLCONFIGDIR` | `~/.cache/matplotlib` | matplotlib's list of fonts |
+
+All may be read-only. Then nothing can be imported, and each worker compiles its kernels anew.
 """
 SETTINGS_TABLES = (
     (

@@ -10,10 +10,8 @@ PAGE = "reference/study-keys.md"
 STUDY_KEYS = """\
 # Keys of a study file
 
-[Studies](../guide/studies.md) shows their use.
-A key with no default is unset. `collision.centrality` also takes a list of
-classes. `[variants.NAME]` and `[scans.NAME]` take any key of `[collision]`, `[initial]`, `[hydro]` and `[freezeout]`
-but `hydro.backend`.
+[Studies](../guide/studies.md) shows their use. A key with no default is unset. `collision.centrality` also takes a list
+of classes. `[variants.NAME]` and `[scans.NAME]` take any key of `[collision]` and of the stages but `hydro.backend`.
 """
 STUDY_NOTES = {
     "hydro": "Bulk viscosity is off unless `bulk` is given. Its defaults only fill in the keys that it then lacks.",

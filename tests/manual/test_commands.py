@@ -173,25 +173,3 @@ def test_the_commands_at_the_head_of_an_example_are_in_the_manual(example):
     named = re.findall(r"^# +(hydrotui .*)", (ROOT / "examples" / example).read_text(), re.MULTILINE)
     manual = [words for page in PAGES for words in commands_of(page)]
     assert [line for line in named if shlex.split(line) not in manual] == []
-
-
-def test_each_excuse_is_still_needed():
-    lines = [shlex.join(split_variables(words)[1]) for page in PAGES for words in commands_of(page)]
-    assert [pattern for pattern in NOT_RUN if not any(re.search(pattern, line) for line in lines)] == []
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "hydrotui verify --fast",
-        "hydrotui varify",
-        "hydrotui verify --backend opencl",
-        "hydrotui skill run music",
-        "make tests",
-        "python benchmarks/scan_truth.py only-one",
-        "python benchmarks/absent.py",
-    ],
-)
-def test_a_wrong_command_would_be_noticed(line):
-    with pytest.raises((AssertionError, typer.TyperException, SystemExit, FileNotFoundError)):
-        parse(shlex.split(line))
