@@ -14,7 +14,7 @@ from hydrotui.agent.tools import TOOLS
 from hydrotui.codes.expectations import judge, native_expectations
 from hydrotui.skills.library import find_skills
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.observables.catalogue import FINAL_STATE
+from hydrotui_engine.observables.registry import select
 from hydrotui_engine.studies import study_keys
 
 
@@ -91,7 +91,9 @@ def test_the_native_pack_says_one_thing_of_every_case():
     expectations = native_expectations()
     said = [(r.parameter, o, c) for r in expectations.responses for o in r.observables for c in r.conditions]
     parameters, conditions = ("tau0", "eta/s", "zeta/s", "T_frz"), ("fixed norm", "fixed dNch/deta")
-    assert sorted(said) == sorted((p, o.name, c) for p in parameters for o in FINAL_STATE for c in conditions)
+    covered = {name for _, name, _ in said}
+    assert set(select("headline")) <= covered <= set(select(groups=["charged", "identified"]))
+    assert sorted(said) == sorted((p, name, c) for p in parameters for name in covered for c in conditions)
     moving = {key for p in expectations.parameters.values() for key in (*p.rises_with, *p.falls_with, *p.comes_with)}
     assert moving <= {key.name for key in study_keys()}
 

@@ -11,7 +11,6 @@ from hydrotui_engine.constants import HBARC
 from hydrotui_engine.hadrons.decay_table import decay_table
 from hydrotui_engine.hadrons.table import hadron_table
 from hydrotui_engine.kernels.device import start
-from hydrotui_engine.observables.binning import moments_of
 from hydrotui_engine.seeds import Purpose, stream_keys
 from hydrotui_engine.stages.afterburner.kernels import decays
 from hydrotui_engine.stages.particlization import sampler as sampler_module
@@ -22,6 +21,7 @@ from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
 from hydrotui_engine.stages.particlization.thermal_table import alias_table
 from hydrotui_engine.states.transfer import particles_on_host, surface_on_device, surfaces_on_host
 from hydrotui_engine.verification import fireball
+from observables.binning import moments_of
 
 KEYS = stream_keys(3, [0], Purpose.HADRONS)
 

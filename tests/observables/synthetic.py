@@ -5,8 +5,8 @@ import numpy as np
 from hydrotui_engine.events import Diagnostics, Event
 from hydrotui_engine.hadrons.table import hadron_table
 from hydrotui_engine.observables import Analysis, Ensemble
-from hydrotui_engine.observables.binning import moments_of
 from hydrotui_engine.states.particles import Particles
+from observables.binning import moments_of
 
 HEALTHY = Diagnostics(0.6, 5.0, 0.0, 0.0, 3.0, 0, 1)
 SHARES = {211: 0.35, -211: 0.35, 321: 0.06, -321: 0.06, 2212: 0.025, -2212: 0.025, 3222: 0.01, 111: 0.12}

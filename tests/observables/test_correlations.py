@@ -7,9 +7,9 @@ import pytest
 
 from hydrotui_engine.moments import COUNT, FLOW, MASS, PT_FLOW, Species
 from hydrotui_engine.observables.acceptance import BinnedHadrons
-from hydrotui_engine.observables.binning import moments_of
-from hydrotui_engine.observables.correlations import Selection
+from hydrotui_engine.observables.correlations import Selection, within
 from hydrotui_engine.states.particles import Particles
+from observables.binning import moments_of
 from observables.synthetic import ensemble_of, event_of, hadrons, mass_of, measure
 
 
@@ -46,7 +46,7 @@ def test_weighted_sums_equal_loops_over_distinct_hadrons():
     binned = BinnedHadrons([moments_of(particles, boost_invariant=True)])
     bin_weights = np.broadcast_to(0.5 + np.arange(73) / 10, (1, 4, 1, 73))
     w = (0.5 + np.floor(pt / 0.05) / 10) / 2
-    selection = Selection.of(binned, bin_weights, (0, 3), order=4)
+    selection = Selection(tuple(within(binned.coincident_sums(*[bin_weights] * k), (0, 3)) for k in range(1, 5)))
     assert len(pt) > 7
     assert pt.max() < 3
 

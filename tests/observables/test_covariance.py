@@ -7,13 +7,15 @@ import pytest
 
 from hydrotui_engine.observables import Analysis, Ensemble
 from hydrotui_engine.reporting.findings import Findings
+from hydrotui_engine.reporting.results import Counts, Results, VariantResults
 from hydrotui_engine.reporting.tables import write_design_covariance, write_design_factor
 from observables.test_class_edges import edges_of, ensemble_in
 
 
 def exported(ensembles, folder):
     summaries = {name: each.summary() for name, each in ensembles.items()}
-    findings = Findings({}, summaries, [], Analysis(), {}, {}, {}, ensembles)
+    variants = {name: VariantResults(each, summaries[name], Counts(0, 0, 0)) for name, each in ensembles.items()}
+    findings = Findings(Results("design", variants), [], Analysis(), {}, {}, {})
     write_design_covariance(findings, folder / "table.csv")
     write_design_factor(findings, folder / "archive.npz")
     with (folder / "table.csv").open() as file:

@@ -8,11 +8,10 @@ import pytest
 from scipy import stats
 
 from hydrotui_engine.observables import Analysis, Ensemble, compare
-from hydrotui_engine.observables.catalogue import FINAL_STATE, INITIAL_STATE
 from hydrotui_engine.observables.comparison import compare_paired, events_to_resolve, significance
+from hydrotui_engine.observables.registry import OBSERVABLES
 from observables.synthetic import ensemble_of, event_of, hadrons
 
-OBSERVABLES = {observable.name: observable for observable in (*FINAL_STATE, *INITIAL_STATE)}
 STUDIES = 700
 
 

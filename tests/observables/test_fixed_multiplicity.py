@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 
-from hydrotui_engine.observables.catalogue import FINAL_STATE
 from hydrotui_engine.observables.comparison import compare_paired
+from hydrotui_engine.observables.registry import OBSERVABLES
 from observables.synthetic import event_of, hadrons, measure
 
-OBSERVABLES = {observable.name: observable for observable in FINAL_STATE}
 SPREAD = 0.025  # of the mean pT at fixed multiplicity; over the class it is 0.06
 # v2^2 is 0.01 (multiplicity / 40)^-0.7 + 0.002 times a normal number, whose correlation with the mean pT is 0.5.
 _GRID = 40 + -20 * np.log(np.linspace(0, 1, 200_001)[1:-1])
@@ -42,7 +41,7 @@ def test_equal_fluctuations_are_seldom_resolved_at_a_few_dozen_events(name):
 
     def columns():
         table = wide_class(rng, 40)
-        return [table[column] for column in observable.columns]
+        return [table[column] for column in observable.needs]
 
     verdicts = [compare_paired(observable, columns(), columns()).verdict for _ in range(500)]
     assert 0.015 < verdicts.count("resolved") / 500 < 0.075

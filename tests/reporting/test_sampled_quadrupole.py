@@ -10,10 +10,9 @@ from hydrotui_engine.studies.output.report import gather_findings
 
 def test_a_report_leaves_out_beta2_and_its_description_says_what_it_is(folder, tmp_path):
     findings = gather_findings(StudyFolder(folder), (), None)
-    for name, summary in findings.summaries.items():
+    for summary in findings.results.summaries.values():
         summary.observables["beta2"] = Estimate(0.1, 0.01)
-        findings.results["variants"][name]["observables"]["beta2"] = {"value": 0.1, "error": 0.01}
     text, _ = compose_report(replace(findings, validated=[]), {}, tmp_path)
     assert "dnch" in text
     assert "beta2" not in text
-    assert "not the deformation parameter" in findings.descriptions["beta2"].meaning
+    assert "not the deformation parameter" in findings.results.descriptions["beta2"].meaning

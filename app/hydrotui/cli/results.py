@@ -1,6 +1,6 @@
 """`hydrotui results` and `hydrotui initial`."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from hydrotui.cli.approving import TrustOption, approved_folder, approved_study
 from hydrotui.cli.options import (
@@ -15,12 +15,10 @@ from hydrotui.cli.options import (
 from hydrotui.cli.output import JsonOption, print_json, print_table, print_text
 from hydrotui.cli.skill_use import outside_run, show_results
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.reporting.rounding import with_error
 
-_HEADLINE = (
-    *("dnch_deta", "mean_pt", "v2", "v3", "v4", "delta_pt", "rho_v2_pt", "pi+.dndy", "K+.dndy", "p.dndy"),
-    *("b", "npart", "mult", "ecc2", "ecc3"),
-)
+if TYPE_CHECKING:
+    from hydrotui_engine.reporting.results import Results
+
 _COLUMNS = 4  # variants side by side
 
 
@@ -42,8 +40,8 @@ def results(
         return
     stored = studies.StudyFolder(folder)
     with approved_folder(stored, overrides or (), trusted):
-        found = stored.results(overrides or (), reference)
-    print_json(found) if as_json else print_results(found, everything)
+        found = stored.collect(overrides or (), reference)
+    print_json(found.document) if as_json else print_results(found, everything)
 
 
 def initial(
@@ -57,55 +55,33 @@ def initial(
 ) -> None:
     """Show initial-state observables: no hydro, and no folder."""
     from hydrotui_engine import studies
+    from hydrotui_engine.studies.output.initial_only import collect_initial
 
     study = studies.load_study(file, overrides or ())
     with approved_study(study, overrides or (), trusted):
-        found = studies.initial_results(study, workers, reference)
-    print_json(found) if as_json else print_results(found, everything)
+        found = collect_initial(study, workers, reference)
+    print_json(found.document) if as_json else print_results(found, everything)
 
 
-def print_results(found: dict[str, Any], everything: bool) -> None:
-    from hydrotui_engine.observables.catalogue import FINAL_STATE, INITIAL_STATE
+def print_results(found: "Results", everything: bool) -> None:
+    from hydrotui_engine.observables.registry import select
 
-    minor = set() if everything else {each.name for each in (*FINAL_STATE, *INITIAL_STATE)} - set(_HEADLINE)
-    labels = {
-        name: name + (f" [{description['unit']}]" if description["unit"] else "")
-        for name, description in found["descriptions"].items()
-        if name not in minor
-        and any(each["observables"].get(name, {}).get("value") is not None for each in found["variants"].values())
-    }
-    print_text(found["name"] + (f": {found['state']}" if "state" in found else ""))
-    names = list(found["variants"])
-    for start in range(0, len(names), _COLUMNS):
+    names = found.numbers if everything else [*select("main"), *found.custom]
+    print_text(f"{found.name}: {found.state}" if found.state else found.name)
+    for start in range(0, len(found.variants), _COLUMNS):
+        variants = list(found.variants)[start:][:_COLUMNS]
+        counts = (found.variants[name].events for name in variants)
+        events = ["events", *(f"{each.done} done, {each.failed} failed" for each in counts)]
         print_text()
-        print_table(_variant_rows({name: found["variants"][name] for name in names[start:][:_COLUMNS]}, labels))
-    for name, comparison in found["comparisons"].items():
-        rows = [
-            _comparison_row(labels[key], each)
-            for key, each in comparison["observables"].items()
-            if key in labels and each["verdict"] != "identical"
-        ]
-        if rows:
-            print_text(f"\n{name} against {comparison['reference']}, paired event by event")
-            print_table([("", "difference", "ratio", "sigma", ""), *rows])
-    if found["notes"] or found.get("figure"):
+        print_table([["", *variants], events, *found.value_rows(variants, names)])
+    for variant, comparison in found.comparisons.items():
+        if rows := found.comparison_rows(variant, names):
+            cells = [(row.label, row.difference, row.ratio, row.sigma, row.verdict) for row in rows]
+            print_text(f"\n{variant} against {comparison.reference}, paired event by event")
+            print_table([("", "difference", "ratio", "sigma", ""), *cells])
+    if found.notes or found.figure:
         print_text()
-    for note in found["notes"]:
+    for note in found.notes:
         print_text(f"note: {note}")
-    if found.get("figure"):
-        print_text(f"figure: {found['figure']}")
-
-
-def _variant_rows(variants: dict[str, Any], labels: dict[str, str]) -> list[list[str]]:
-    rows = [["", *variants]]
-    rows.append(["events", *("{done} done, {failed} failed".format(**each["events"]) for each in variants.values())])
-    for name, label in labels.items():
-        estimates = (each["observables"].get(name) for each in variants.values())
-        rows.append([label, *(with_error(**estimate) if estimate else "" for estimate in estimates)])
-    return rows
-
-
-def _comparison_row(label: str, found: dict[str, Any]) -> tuple[str, ...]:
-    sigma = "" if found["significance"] is None else f"{found['significance']:.1f}"
-    needs = f": needs about {found['events_to_resolve']} events" if found["events_to_resolve"] else ""
-    return (label, with_error(**found["difference"]), with_error(**found["ratio"]), sigma, found["verdict"] + needs)
+    if found.figure:
+        print_text(f"figure: {found.figure}")

@@ -77,7 +77,7 @@ def _run_whole(
     if as_json:
         print_json(folder.results())
     elif any(variant.deepest_tier == len(variant.tiers) for variant in status.variants.values()):
-        print_results(folder.results(), everything)
+        print_results(folder.collect(), everything)
     raise typer.Exit(status.state != "done")
 
 

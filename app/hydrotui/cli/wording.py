@@ -1,4 +1,4 @@
-"""Numbers and a study's standing, in words."""
+"""Numbers and a study's progress, in words."""
 
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}" + "s" * (number != 1)
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def progress(status: "Status") -> str:

@@ -27,7 +27,7 @@ _MAX_QUOTE_LENGTH = 200  # characters
 
 
 def document_of(event: RunEnded | CustomMeasured) -> dict[str, Any]:
-    """The event's numbers, laid out as in the JSON of `hydrotui results`."""
+    """Lay out the event's numbers as in the JSON of `hydrotui results`."""
     numbers = {"value", "error"}
     variants: dict[str, dict[str, Any]] = {
         variant: {"observables": {name: each.model_dump(include=numbers) for name, each in observables.items()}}
@@ -38,7 +38,7 @@ def document_of(event: RunEnded | CustomMeasured) -> dict[str, Any]:
             "reference": comparison.reference,
             "observables": {
                 name: {"difference": each.model_dump(include=numbers), "verdict": each.verdict}
-                | each.model_dump(include={"significance"}, exclude_none=True)  # an older journal has none
+                | each.model_dump(include={"significance"}, exclude_none=True)
                 for name, each in comparison.differences.items()
             },
         }
@@ -54,7 +54,7 @@ def document_of(event: RunEnded | CustomMeasured) -> dict[str, Any]:
 def compare_results(
     subject: str, recorded: Mapping[str, Any], repeated: Mapping[str, Any], tolerance: Tolerance
 ) -> Check:
-    """Every recorded number. The repetition may have more."""
+    """Compare every recorded number. The repetition may have more."""
     old, new = (dict(_leaves({part: each.get(part, {}) for part in _PARTS})) for each in (recorded, repeated))
     numbers, identical, found = 0, True, []
     for key, was in old.items():
@@ -110,14 +110,16 @@ def _slack(key: Key, new: Mapping[Key, Any], tolerance: Tolerance) -> float:
 
 
 def measurements_in(text: str) -> list[str]:
-    """Each `value ± error`, for a text whose other words may rightly differ."""
+    """Find each `value ± error`, for a text whose other words may rightly differ."""
     return _MEASUREMENT.findall(text)
 
 
 def compare_lines(subject: str, recorded: Sequence[str], repeated: Sequence[str], tolerance: Tolerance | None) -> Check:
-    """Every recorded line must come again, in order. With no tolerance, to the last digit."""
+    """Check that every recorded line comes again, in order: with no tolerance, to the last digit."""
     if len(recorded) == len(repeated):  # the usual case, and all that a long output can afford
         pairs: list[tuple[str, str | None]] = list(zip(recorded, repeated, strict=True))
+    elif among := _found_among(recorded, repeated, tolerance):  # a later version may show more observables
+        pairs = among
     else:
         pairs = []
         old, new = ([_shape(line) for line in lines] for lines in (recorded, repeated))
@@ -134,12 +136,24 @@ def compare_lines(subject: str, recorded: Sequence[str], repeated: Sequence[str]
     return Check(subject, numbers, tuple(found), all(was == now for was, now in pairs), tolerance)
 
 
+def _found_among(
+    recorded: Sequence[str], repeated: Sequence[str], tolerance: Tolerance | None
+) -> list[tuple[str, str | None]]:
+    """Pair each recorded line with the next repeated one that agrees; pair none if one has no partner."""
+    rest = iter(repeated)
+    pairs = [
+        (was, next((now for now in rest if was == now or (tolerance and _agree(was, now, tolerance))), None))
+        for was in recorded
+    ]
+    return pairs if all(now is not None for _, now in pairs) else []
+
+
 def _shape(line: str) -> str:
     return " ".join(_NUMBER.sub("#", line).split())
 
 
 def _agree(recorded: str, repeated: str, tolerance: Tolerance) -> bool:
-    """A number near a rounding edge may also be printed with another last digit."""
+    """Say whether two lines agree. A number near a rounding edge may be printed with another last digit."""
     if _shape(recorded) != _shape(repeated):
         return False
     for was, now in zip(_NUMBER.finditer(recorded), _NUMBER.finditer(repeated), strict=True):

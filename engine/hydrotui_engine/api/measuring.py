@@ -12,7 +12,7 @@ from hydrotui_engine.stages.initial.centrality import class_edges
 
 
 def measure(events: Iterable[Event], analysis: Analysis | None = None, **cuts: Any) -> Summary:
-    """Every observable and curve, with errors from resampling the events. Failed events are left out.
+    """Measure every observable and curve, with errors from resampling the events. Failed events are left out.
 
     `cuts` are keys of a study's `[analysis]`, laid over `analysis` or the defaults.
     """
@@ -22,7 +22,7 @@ def measure(events: Iterable[Event], analysis: Analysis | None = None, **cuts: A
 def compare(
     events: Iterable[Event], reference: Iterable[Event], analysis: Analysis | None = None, **cuts: Any
 ) -> dict[str, Comparison]:
-    """The difference and ratio of each observable against the reference, paired on the indices that both have."""
+    """Return each observable's difference from and ratio to the reference, paired on the indices that both have."""
     analysis = _analysis(analysis, cuts, "compare")
     found = observables.compare(_ensemble(events, analysis), _ensemble(reference, analysis))
     if not found:

@@ -1,15 +1,28 @@
 """Cuts in rapidity and pseudorapidity, as a weight on each bin of the moments."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hydrotui_engine.moments import COUNT, MASS, PT, RAPIDITY_BINS, RAPIDITY_EDGES, RAPIDITY_STEP, Moments, Species
+from hydrotui_engine.moments import (
+    COUNT,
+    MASS,
+    PT,
+    PT_EDGES,
+    RAPIDITY_BINS,
+    RAPIDITY_EDGES,
+    RAPIDITY_STEP,
+    Moments,
+    Species,
+)
 
 Array = NDArray[np.float64]
 
 IDENTIFIED = {"pi+": Species.PION, "K+": Species.KAON, "p": Species.PROTON}
+SYMBOLS = {"pi+": r"\pi^+", "K+": "K^+", "p": "p"}
+ALL_PT = (0.0, np.inf)
 
 
 class BinnedHadrons:
@@ -23,16 +36,19 @@ class BinnedHadrons:
         self._boost_invariant = events[0].boost_invariant
         self._sampled = events[0].samples > 0
         self._per_collision = 1 / np.array([max(event.samples, 1) for event in events])
+
+    @cached_property
+    def _pt_over_mt(self) -> Array:
         totals = self._sums.sum(axis=2, keepdims=True).astype(np.float64)
         transverse_mass = np.hypot(totals[..., PT], totals[..., MASS])
-        self._pt_over_mt = totals[..., PT] / np.where(transverse_mass > 0, transverse_mass, 1)
+        return np.asarray(totals[..., PT] / np.where(transverse_mass > 0, transverse_mass, 1))
 
     def pseudorapidity_weights(self, low: float, high: float) -> Array:
-        """Charged hadrons with low < eta < high."""
+        """Select the charged hadrons with low < eta < high."""
         return self._rapidity_overlap(self._rapidity_at(low), self._rapidity_at(high))
 
-    def species_weights(self, name: str, rapidity: float, window: float | None) -> Array:
-        """One of `IDENTIFIED`, per unit of rapidity: half of its class, which has the antiparticle too."""
+    def rapidity_weights(self, species: int | slice, rapidity: float, window: float | None) -> Array:
+        """Select some species, per unit of rapidity."""
         if window is None and not self._sampled and not self._boost_invariant:
             density = _cubic_interpolation_weights(rapidity)[:, None] / RAPIDITY_STEP
         else:
@@ -40,11 +56,11 @@ class BinnedHadrons:
             low = np.full((1, 1), rapidity - width / 2)
             density = self._rapidity_overlap(low, low + width) / width
         weights = np.zeros(self._sums.shape[:-1])
-        weights[:, IDENTIFIED[name]] = density / 2
+        weights[:, species] = density
         return weights
 
     def coincident_sums(self, *weights: Array) -> Array:
-        """Per collision, the sum over hadrons of the product of `weights`: (event, pT bin, column).
+        """Sum the product of `weights` over the hadrons, per collision: (event, pT bin, column).
 
         With k weights these are the terms of a k-fold sum in which all k are the same hadron. They fall as
         1 / samples^(k - 1), and quadrature has none.
@@ -60,7 +76,7 @@ class BinnedHadrons:
         return sums
 
     def counts_between(self, eta_edges: Array) -> Array:
-        """Charged hadrons per collision between neighbouring `eta_edges`: (event, eta bin)."""
+        """Count the charged hadrons per collision between neighbouring `eta_edges`: (event, eta bin)."""
         counts = self._sums[..., COUNT].astype(np.float64)
         rapidity = np.arcsinh(self._pt_over_mt * np.sinh(eta_edges)[:, None])
         if self._boost_invariant:
@@ -74,7 +90,7 @@ class BinnedHadrons:
         return between
 
     def _rapidity_at(self, eta: float) -> Array:
-        """From mT sinh y = pT sinh eta, at each bin's mean pT and mass."""
+        """Solve mT sinh y = pT sinh eta for y, at each bin's mean pT and mass."""
         rapidity: Array = np.arcsinh(self._pt_over_mt * np.sinh(eta))
         return rapidity
 
@@ -86,15 +102,21 @@ class BinnedHadrons:
 
     @staticmethod
     def _used_bins(weights: Array) -> tuple[slice, slice, slice] | None:
-        """The block of species and rapidity bins outside which all weights vanish."""
+        """Find the block of species and rapidity bins outside which all weights vanish."""
         species, rapidities = np.nonzero(weights.any(axis=(0, 3)))
         if not len(species):
             return None
         return slice(None), slice(species[0], species[-1] + 1), slice(rapidities.min(), rapidities.max() + 1)
 
 
+def merging_matrix(edges: Array) -> Array:
+    """Return the matrix that adds the stored pT bins into those between `edges`."""
+    lower = PT_EDGES[:-1] + 1e-9
+    return np.where((lower > edges[:-1, None]) & (lower < edges[1:, None]), 1.0, 0.0)
+
+
 def _cubic_interpolation_weights(rapidity: float) -> Array:
-    """Lagrange's weights on the four bins whose centres are nearest."""
+    """Return Lagrange's weights on the four bins whose centres are nearest."""
     place = (rapidity - RAPIDITY_EDGES[0]) / RAPIDITY_STEP - 0.5
     nodes = range(int(place) - 1, int(place) + 3)
     weights = np.zeros(RAPIDITY_BINS)

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from hydrotui_engine.observables.acceptance import Array
+from hydrotui_engine.observables.definition import Observable
 from hydrotui_engine.observables.edge_errors import EdgeShifts, edge_variance
 from hydrotui_engine.observables.estimates import Comparison, Estimate, estimate
-from hydrotui_engine.observables.formula import Observable
 from hydrotui_engine.observables.resampling import Mean, jackknife_error
 
 RESOLVED = 2.0  # Gaussian sigma
@@ -32,7 +32,7 @@ def compare_paired(
     noise = sum(each.noise for each in shifts if each) / 2
 
     def errors(replicas: Array, by_edges: Array) -> tuple[float, float]:
-        """The whole error, and the part that more events would leave."""
+        """Return the whole error, and the part that more events would leave."""
         variance = float(jackknife_error(replicas)) ** 2
         floor = float(edge_variance(by_edges, noise, variance))
         return math.sqrt(variance + floor), math.sqrt(floor)
@@ -68,7 +68,7 @@ def compare_paired(
 
 
 def significance(t: float, events: int) -> float:
-    """The Gaussian sigma that is as improbable as Student's `t`: few events give an uncertain error."""
+    """Convert Student's `t` to the Gaussian sigma that is as improbable."""
     from scipy.special import ndtri, stdtr
 
     freedom = events - 1
@@ -79,7 +79,7 @@ def significance(t: float, events: int) -> float:
 
 
 def events_to_resolve(t: float, events: int, floor: float = 0.0) -> int | None:
-    """The least number of events at which a difference of the same size and spread would be resolved, if any.
+    """Find the least number of events at which a difference of the same size and spread would be resolved, if any.
 
     `floor` is the share of the error that more events would leave.
     """

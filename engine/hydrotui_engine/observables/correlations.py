@@ -6,19 +6,18 @@ expectation does not depend on the number of oversamples.
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hydrotui_engine.moments import COUNT, FLOW, HARMONICS, PT, PT2, PT_FLOW, PT_WEIGHTED_HARMONICS, pt_edge_index
-from hydrotui_engine.observables.acceptance import Array, BinnedHadrons
+from hydrotui_engine.observables.acceptance import Array
 
 Complex = NDArray[np.complex128]
 
 
 def q_vector(sums: Array, n: int) -> Complex:
-    """The sum of exp(i n phi), from sums whose last axis is the column. That of n = 0 is the count."""
+    """Sum exp(i n phi), from sums whose last axis is the column. That of n = 0 is the count."""
     if n == 0:
         return sums[..., COUNT].astype(np.complex128)
     column = FLOW + 2 * HARMONICS.index(n)
@@ -32,13 +31,13 @@ def within(sums: Array, pt: tuple[float, float]) -> Array:
 
 
 def cross_pairs(first: Array, second: Array, shared: Array, n: int) -> Array:
-    """The sum of cos n(phi_i - phi_j) over i != j from two selections; `shared` are their coincident sums."""
+    """Sum cos n(phi_i - phi_j) over i != j from two selections; `shared` are their coincident sums."""
     total = (q_vector(first, n) * q_vector(second, n).conj()).real - shared[..., COUNT]
     return total if n else _number(total, first[..., COUNT] * second[..., COUNT])
 
 
 def _number(tuples: Array, with_repeats: Array) -> Array:
-    """With too few hadrons for one tuple, what remains is rounding error, and must not become a divisor."""
+    """Zero a count of tuples that is only rounding error, so that it never becomes a divisor."""
     return np.where(tuples > 1e-10 * with_repeats, tuples, 0.0)
 
 
@@ -47,11 +46,6 @@ class Selection:
     """Hadrons under one set of cuts. `powers[k - 1]` are their sums with weights w^k: (event, column)."""
 
     powers: tuple[Array, ...]
-
-    @classmethod
-    def of(cls, hadrons: BinnedHadrons, weights: Array, pt: tuple[float, float], order: int) -> Self:
-        """A selection that can correlate up to `order` hadrons."""
-        return cls(tuple(within(hadrons.coincident_sums(*[weights] * k), pt) for k in range(1, order + 1)))
 
     @property
     def count(self) -> Array:
@@ -62,23 +56,23 @@ class Selection:
         return self.powers[0][:, PT]
 
     def pairs(self, n: int = 0) -> Array:
-        """The sum of cos n(phi_i - phi_j); with n = 0, the number of pairs."""
+        """Sum cos n(phi_i - phi_j); with n = 0, count the pairs."""
         return cross_pairs(self.powers[0], self.powers[0], self.powers[1], n)
 
     def pairs_pt(self) -> Array:
-        """The sum over pairs of pT_i."""
+        """Sum pT_i over pairs."""
         return self.pt * self.count - self.powers[1][:, PT]
 
     def pairs_pt_pt(self) -> Array:
-        """The sum over pairs of pT_i pT_j."""
+        """Sum pT_i pT_j over pairs."""
         return self.pt**2 - self.powers[1][:, PT2]
 
     def triplets(self) -> Array:
-        """The number of triplets."""
+        """Count the triplets."""
         return self.count * (self.pairs() - 2 * self.powers[1][:, COUNT]) + 2 * self.powers[2][:, COUNT]
 
     def triplets_flow_pt(self, n: int) -> Array:
-        """The sum of cos n(phi_i - phi_j) pT_k."""
+        """Sum cos n(phi_i - phi_j) pT_k."""
         column = PT_FLOW + 2 * PT_WEIGHTED_HARMONICS.index(n)
         pt_flow = self.powers[1][:, column] + 1j * self.powers[1][:, column + 1]
         k_in_pair = (pt_flow * q_vector(self.powers[0], n).conj()).real - self.powers[2][:, PT]
@@ -86,7 +80,7 @@ class Selection:
         return total
 
     def quadruplets(self, n: int = 0) -> Array:
-        """The sum of cos n(phi_i + phi_j - phi_k - phi_l); with n = 0, the number of quadruplets."""
+        """Sum cos n(phi_i + phi_j - phi_k - phi_l); with n = 0, count the quadruplets."""
         single, cubed = q_vector(self.powers[0], n), q_vector(self.powers[2], n)
         double = q_vector(self.powers[1], 2 * n)
         squares, fourths = self.powers[1][:, COUNT], self.powers[3][:, COUNT]

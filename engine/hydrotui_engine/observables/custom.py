@@ -19,12 +19,13 @@ from hydrotui_engine.errors import InputError
 from hydrotui_engine.machine import sandbox
 from hydrotui_engine.machine.approvals import may_run
 from hydrotui_engine.moments import HARMONICS, Moments
-from hydrotui_engine.observables.acceptance import IDENTIFIED, Array, BinnedHadrons
-from hydrotui_engine.observables.catalogue import FINAL_STATE, INITIAL_STATE
+from hydrotui_engine.observables.acceptance import IDENTIFIED, Array
+from hydrotui_engine.observables.batch import Cut, EventBatch
 from hydrotui_engine.observables.correlations import Selection, q_vector
 from hydrotui_engine.observables.custom_process import CustomProcess
+from hydrotui_engine.observables.definition import Observable
 from hydrotui_engine.observables.estimates import Description
-from hydrotui_engine.observables.formula import Observable
+from hydrotui_engine.observables.registry import OBSERVABLES
 from hydrotui_engine.observables.resampling import Mean
 from hydrotui_engine.observables.settings import Analysis
 
@@ -46,20 +47,20 @@ class Hadrons:
 
     @property
     def count(self) -> float:
-        """Their number per collision; for a species, per unit of rapidity."""
+        """Their number is per collision; for a species, per unit of rapidity."""
         return float(self._selection.count[0])
 
     @property
     def mean_pt(self) -> float:
-        """Their mean pT [GeV]."""
+        """Their mean pT is in GeV."""
         return float(self._selection.pt[0]) / (self.count or np.nan)
 
     def flow(self, n: int) -> complex:
-        """The mean of exp(i n phi). Its square holds self-correlations: for that, use `flow_squared`."""
+        """Return the mean of exp(i n phi). Its square holds self-correlations: for that, use `flow_squared`."""
         return complex(q_vector(self._selection.powers[0], _harmonic(n))[0]) / (self.count or np.nan)
 
     def flow_squared(self, n: int) -> float:
-        """v_n^2: the mean of cos n(phi_i - phi_j) over pairs of distinct hadrons."""
+        """Return v_n^2, the mean of cos n(phi_i - phi_j) over pairs of distinct hadrons."""
         pairs = float(self._selection.pairs()[0])
         return float(self._selection.pairs(_harmonic(n))[0]) / (pairs or np.nan)
 
@@ -73,29 +74,28 @@ class EventData:
         self._analysis = analysis
 
     def charged(self, eta: tuple[float, float] | None = None, pt: tuple[float, float] | None = None) -> Hadrons:
-        """Charged hadrons in windows of eta and pT, by default those of the analysis."""
+        """Select charged hadrons in windows of eta and pT, by default those of the analysis."""
         low, high = eta or (-self._analysis.eta_max, self._analysis.eta_max)
         if not -6 <= low < high <= 6:
             raise InputError(f"eta = {eta} is not a rising window within -6 to 6")
-        return self._select(self._binned.pseudorapidity_weights(low, high), pt)
+        return self._select((low, high), pt)
 
     def species(self, name: str, pt: tuple[float, float] | None = None) -> Hadrons:
         """One of pi+, K+ and p at the analysis's rapidity, by default within its pT window."""
         if name not in IDENTIFIED:
             raise InputError(f"there is no species {name!r}: use one of {', '.join(IDENTIFIED)}")
-        analysis = self._analysis
-        return self._select(self._binned.species_weights(name, analysis.rapidity, analysis.rapidity_window), pt)
+        return self._select(name, pt)
 
     @cached_property
-    def _binned(self) -> BinnedHadrons:
+    def _batch(self) -> EventBatch:
         if self._moments is None:
             raise _NoHadronsError
-        return BinnedHadrons([self._moments])
+        return EventBatch([self._moments], self._analysis)
 
-    def _select(self, weights: Array, pt: tuple[float, float] | None) -> Hadrons:
+    def _select(self, cut: Cut, pt: tuple[float, float] | None) -> Hadrons:
         if pt is not None and pt[0] >= pt[1]:
             raise InputError(f"pt = {pt} is not a rising window")
-        return Hadrons(Selection.of(self._binned, weights, pt or self._analysis.pt, order=2))
+        return Hadrons(self._batch.selection(cut, 2, pt and (pt[0], pt[1])))
 
 
 PerEvent = Callable[[EventData], float | Sequence[float] | None]
@@ -114,7 +114,7 @@ class CustomObservable:
         return self.function.__name__
 
     def columns_of(self, event: EventData) -> dict[str, float]:
-        """The function's numbers for one event: none if it leaves the event out."""
+        """Return the function's numbers for one event: none if it leaves the event out."""
         with _blaming(self.function.__code__.co_filename):
             try:
                 returned = self.function(event)
@@ -130,7 +130,7 @@ class CustomObservable:
         return {f"{self.name}#{place}": float(number) for place, number in enumerate(numbers)}
 
     def combined(self, means: list[list[float]]) -> list[float]:
-        """The observable's value for each list of the means of its columns."""
+        """Return the observable's value for each list of the means of its columns."""
         if self.combine is None:
             return [each[0] for each in means]
         with _blaming(self.function.__code__.co_filename):
@@ -138,7 +138,7 @@ class CustomObservable:
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedObservable:
     """A custom observable, wherever its code runs. The two functions are those of `CustomObservable`."""
 
     name: str
@@ -148,7 +148,7 @@ class Loaded:
 
     def observable(self, table: Mapping[str, Array]) -> Observable:
         columns = tuple(column for column in table if column.startswith(f"{self.name}#"))
-        return Observable(self.name, self.description, columns or (f"{self.name}#0",), self._formula)
+        return Observable(self.name, self.description, columns or (f"{self.name}#0",), self._formula, group="custom")
 
     def _formula(self, mean: Mean, *columns: Array) -> Array:
         return np.array(self.combined(np.column_stack([mean(column) for column in columns]).tolist()))
@@ -173,31 +173,36 @@ def observable(
     return mark
 
 
-def load_custom(paths: Sequence[str]) -> list[Loaded]:
+def load_custom(paths: Sequence[str]) -> list[LoadedObservable]:
     """Run the files, in the sandbox where there is one, and collect their observables."""
     sources = [(path, check_syntax(path)) for path in paths]
     for path, text in sources:
         if not may_run(text):
             raise InputError(f"analysis.custom: {path} has changed since it was approved. Give the command again.")
     if not sources or sandbox.INSIDE_VARIABLE in os.environ or sandbox.sandbox_fault():
-        return [Loaded(each.name, each.description, each.columns_of, each.combined) for each in run_sources(sources)]
+        return [
+            LoadedObservable(each.name, each.description, each.columns_of, each.combined)
+            for each in run_sources(sources)
+        ]
     process = _processes.get(tuple(paths))  # the variants of a study share one
     if process is None or not process.alive:
         process = _processes[tuple(paths)] = CustomProcess(paths)
     return [_remote(process, *each) for each in process.ask(_LOADED, "load", sources)]
 
 
-def _remote(process: CustomProcess, number: int, name: str, description: Description) -> Loaded:
+def _remote(process: CustomProcess, number: int, name: str, description: Description) -> LoadedObservable:
     def columns_of(event: EventData) -> dict[str, float]:
         columns = process.ask(_COLUMNS, "columns_of", number, event)
         return {f"{name}#{place}": value for place, value in enumerate(columns.values())}
 
-    return Loaded(name, description, columns_of, lambda means: process.ask(_NUMBERS, "combined", number, means))
+    return LoadedObservable(
+        name, description, columns_of, lambda means: process.ask(_NUMBERS, "combined", number, means)
+    )
 
 
 def run_sources(sources: Sequence[tuple[str, bytes]]) -> list[CustomObservable]:
     """Run each file's text in this process. The file is not read again."""
-    taken = {known.name for known in (*FINAL_STATE, *INITIAL_STATE)}
+    taken = set(OBSERVABLES)
     found: list[CustomObservable] = []
     for path, text in sources:
         module = sys.modules[_MODULE] = types.ModuleType(_MODULE)  # dataclasses look it up
@@ -216,7 +221,7 @@ def run_sources(sources: Sequence[tuple[str, bytes]]) -> list[CustomObservable]:
 
 
 def check_syntax(path: str) -> bytes:
-    """The text of a file of observables, once it is known to be Python. It is not run."""
+    """Return the text of a file of observables, once it is known to be Python. It is not run."""
     try:
         text = read_bounded(Path(path))
         compile(text, path, "exec")

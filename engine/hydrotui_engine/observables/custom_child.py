@@ -16,7 +16,7 @@ class Server:
         self._loaded: list[CustomObservable] = []
 
     def load(self, sources: list[tuple[str, bytes]]) -> list[tuple[int, str, dict[str, Any]]]:
-        """The number, name and description of each observable."""
+        """Run the files, and return the number, name and description of each observable."""
         first = len(self._loaded)
         self._loaded += run_sources(sources)
         return [(at, each.name, asdict(each.description)) for at, each in enumerate(self._loaded[first:], first)]

@@ -32,7 +32,7 @@ class _Reply(BaseModel):
 
 
 class CustomProcess:
-    """It can read the folders of the files and write nothing. It ends when nothing refers to it."""
+    """A child that can read the files' folders and write nothing. It ends when nothing refers to it."""
 
     def __init__(self, paths: Sequence[str]) -> None:
         environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}

@@ -30,24 +30,24 @@ class EdgeShifts:
 
     @property
     def noise(self) -> float:
-        """The variance that the fit's own noise adds, over the jackknife's."""
+        """Return the variance that the fit's own noise adds, over the jackknife's."""
         return float(np.sum(self.deviations @ self.deviations.T * np.cov(self.weights, ddof=0)))
 
 
 def fit_powers(mult: Array, edges: ClassEdges) -> Array:
-    """The terms of the fit: (event, power)."""
+    """Return the terms of the fit: (event, power)."""
     origin = next(edge for edge in edges.mult if edge is not None)
     return np.vander(np.cbrt(mult) - np.cbrt(origin), POWERS, increasing=True)
 
 
 def edge_shifts(classes: Sequence[tuple[ClassEdges | None, Array | None]]) -> list[EdgeShifts | None]:
-    """For each class and the `mult` of its events. The sources of error are the same in all, so they can cancel."""
+    """Return the shifts of each class and its events' `mult`. All share the sources of error, which can cancel."""
     deviations = iter(edge_deviations([edges for edges, _ in classes if edges]))
     return [_shifts(edges, mult, next(deviations)) if edges else None for edges, mult in classes]
 
 
 def edge_variance(deviations: Array, noise: float, jackknife_variance: Array | float) -> Array:
-    """The variance of a result, from its deviation for each source (the last axis), less the fit's noise."""
+    """Return the variance of a result, from its deviation for each source (the last axis), less the fit's noise."""
     return np.asarray(np.fmax(np.square(deviations).sum(axis=-1) - noise * jackknife_variance, 0))
 
 

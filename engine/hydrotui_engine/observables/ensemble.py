@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hydrotui_engine.moments import Moments
-from hydrotui_engine.observables.acceptance import Array, BinnedHadrons
-from hydrotui_engine.observables.catalogue import FINAL_STATE, INITIAL_STATE
+from hydrotui_engine.observables.acceptance import Array
+from hydrotui_engine.observables.batch import EventBatch, batch_kind
 from hydrotui_engine.observables.comparison import compare_paired
-from hydrotui_engine.observables.curves import CURVES, CurveSums
+from hydrotui_engine.observables.curves import CurveSums
 from hydrotui_engine.observables.custom import EventData, load_custom
+from hydrotui_engine.observables.definition import Observable
 from hydrotui_engine.observables.edge_errors import edge_shifts, fit_powers
 from hydrotui_engine.observables.estimates import Comparison, Summary
-from hydrotui_engine.observables.formula import Observable
-from hydrotui_engine.observables.reduction import reduce_events
+from hydrotui_engine.observables.registry import CURVES, NUMBERS, SUMS
 from hydrotui_engine.observables.settings import Analysis
 from hydrotui_engine.stages.initial.centrality import ClassEdges
 
@@ -71,7 +71,7 @@ class Ensemble:
         moments = event.moments
         if moments is None:
             return
-        if self._waiting and _kind(self._waiting[0]) != _kind(moments):
+        if self._waiting and batch_kind(self._waiting[0]) != batch_kind(moments):
             self._reduce_waiting()
         self._add_row(event.index, event.initial, moments)
         self._waiting.append(moments)
@@ -93,7 +93,7 @@ class Ensemble:
             {observable.name: observable.estimate(table, len(indices), shifts) for observable in observables},
             curves,
             {observable.name: observable.description for observable in observables}
-            | {curve.name: curve.description for curve in CURVES if curve.name in curves},
+            | {name: CURVES[name].description for name in curves},
         )
 
     def _add_row(self, index: int, initial: Mapping[str, float], moments: Moments | None) -> None:
@@ -108,7 +108,8 @@ class Ensemble:
         if not self._waiting:
             return
         first = len(self) - len(self._waiting)
-        sums = reduce_events(BinnedHadrons(self._waiting), self.analysis)
+        batch = EventBatch(self._waiting, self.analysis)
+        sums = {name: function(batch) for name, function in SUMS.items()}
         powers = fit_powers(self._columns.since(first, "mult"), self.edges) if self.edges else None
         self._curves.add(np.array(self._indices[first:]), sums, powers)
         for name, values in sums.items():
@@ -124,12 +125,12 @@ class Ensemble:
         return indices, self._columns.arrays(order)
 
     def _observables(self, table: Mapping[str, Array]) -> list[Observable]:
-        final_state = () if self._initial_only else FINAL_STATE
-        return [*final_state, *INITIAL_STATE, *(custom.observable(table) for custom in self._custom)]
+        built_in = (each for each in NUMBERS.values() if each.group == "initial" or not self._initial_only)
+        return [*built_in, *(custom.observable(table) for custom in self._custom)]
 
 
 def compare(variant: Ensemble, reference: Ensemble) -> dict[str, Comparison]:
-    """Each observable that both have, compared on their common events.
+    """Compare each observable that both have, on their common events.
 
     Pairing by index is valid whether or not the two share their initial states; it gains only if they do.
     """
@@ -149,15 +150,15 @@ def compare(variant: Ensemble, reference: Ensemble) -> dict[str, Comparison]:
         if observable.name in known and usable.any():
             comparisons[observable.name] = compare_paired(
                 observable,
-                [table[column][rows[usable]] for column in observable.columns],
-                [base_table[column][base_rows[usable]] for column in observable.columns],
+                [table[column][rows[usable]] for column in observable.needs],
+                [base_table[column][base_rows[usable]] for column in observable.needs],
                 [each and each.of(usable) for each in shifts],
             )
     return comparisons
 
 
 def covariance_factor(ensembles: Sequence[Ensemble], summaries: Sequence[Summary], names: Sequence[str]) -> Array:
-    """F (ensemble, observable, source of error), whose products summed over the sources are the covariances.
+    """Return F (ensemble, observable, source of error), whose products summed over the sources are the covariances.
 
     A source is an event's index, or one of the class edges'. A result that has no error has NaN.
     """
@@ -176,7 +177,3 @@ def covariance_factor(ensembles: Sequence[Ensemble], summaries: Sequence[Summary
                 row[np.searchsorted(indices, own)], row[len(indices) :] = by_event, by_edges
                 row *= error / (np.linalg.norm(row) or 1)  # from the formula to its root
     return factor
-
-
-def _kind(moments: Moments) -> tuple[bool, bool]:
-    return moments.boost_invariant, moments.samples > 0

@@ -35,7 +35,7 @@ class Curve:
     errors: list[float | None]
 
     def arrays(self) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
-        """The middle, value and error of each bin, with NaN for what is undefined."""
+        """Return the middle, value and error of each bin, with NaN for what is undefined."""
         edges = np.array(self.edges)
         return (edges[1:] + edges[:-1]) / 2, np.array(self.values, dtype=float), np.array(self.errors, dtype=float)
 
@@ -47,6 +47,10 @@ class Summary:
     observables: dict[str, Estimate]
     curves: dict[str, Curve]
     descriptions: dict[str, Description]  # of both
+
+    def has_value(self, name: str) -> bool:
+        """Say whether this is a number that is defined."""
+        return name in self.observables and self.observables[name].value is not None
 
 
 @dataclass(frozen=True)
@@ -62,10 +66,10 @@ class Comparison:
 
 
 def defined(number: SupportsFloat) -> float | None:
-    """The number, or None in place of NaN and infinity."""
+    """Return the number, or None in place of NaN and infinity."""
     return float(number) if math.isfinite(number) else None
 
 
 def estimate(value: SupportsFloat, error: SupportsFloat) -> Estimate:
-    """An undefined value has no error either."""
+    """Make an `Estimate`, in which an undefined value has no error either."""
     return Estimate(float(value), defined(error)) if math.isfinite(value) else Estimate(None, None)

@@ -26,7 +26,7 @@ class FixedMultiplicity:
         self.freedom = self._unfitted(np.ones(len(multiplicity)))  # events, less the fit's parameters
 
     def covariance(self, x: Array, y: Array, xy: Array) -> Array:
-        """The unbiased covariance of x and y about their fits, NaN if the fit leaves no freedom.
+        """Return the unbiased covariance of x and y about their fits, NaN if the fit leaves no freedom.
 
         `xy` is each event's estimate of the product from distinct hadrons, so x * y - xy is its sampling noise.
         """
@@ -37,13 +37,24 @@ class FixedMultiplicity:
         return np.asarray((residual - noise) / np.where(self.freedom > 0.5, self.freedom, np.nan))
 
     def _unfitted(self, x: Array) -> Array:
-        """The sum of x (1 - leverage): what the residuals keep of a variance x in each event."""
+        """Sum x (1 - leverage), which is what the residuals keep of a variance x in each event."""
         fitted = np.einsum("rij,rij->r", self._inverse, self._total(x[:, None, None] * self._squares))
         return np.asarray(self._total(x) - fitted)
 
 
+def correlation(mean: Mean, multiplicity: Array, x: Array, y: Array, xx: Array, yy: Array, xy: Array) -> Array:
+    """Return Pearson's coefficient at fixed multiplicity, from each event's unbiased x, y and their products."""
+    fixed = FixedMultiplicity(mean, multiplicity)
+
+    def width(a: Array, aa: Array) -> Array:
+        variance = fixed.covariance(a, a, aa)
+        return np.sqrt(np.where(variance > 1e-12 * np.abs(mean(aa)), variance, np.nan))
+
+    return np.where(fixed.freedom > 1.5, fixed.covariance(x, y, xy) / (width(x, xx) * width(y, yy)), np.nan)
+
+
 def _orthonormal_polynomials(size: Array) -> Array:
-    """(event, polynomial). Sizes that differ only by rounding count as one."""
+    """Return the basis of the fit: (event, polynomial). Sizes that differ only by rounding count as one."""
     if size.std() <= 1e-6 * size.mean():
         return np.full((len(size), 1), len(size) ** -0.5)
     powers = np.vander((size - size.mean()) / size.std(), 2 + bisect_right(_DEGREE_STEPS, len(size)))

@@ -28,14 +28,14 @@ class Mean:
 
     @classmethod
     def weighted(cls, weights: Array) -> Self:
-        """`weights` is (replica, event), and close to 1."""
+        """Weigh the events by `weights`: (replica, event), close to 1."""
         return cls(lambda x: np.tensordot(weights, x, 1), weights.shape[1])
 
     def __call__(self, x: Array) -> Array:
         return self.total(x) / self.events
 
     def product(self, x: Array, y: Array) -> Array:
-        """<x><y> from pairs of distinct events, undefined for a single one.
+        """Estimate <x><y> from pairs of distinct events, undefined for a single one.
 
         The plain product is biased by cov(x, y) / events, which holds the sampling noise of each event and so
         would depend on the number of oversamples.
@@ -45,7 +45,7 @@ class Mean:
 
 
 def jackknife_error(replicas: Array) -> Array:
-    """The standard error from leave-one-out replicas, along the first axis. NaN for fewer than two."""
+    """Return the standard error from leave-one-out replicas, along the first axis: NaN for fewer than two."""
     if len(replicas) < 2:
         return np.full(replicas.shape[1:], np.nan)
     return np.asarray(np.sqrt((len(replicas) - 1) * replicas.var(axis=0)))

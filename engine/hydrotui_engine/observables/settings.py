@@ -87,7 +87,7 @@ class Analysis(Section):
         return gap
 
     def located(self, folder: Path) -> Self:
-        """The same, with the paths of `custom` and `measured` taken as relative to `folder`."""
+        """Return a copy with the paths of `custom` and `measured` taken as relative to `folder`."""
 
         def absolute(path: str) -> str:
             whole = str(folder / os.path.expanduser(path))  # noqa: PTH111 (never raises)
@@ -95,3 +95,6 @@ class Analysis(Section):
 
         measured = tuple(table.model_copy(update={"file": absolute(table.file)}) for table in self.measured)
         return self.model_copy(update={"custom": tuple(map(absolute, self.custom)), "measured": measured})
+
+
+CUTS = tuple(name for name in Analysis.model_fields if name not in ("custom", "measured"))  # the keys that name no file

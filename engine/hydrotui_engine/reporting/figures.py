@@ -9,8 +9,8 @@ import numpy as np
 
 from hydrotui_engine.events import Event
 from hydrotui_engine.observables import Analysis, Ensemble, Summary
-from hydrotui_engine.observables.acceptance import IDENTIFIED
-from hydrotui_engine.observables.catalogue import SYMBOLS
+from hydrotui_engine.observables.acceptance import IDENTIFIED, SYMBOLS
+from hydrotui_engine.observables.registry import figures
 from hydrotui_engine.reporting.panels import MAX_NAMED, Measured, draw_curve, draw_curves, draw_numbers, finish_curves
 from hydrotui_engine.reporting.style import LINES, colour, drawing, figure_paths, literal
 from hydrotui_engine.states.surface import Surface
@@ -19,10 +19,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import SubFigure
 
-HEADLINE = (
-    *("dnch_deta", "mean_pt", "delta_pt", "rho_v2_pt", "v2", "v3", "v4", "v2_4"),
-    *("dnch_deta(eta)", "spectrum(pt)", "v2(pt)"),
-)
 NUMBERS_ACROSS, CURVES_ACROSS = 4, 3
 MAX_IN_LEGEND = 12
 
@@ -32,18 +28,18 @@ def save_summary_figure(
     stem: Path,
     *,
     title: str = "",
-    names: Sequence[str] = HEADLINE,
+    names: Sequence[str] = tuple(figures()["summary"]),
     measured: Measured | None = None,
 ) -> list[Path]:
-    """A panel for each of the observables and curves in `names` that some variant has a value for."""
-    numbers = [name for name in names if any(has_value(summary, name) for summary in summaries.values())]
+    """Draw a panel for each of the observables and curves in `names` that some variant has a value for."""
+    numbers = [name for name in names if any(summary.has_value(name) for summary in summaries.values())]
     curves = [name for name in names if any(name in summary.curves for summary in summaries.values())]
     legend_rows = math.ceil(len(summaries) / 3) if len(summaries) <= MAX_IN_LEGEND else 0
     heights = [
         math.ceil(len(numbers) / NUMBERS_ACROSS) * (0.85 + 0.17 * min(len(summaries), MAX_NAMED)),
-        math.ceil(len(curves) / CURVES_ACROSS) * 2.0 + 0.2 * legend_rows * bool(curves),
+        math.ceil(len(curves) / CURVES_ACROSS) * 2.0 + (0.2 * legend_rows if curves else 0),
     ]
-    with drawing(stem, max(sum(heights), 1) + 0.3 * bool(title), title) as figure:
+    with drawing(stem, max(sum(heights), 1) + (0.3 if title else 0), title) as figure:
         if not numbers and not curves:
             figure.text(0.5, 0.4, "No finished events", ha="center")
         else:
@@ -57,7 +53,7 @@ def save_summary_figure(
 
 
 def save_event_figure(event: Event, analysis: Analysis, stem: Path, *, title: str = "") -> list[Path]:
-    """The spectra and dN/deta of one event, and its freeze-out surface if that was kept."""
+    """Draw the spectra and dN/deta of one event, and its freeze-out surface if that was kept."""
     ensemble = Ensemble(analysis.model_copy(update={"custom": ()}))
     ensemble.add(event)
     summary = ensemble.summary()
@@ -73,10 +69,6 @@ def save_event_figure(event: Event, analysis: Analysis, stem: Path, *, title: st
         if event.surface is not None:
             _surface(rest[0], event.surface)
     return figure_paths(stem)
-
-
-def has_value(summary: Summary, name: str) -> bool:
-    return name in summary.observables and summary.observables[name].value is not None
 
 
 def _grid(part: "SubFigure", panels: int, across: int) -> list["Axes"]:
@@ -103,7 +95,7 @@ def _curves(part: "SubFigure", names: list[str], summaries: Mapping[str, Summary
 
 
 def _surface(axes: "Axes", surface: Surface) -> None:
-    """The slice through the surface's centre in y, at eta_s = 0, coloured by the transverse velocity."""
+    """Draw the slice through the surface's centre in y, at eta_s = 0, coloured by the transverse velocity."""
     axes.set_xlabel("$x$ [fm]")
     axes.set_ylabel(r"$\tau$ [fm]")
     if not len(surface):

@@ -10,13 +10,13 @@ _OPENS_A_BLOCK = re.compile(r"^([0-9]*)((?<![0-9])(?:>|[-+](?= |$)|-(?=[- ]*$))|
 
 
 def escape(text: str) -> str:
-    """The text on one line, with nothing in it that a renderer acts on."""
+    """Put the text on one line, with nothing in it that a renderer acts on."""
     printable = "".join(character if character.isprintable() else " " for character in text)
     return _OPENS_A_BLOCK.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", " ".join(printable.split())))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """A table of plain text; nothing at all if it has no rows."""
+    """Make a table of plain text, or nothing at all if it has no rows."""
     lines = ["| " + " | ".join(map(escape, row)) + " |" for row in (header, *rows)]
     return "\n".join([lines[0], "|" + "---|" * len(header), *lines[1:]]) if lines[1:] else ""
 
@@ -26,5 +26,5 @@ def bullets(items: Iterable[str]) -> str:
 
 
 def section(heading: str, *blocks: str) -> str:
-    """A heading, given with its # marks, above the blocks that are not empty; nothing if all are."""
+    """Put a heading, given with its # marks, above the blocks that are not empty; give nothing if all are."""
     return "\n\n".join([heading, *filter(None, blocks)]) if any(blocks) else ""

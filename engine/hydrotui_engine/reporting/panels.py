@@ -7,6 +7,8 @@ import numpy as np
 
 from hydrotui_engine.observables import Description, Summary
 from hydrotui_engine.observables.measured import Measurement
+from hydrotui_engine.observables.registry import CURVES
+from hydrotui_engine.reporting.rounding import with_unit
 from hydrotui_engine.reporting.style import LINES, MARKERS, colour, literal
 
 if TYPE_CHECKING:
@@ -20,11 +22,11 @@ _VARIABLES = {"eta": r"$\eta$", "pt": r"$p_T$ [GeV]"}
 
 def axis_label(description: Description) -> str:
     unit = literal(description.unit).replace("^2", "\N{SUPERSCRIPT TWO}")
-    return f"{description.label} [{unit}]" if unit else description.label
+    return with_unit(description.label, unit)
 
 
 def draw_numbers(axes: "Axes", name: str, summaries: Mapping[str, Summary], measured: Measured) -> None:
-    """A row for each variant, with what was measured for its class as a grey band."""
+    """Draw a row for each variant, with what was measured for its class as a grey band."""
     labels: dict[str, None] = {}
     for row, (variant, summary) in enumerate(summaries.items()):
         for measurement in measured.get(variant, ()):
@@ -50,7 +52,7 @@ def draw_numbers(axes: "Axes", name: str, summaries: Mapping[str, Summary], meas
 
 
 def draw_curves(axes: "Axes", name: str, summaries: Mapping[str, Summary], measured: Measured) -> None:
-    """A line with an error band for each variant, and measured points: black, or coloured if of some variants only."""
+    """Draw a band for each variant, and the measured points: black, or coloured if of some variants only."""
     for number, summary in enumerate(summaries.values()):
         if name in summary.curves:
             draw_curve(axes, summary, name, number)
@@ -81,7 +83,7 @@ def draw_curve(axes: "Axes", summary: Summary, name: str, number: int, label: st
     curve = summary.curves[name]
     centres, values, errors = curve.arrays()
     lower = values - errors
-    if _is_spectrum(name):  # a logarithmic axis has no place for zero
+    if CURVES[name].quantity == "spectrum":  # a logarithmic axis has no place for zero
         values[values <= 0] = np.nan
         lower = np.maximum(lower, values / 10)
     axes.plot(centres, values, color=colour(number), linestyle=LINES[number % len(LINES)], label=label)
@@ -90,14 +92,11 @@ def draw_curve(axes: "Axes", summary: Summary, name: str, number: int, label: st
 
 
 def finish_curves(axes: "Axes", name: str) -> None:
-    """Spectra are logarithmic; multiplicities and pT start from zero."""
-    if _is_spectrum(name) and any(np.any(np.asarray(line.get_ydata(), float) > 0) for line in axes.lines):
+    """Set the axes: spectra are logarithmic, and multiplicities and pT start from zero."""
+    curve = CURVES[name]
+    if curve.quantity == "spectrum" and any(np.any(np.asarray(line.get_ydata(), float) > 0) for line in axes.lines):
         axes.set_yscale("log")
-    elif name.endswith("(eta)"):
+    elif curve.quantity == "dnch_deta":
         axes.set_ylim(0, 1.15 * axes.dataLim.ymax or 1)
-    if name.endswith("(pt)"):
+    if curve.bins and curve.bins.variable == "pt":
         axes.set_xlim(left=0)
-
-
-def _is_spectrum(name: str) -> bool:
-    return name.endswith("spectrum(pt)")

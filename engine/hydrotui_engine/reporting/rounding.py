@@ -3,8 +3,17 @@
 import math
 
 
+def with_unit(name: str, unit: str | None) -> str:
+    return f"{name} [{unit}]" if unit else name
+
+
+def sigma_text(significance: float | None) -> str:
+    """Write a significance rounded down, so that an unresolved difference never reads 2.0."""
+    return "" if significance is None else f"{math.floor(10 * significance) / 10:.1f}"
+
+
 def with_error(value: float | None, error: float | None) -> str:
-    """The error to two digits, and the value to the same place."""
+    """Write the error to two digits, and the value to the same place."""
     if value is None:
         return "undefined"
     if error is None:

@@ -40,7 +40,7 @@ _STYLE: dict[Any, Any] = {
 
 @contextmanager
 def drawing(stem: Path, height: float, title: str, *, png_only: bool = False) -> Iterator["Figure"]:
-    """A figure `height` inches tall, saved as `figure_paths(stem)` when the block ends."""
+    """Yield a figure `height` inches tall, which is saved as `figure_paths(stem)` when the block ends."""
     from matplotlib import style
     from matplotlib.figure import Figure
 
@@ -57,12 +57,12 @@ def drawing(stem: Path, height: float, title: str, *, png_only: bool = False) ->
 
 
 def figure_paths(stem: Path) -> list[Path]:
-    """The PNG and the PDF. A dot in the stem is part of the name."""
+    """Name the PNG and the PDF. A dot in the stem is part of the name."""
     return [stem.with_name(f"{stem.name}.{suffix}") for suffix in ("png", "pdf")]
 
 
 def literal(text: str, longest: int = 40) -> str:
-    """A user's text on one line, shortened in the middle, and never taken for mathtext."""
+    """Put a user's text on one line, shortened in the middle, and never taken for mathtext."""
     text = " ".join("".join(each if each.isprintable() else " " for each in text).split())
     if len(text) > longest:
         text = f"{text[: longest // 2]}\N{HORIZONTAL ELLIPSIS}{text[1 - longest // 2 :]}"

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import astuple
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,67 +12,66 @@ from hydrotui_engine.formats.spreadsheet import Cell, write_csv
 from hydrotui_engine.observables.estimates import defined
 from hydrotui_engine.reporting.findings import Findings
 
-_STANDING = ["events_done", "events_failed", "validated"]
+_QUALITY = ["events_done", "events_failed", "validated"]
 
 
 def write_observables(findings: Findings, path: Path) -> None:
-    described = findings.descriptions
+    described = findings.results.descriptions
     rows = (
-        [variant, name, found.value, found.error, described[name].unit, *_standing(findings, variant)]
-        for variant, summary in findings.summaries.items()
+        [variant, name, found.value, found.error, described[name].unit, *_quality(findings, variant)]
+        for variant, summary in findings.results.summaries.items()
         for name, found in summary.observables.items()
     )
-    write_csv(path, ["variant", "observable", "value", "error", "unit", *_STANDING], rows)
+    write_csv(path, ["variant", "observable", "value", "error", "unit", *_QUALITY], rows)
 
 
 def write_curves(findings: Findings, path: Path) -> None:
-    described = findings.descriptions
+    described = findings.results.descriptions
     rows = (
-        [variant, name, *edges, value, error, described[name].unit, *_standing(findings, variant)]
-        for variant, summary in findings.summaries.items()
+        [variant, name, *edges, value, error, described[name].unit, *_quality(findings, variant)]
+        for variant, summary in findings.results.summaries.items()
         for name, curve in summary.curves.items()
         for edges, value, error in zip(pairwise(curve.edges), curve.values, curve.errors, strict=True)
     )
-    write_csv(path, ["variant", "curve", "low", "high", "value", "error", "unit", *_STANDING], rows)
+    write_csv(path, ["variant", "curve", "low", "high", "value", "error", "unit", *_QUALITY], rows)
 
 
 def write_comparisons(findings: Findings, path: Path) -> None:
     plain = ["significance", "verdict", "events", "events_to_resolve"]
     rows = (
         [
-            *(variant, comparison["reference"], name),
-            *(found[change][part] for change in ("difference", "ratio") for part in ("value", "error")),
-            *(found[key] for key in plain),
-            int(variant in findings.validated and comparison["reference"] in findings.validated),
+            *(variant, comparison.reference, name, *astuple(found.difference), *astuple(found.ratio)),
+            *(getattr(found, key) for key in plain),
+            int(variant in findings.validated and comparison.reference in findings.validated),
         ]
-        for variant, comparison in findings.results["comparisons"].items()
-        for name, found in comparison["observables"].items()
+        for variant, comparison in findings.results.comparisons.items()
+        for name, found in comparison.observables.items()
     )
     changes = ["difference", "difference_error", "ratio", "ratio_error"]
     write_csv(path, ["variant", "reference", "observable", *changes, *plain, "validated"], rows)
 
 
 def write_design(findings: Findings, path: Path) -> None:
-    """For emulators: a row for each variant, with the settings that vary and then each observable."""
-    names = findings.with_values(list(findings.descriptions))
-    points = {variant: dict(_parameters(findings, variant)) for variant in findings.summaries}
+    """Write a table for emulators: a row for each variant, with the settings that vary and then each observable."""
+    names = findings.results.with_values(findings.results.numbers)
+    points = {variant: dict(_parameters(findings, variant)) for variant in findings.results.summaries}
     keys = list(dict.fromkeys(key for point in points.values() for key in point))
     rows = (
         [
             variant,
             *map(points[variant].get, keys),
             *(part for name in names for part in (summary.observables[name].value, summary.observables[name].error)),
-            *_standing(findings, variant),
+            *_quality(findings, variant),
         ]
-        for variant, summary in findings.summaries.items()
+        for variant, summary in findings.results.summaries.items()
     )
     observables = [column for name in names for column in (name, f"{name}.error")]
-    write_csv(path, ["variant", *keys, *observables, *_STANDING], rows)
+    write_csv(path, ["variant", *keys, *observables, *_QUALITY], rows)
 
 
 def write_design_covariance(findings: Findings, path: Path) -> None:
-    """For each observable of `write_design`, the matrix of covariances between the variants."""
-    names, variants = findings.with_values(list(findings.descriptions)), list(findings.summaries)
+    """Write the covariances between the variants, for each observable of `write_design`."""
+    names, variants = findings.results.with_values(findings.results.numbers), list(findings.results.summaries)
     rows = (
         [name, variant, *map(defined, row)]
         for name, block in zip(names, findings.covariance_factor.swapaxes(0, 1), strict=True)
@@ -81,8 +81,8 @@ def write_design_covariance(findings: Findings, path: Path) -> None:
 
 
 def write_design_factor(findings: Findings, path: Path) -> None:
-    """Every covariance, between observables too, as a factor in an .npz: a large design's matrix would not fit."""
-    names, variants = findings.with_values(list(findings.descriptions)), list(findings.summaries)
+    """Write every covariance as a factor in an .npz, since a large design's whole matrix would not fit."""
+    names, variants = findings.results.with_values(findings.results.numbers), list(findings.results.summaries)
     factor = findings.covariance_factor
     if 0 < (results := len(variants) * len(names)) < factor.shape[2]:  # as many sources as results are enough
         undefined = np.isnan(factor[..., 0])
@@ -103,6 +103,6 @@ def _parameters(findings: Findings, variant: str) -> Iterator[tuple[str, Cell]]:
             yield key, json.dumps(value) if isinstance(value, bool) else value
 
 
-def _standing(findings: Findings, variant: str) -> list[Cell]:
-    events = findings.results["variants"][variant]["events"]
-    return [events["done"], events["failed"], int(variant in findings.validated)]
+def _quality(findings: Findings, variant: str) -> list[Cell]:
+    events = findings.results.variants[variant].events
+    return [events.done, events.failed, int(variant in findings.validated)]

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.reporting.figures import has_value
+from hydrotui_engine.observables.registry import CURVES
 from hydrotui_engine.reporting.findings import Findings
 from hydrotui_engine.reporting.panels import axis_label
+from hydrotui_engine.reporting.rounding import with_unit
 from hydrotui_engine.reporting.style import LINES, MARKERS, colour, drawing, figure_paths, literal
 
 ACROSS = 3
@@ -20,34 +21,35 @@ _NORMALISATION = ("initial.norm", "initial.dnch_deta")  # it follows the scanned
 def save_trend_figure(
     findings: Findings, variants: Sequence[str], names: Sequence[str], key: str, stem: Path, *, title: str = ""
 ) -> list[Path]:
-    """A panel for each observable. Variants that agree in their other settings are joined by a line."""
+    """Draw a panel for each observable. Variants that agree in their other settings are joined by a line."""
     places = {variant: findings.settings[variant].get(key) for variant in variants}
     if not all(type(place) in (int, float) for place in places.values()) or len(set(places.values())) < 2:
         varied = ", ".join(findings.varied_keys) or "none"
         raise InputError(f"{key} is not a number that differs between these variants. Keys that differ: {varied}.")
-    if curves := [name for name in names if "(" in name]:
+    if curves := [name for name in names if name in CURVES]:
         raise InputError(f"{curves[0]} is a curve, and cannot be drawn against {key}. Draw it in a figure of its own.")
     series = _series({variant: findings.settings[variant] for variant in variants}, key)
-    joined = len(series) <= MAX_SERIES
+    summaries, joined = findings.results.summaries, len(series) <= MAX_SERIES
+    legend = joined and len(series) > 1
     rows, unit = math.ceil(len(names) / ACROSS), findings.units.get(key)
-    with drawing(stem, 2.2 * rows + 0.2 * len(series) * (joined and len(series) > 1), title) as figure:
+    with drawing(stem, 2.2 * rows + (0.2 * len(series) if legend else 0), title) as figure:
         for panel, name in enumerate(names):
             axes = figure.add_subplot(rows, max(2, min(ACROSS, len(names))), panel + 1)
             for number, (label, members) in enumerate((series if joined else {"": list(variants)}).items()):
                 points = [
                     (findings.settings[each][key], found.value, math.nan if found.error is None else found.error)
                     for each in members
-                    if has_value(findings.summaries[each], name)
-                    for found in [findings.summaries[each].observables[name]]
+                    if summaries[each].has_value(name)
+                    for found in [summaries[each].observables[name]]
                 ]
                 x, y, error = np.array(sorted(points), dtype=float).reshape(-1, 3).T
                 line = LINES[number % len(LINES)] if joined else "none"
                 axes.errorbar(
                     x, y, error, marker=MARKERS[number], ls=line, color=colour(number), capsize=2, label=label
                 )
-            axes.set_xlabel(f"{key} [{unit}]" if unit else key)
-            axes.set_ylabel(axis_label(findings.descriptions[name]))
-        if joined and len(series) > 1:
+            axes.set_xlabel(with_unit(key, unit))
+            axes.set_ylabel(axis_label(findings.results.descriptions[name]))
+        if legend:
             figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center")
     return figure_paths(stem)
 

@@ -17,11 +17,12 @@ from hydrotui_engine.events import Event
 from hydrotui_engine.machine.files import read_json
 from hydrotui_engine.observables.settings import Analysis
 from hydrotui_engine.physics import Physics
+from hydrotui_engine.reporting.results import Results
 from hydrotui_engine.states.film import Film
 from hydrotui_engine.studies.definition.errors import error_lines
 from hydrotui_engine.studies.definition.overrides import changed_table, key_path, parse_overrides
 from hydrotui_engine.studies.definition.settings import StudySettings
-from hydrotui_engine.studies.output.results import Results, collect_results
+from hydrotui_engine.studies.output.results import collect_results
 from hydrotui_engine.studies.runner.tuning import Tuning
 from hydrotui_engine.studies.storage.films import read_film
 from hydrotui_engine.studies.storage.layout import LaunchFiles, Layout, VariantFiles

@@ -2,8 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from hydrotui.agent.registry import Context
 from hydrotui.agent.runs import custom
@@ -13,34 +12,40 @@ from hydrotui.agent.runs.recorded import ONLY_RECORDED, only_recorded
 from hydrotui.agent.safety.study_files import Files, faults_withheld, require_readable
 from hydrotui.sessions.events import HypothesisStated
 from hydrotui_engine.errors import HydrotuiError, InputError
-from hydrotui_engine.observables import compare
+from hydrotui_engine.observables import Comparison, Estimate
+from hydrotui_engine.observables.settings import CUTS
 from hydrotui_engine.reporting.findings import Findings
+from hydrotui_engine.reporting.results import Results
 from hydrotui_engine.studies import StudyFolder, is_study_folder, parse_overrides
 from hydrotui_engine.studies.definition.inputs import named_files
 from hydrotui_engine.studies.output.report import findings_of
 
 Pair = tuple[str, str]  # a variant, and its reference
 
-_CUTS = ("eta_max", "pt", "rapidity", "rapidity_window", "eta_gap")
-
 
 @dataclass(frozen=True)
 class Analysed:
+    """A run's findings, with the comparisons of every pair of variants that a tool or a hypothesis names."""
+
     run: str
     findings: Findings
-    pairs: dict[Pair, dict[str, dict[str, Any]]]  # the comparison of each observable, as in the results' JSON
+    pairs: dict[Pair, dict[str, Comparison]]
     files: Files  # that its analysis reads
-    custom: tuple[str, ...] = ()
+    custom_fault: str = ""  # the note on why the study's custom observables are left out
+
+    @property
+    def results(self) -> Results:
+        return self.findings.results
 
     @property
     def usual_pairs(self) -> list[Pair]:
-        return [(variant, each["reference"]) for variant, each in self.findings.results["comparisons"].items()]
+        return [(variant, each.reference) for variant, each in self.results.comparisons.items()]
 
     def require(self, names: Sequence[str], *, curves: bool = False) -> None:
-        known = [name for name in self.findings.descriptions if curves or "(" not in name]
+        known = list(self.results.descriptions) if curves else self.results.numbers
         if unknown := [name for name in names if name not in known]:
-            left_out = "".join(f"\n{note}" for note in self.findings.results["notes"] if note.startswith("Custom"))
-            raise InputError(f"There is no observable {unknown[0]!r}. Choose from: {', '.join(known)}.{left_out}")
+            message = f"There is no observable {unknown[0]!r}. Choose from: {', '.join(known)}.\n{self.custom_fault}"
+            raise InputError(message.rstrip())
 
 
 def require_variants(names: Sequence[str], known: Sequence[str]) -> None:
@@ -61,7 +66,7 @@ async def analyse(
     pairs: Sequence[Pair] = (),
     sources: Mapping[str, str] | None = None,
 ) -> Analysed:
-    """With `sources` in place of the study's custom observables, their fault is an error; otherwise it is a note."""
+    """Analyse a run. A fault in the study's custom observables is a note; in `sources`, their stand-in, an error."""
     overrides = _overrides(cuts)
     found = await asyncio.to_thread(_built_in, context, run, overrides, pairs)
     try:
@@ -70,11 +75,13 @@ async def analyse(
             order = Order(sources=texts, run=run, cuts=overrides, pairs=list(found.pairs))
             found = _with_custom(found, await custom.evaluate(context, order))
             if not overrides:
-                context.session.record(custom_event(run, found.findings.results, found.custom))
+                context.session.record(custom_event(run, found.results, found.results.custom))
     except HydrotuiError as error:
         if sources is not None:
             raise
-        found.findings.results["notes"].append(f"Custom observables are left out: {error}")
+        note = f"Custom observables are left out: {error}"
+        results = replace(found.results, notes=[*found.results.notes, note])
+        return replace(found, findings=replace(found.findings, results=results), custom_fault=note)
     return found
 
 
@@ -85,8 +92,8 @@ def _studys_sources(context: Context) -> dict[str, str]:
 def _overrides(cuts: Sequence[str]) -> list[str]:
     overrides = [f"analysis.{cut.strip().removeprefix('analysis.')}" for cut in cuts]
     for key in parse_overrides(overrides):
-        if (name := key.removeprefix("analysis.")) not in _CUTS:
-            raise InputError(f"{name} is not a cut. The cuts are {', '.join(_CUTS)}, as in pt=[0.5, 2].")
+        if (name := key.removeprefix("analysis.")) not in CUTS:
+            raise InputError(f"{name} is not a cut. The cuts are {', '.join(CUTS)}, as in pt=[0.5, 2].")
     return overrides
 
 
@@ -103,29 +110,23 @@ def _built_in(context: Context, run: str, overrides: list[str], pairs: Sequence[
     require_readable(context, files)
     with faults_withheld(context, files):
         results = folder.collect([*overrides, NO_CUSTOM], status=status)
-    compared = {
-        (name, each["reference"]): each["observables"] for name, each in results.document["comparisons"].items()
-    }
+    usual = [(name, each.reference) for name, each in results.comparisons.items()]
     stated = [(each.variant, each.reference) for each in context.session.events if isinstance(each, HypothesisStated)]
-    for pair in (*pairs, *stated):
-        if pair not in compared and set(pair) <= set(names):
-            found = compare(*(results.ensembles[name] for name in pair))
-            compared[pair] = {name: asdict(each) for name, each in found.items()}
+    wanted = dict.fromkeys(pair for pair in (*usual, *pairs, *stated) if set(pair) <= set(names))
     if overrides:
-        results.document["figure"] = None  # it shows the run's own cuts
-        results.document["notes"].append(f"Under other cuts than the run's: {', '.join(overrides)}.")
+        note = f"Under other cuts than the run's: {', '.join(overrides)}."
+        results = replace(results, notes=[*results.notes, note], figure=None)  # the figure shows the run's own cuts
+    compared = {pair: results.compare(*pair) for pair in wanted}
     return Analysed(run, findings_of(folder, results, status), compared, files)
 
 
 def _with_custom(found: Analysed, answer: Answer) -> Analysed:
-    """The dictionaries of `found` are extended in place."""
-    document, described = found.findings.results, answer.descriptions
-    document["descriptions"].update({name: asdict(each) for name, each in described.items()})
-    for variant, summary in found.findings.summaries.items():
-        values = {name: each for name, each in answer.values.get(variant, {}).items() if name in described}
-        summary.observables.update(values)
+    """Add the custom observables. The summaries and comparisons of `found` are extended in place."""
+    described = answer.descriptions
+    for variant, summary in found.results.summaries.items():
+        values = answer.values.get(variant, {})
+        summary.observables.update({name: values.get(name, Estimate(None, None)) for name in described})
         summary.descriptions.update(described)
-        document["variants"][variant]["observables"].update({name: asdict(each) for name, each in values.items()})
     for ours, theirs in zip(found.pairs.values(), answer.comparisons, strict=False):
-        ours.update({name: asdict(each) for name, each in theirs.items() if name in described})
-    return replace(found, findings=replace(found.findings), custom=tuple(described))
+        ours.update({name: each for name, each in theirs.items() if name in described})
+    return replace(found, findings=replace(found.findings, results=replace(found.results)))  # with nothing cached

@@ -8,19 +8,20 @@ from pydantic import ValidationError
 
 from hydrotui.agent.registry import Context
 from hydrotui.agent.runs import custom_child
-from hydrotui.agent.runs.custom_child import BUILT_IN, Answer, Order
+from hydrotui.agent.runs.custom_child import Answer, Order
 from hydrotui.agent.safety.scripts import confinement, run_program
 from hydrotui.agent.safety.study_files import require_readable
 from hydrotui_engine import studies
 from hydrotui_engine.config.decoding import decode_loosely
 from hydrotui_engine.errors import BlockedError, InputError
+from hydrotui_engine.observables.registry import NUMBERS
 
 _MAX_BYTES = 40_000  # of all files: a person reads them, and they are passed as one argument
 _MAX_SECONDS = 3600.0
 
 
 def named_files(context: Context) -> list[str]:
-    """Those of the session's study, relative to the workspace. They apply to every run."""
+    """Name the custom files of the session's study, relative to the workspace. They apply to every run."""
     custom = studies.load_study(context.session.study_path).analysis.custom
     return [os.path.relpath(path, context.session.folder.resolve()) for path in custom]
 
@@ -34,7 +35,7 @@ def read_source(context: Context, name: str) -> str:
 
 
 async def evaluate(context: Context, order: Order) -> Answer:
-    """What comes back is trusted for the custom observables alone."""
+    """Run the approved sources in the sandbox. The answer is trusted for the custom observables alone."""
     if sum(len(source.encode()) for source in order.sources.values()) > _MAX_BYTES:
         raise InputError(f"The custom observables are longer than {_MAX_BYTES // 1000} kB in all. Shorten them.")
     left = context.budget.compute_seconds_left
@@ -51,7 +52,7 @@ async def evaluate(context: Context, order: Order) -> Answer:
         raise BlockedError(f"The custom observables' process gave no answer. {finished.output[-1500:]}") from None
     if answer.fault:
         raise InputError(answer.fault)
-    kept = {name: each for name, each in answer.descriptions.items() if name.isidentifier() and name not in BUILT_IN}
+    kept = {name: each for name, each in answer.descriptions.items() if name.isidentifier() and name not in NUMBERS}
     return answer.model_copy(update={"descriptions": kept})
 
 

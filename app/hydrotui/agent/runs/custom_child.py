@@ -8,12 +8,9 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from hydrotui_engine.errors import HydrotuiError
-from hydrotui_engine.observables import Comparison, Description, Estimate, compare
-from hydrotui_engine.observables.catalogue import FINAL_STATE, INITIAL_STATE
+from hydrotui_engine.observables import Comparison, Description, Estimate
 from hydrotui_engine.observables.custom import load_custom
 from hydrotui_engine.studies import StudyFolder
-
-BUILT_IN = frozenset(observable.name for observable in (*FINAL_STATE, *INITIAL_STATE))
 
 
 class Order(BaseModel):
@@ -39,7 +36,7 @@ def _evaluate(order: Order, paths: list[str]) -> Answer:
         variant: {name: summary.observables[name] for name in described}
         for variant, summary in results.summaries.items()
     }
-    compared = (compare(*(results.ensembles[name] for name in pair)) for pair in order.pairs)
+    compared = (results.compare(*pair) for pair in order.pairs)
     comparisons = [{name: each[name] for name in described if name in each} for each in compared]
     return Answer(descriptions=described, values=values, comparisons=comparisons)
 

@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 from hydrotui.agent.runs.reading import read_published
-from hydrotui.agent.runs.wording import MAIN_OBSERVABLES
 from hydrotui.sessions.events import Measurement, Published, RunEstimated
+from hydrotui_engine.observables.registry import select
 from hydrotui_engine.studies import StudyFolder
 from hydrotui_engine.studies.output.convergence import Convergence
 
@@ -27,6 +27,7 @@ def main(home: str, run: str) -> None:
     threading.Thread(target=_end_with_input, daemon=True).start()
     folder = StudyFolder(Path(home, run))
     convergence = Convergence(folder)
+    main_names = select("main")
     known: dict[str, dict[str, Published]] = {}
     while True:
         began = time.process_time()
@@ -35,7 +36,7 @@ def main(home: str, run: str) -> None:
                 variant: {
                     name: Measurement(value=each.value, error=each.error, unit=summary.descriptions[name].unit)
                     for name, each in summary.observables.items()
-                    if name in MAIN_OBSERVABLES
+                    if name in main_names
                 }
                 for variant, (_, summary) in step.items()
             }

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
 
 from hydrotui.codes.runs.folder import RESULTS, CodeRunPlan, RunFolder
 from hydrotui.sessions.events import (
@@ -19,6 +18,7 @@ from hydrotui.sessions.events import (
 )
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables.measured import Matches
+from hydrotui_engine.reporting.results import Results
 from hydrotui_engine.studies import Study, StudyFolder, is_study_folder
 from hydrotui_engine.studies.output.measured import folder_measurements
 from hydrotui_engine.studies.storage.layout import Layout
@@ -54,14 +54,14 @@ def read_status(home: Path, run: str) -> RunUpdated:
 
 
 def read_results(home: Path, run: str) -> RunEnded:
-    """Those so far, if the run is still going."""
+    """Read a run's results, or those so far if it is still going."""
     if (outside := RunFolder(home / run)).exists():
         return outside.results(run)
     status = read_status(home, run)
     if not any(events.done + events.failed for events in status.variants.values()):
         return RunEnded(status=status)
     folder = StudyFolder(home / run)
-    ended = results_event(home, status, folder.results([NO_CUSTOM]))
+    ended = results_event(home, status, folder.collect([NO_CUSTOM]))
     measured = _measurements(folder)
     notes = (*ended.notes, *(note.replace(f"{home}/", "") for note in measured.notes))
     return ended.model_copy(update={"published": _published(measured, ended.observables), "notes": notes})
@@ -70,7 +70,7 @@ def read_results(home: Path, run: str) -> RunEnded:
 def read_published(
     folder: StudyFolder, observables: Mapping[str, Mapping[str, Measurement]]
 ) -> dict[str, dict[str, Published]]:
-    """The measured value of each of these that has one, with the larger of its two errors."""
+    """Find the measured value of each observable that has one, with the larger of its two errors."""
     return _published(_measurements(folder), observables)
 
 
@@ -99,52 +99,54 @@ def _published(
     }
 
 
-def results_event(home: Path, status: RunUpdated, results: Mapping[str, Any]) -> RunEnded:
-    """From the JSON of `hydrotui results`."""
-    observables, comparisons = _tables(results, results["descriptions"])
-    drawn = results["figure"] and status.state in ("done", "failed")  # otherwise it is an earlier launch's
+def results_event(home: Path, status: RunUpdated, results: Results) -> RunEnded:
+    """Turn results into the journal's event."""
+    observables, comparisons = _tables(results, results.numbers)
+    drawn = results.figure and status.state in ("done", "failed")  # otherwise it is an earlier launch's
     return RunEnded(
         status=status,
         observables=observables,
         comparisons=comparisons,
-        notes=tuple(note.replace(f"{home}/", "") for note in results["notes"]),
+        notes=tuple(note.replace(f"{home}/", "") for note in results.notes),
         figure=str(Layout(Path(status.run)).figure) if drawn else None,
     )
 
 
-def custom_event(run: str, results: Mapping[str, Any], names: Collection[str]) -> CustomMeasured:
+def custom_event(run: str, results: Results, names: Collection[str]) -> CustomMeasured:
     observables, comparisons = _tables(results, names)
     return CustomMeasured(run=run, observables=observables, comparisons=comparisons)
 
 
 def _tables(
-    results: Mapping[str, Any], names: Collection[str]
+    results: Results, names: Collection[str]
 ) -> tuple[dict[str, dict[str, Measurement]], dict[str, Comparison]]:
-    units = {name: results["descriptions"][name]["unit"] for name in names}
+    units = {name: results.descriptions[name].unit for name in names}
     observables = {
         variant: {
-            name: Measurement(**each, unit=units[name]) for name, each in entry["observables"].items() if name in units
+            name: Measurement(**vars(each), unit=units[name])
+            for name, each in summary.observables.items()
+            if name in units
         }
-        for variant, entry in results["variants"].items()
+        for variant, summary in results.summaries.items()
     }
     comparisons = {
         variant: Comparison(
-            reference=entry["reference"],
+            reference=compared.reference,
             differences={
                 name: Difference(
-                    **each["difference"], unit=units[name], verdict=each["verdict"], significance=each["significance"]
+                    **vars(each.difference), unit=units[name], verdict=each.verdict, significance=each.significance
                 )
-                for name, each in entry["observables"].items()
+                for name, each in compared.observables.items()
                 if name in units
             },
         )
-        for variant, entry in results["comparisons"].items()
+        for variant, compared in results.comparisons.items()
     }
     return observables, comparisons
 
 
 def can_resume(folder: Path, study: Study) -> bool:
-    """Whether the study only adds to what the folder holds: more events, more variants or other cuts."""
+    """Say whether the study only adds to what the folder holds: more events, more variants or other cuts."""
     launch = Layout(folder).last_launch()
     if launch is None:
         return False
@@ -158,7 +160,7 @@ def can_resume(folder: Path, study: Study) -> bool:
 
 
 def can_resume_outside(folder: Path, plan: CodeRunPlan) -> bool:
-    """Whether the plan only adds points to those of the folder."""
+    """Say whether the plan only adds points to those of the folder."""
     if not RunFolder(folder).exists():
         return False
     before = RunFolder(folder).plan()

@@ -1,7 +1,7 @@
 """Results against what was expected: the agent's hypotheses, and the native pack's usual responses."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from hydrotui.agent.runs.analysis import Analysed, Pair
@@ -9,7 +9,6 @@ from hydrotui.codes.expectations import Change, Condition, Verdict, judge, nativ
 from hydrotui.sessions.events import Event, HypothesisStated
 from hydrotui_engine.config.tables import dotted, flatten
 from hydrotui_engine.reporting.markdown import section, table
-from hydrotui_engine.reporting.rounding import with_error
 
 _NORMALISATION = ("initial.norm", "initial.dnch_deta")
 _ORDER: tuple[Verdict, ...] = ("contradicted", "confirmed", "not resolved")
@@ -24,11 +23,11 @@ class Judged:
     verdict: Verdict
     evidence: str
     reason: str
-    standing: str  # of a hypothesis, when it was stated; of a usual response, what moved and what was fixed
+    context: str  # of a hypothesis, when it was stated; of a usual response, what moved and what was fixed
 
 
 def settings_of(physics: Mapping[str, Any]) -> dict[str, Any]:
-    """From the JSON of a `Physics`, by dotted key."""
+    """Flatten the JSON of a `Physics` into the dotted keys that are set."""
     return {dotted(key): value for key, value in flatten(physics).items() if value is not None}
 
 
@@ -38,7 +37,7 @@ def contrast(variant: Mapping[str, Any], reference: Mapping[str, Any]) -> dict[s
 
 
 def judge_hypotheses(found: Analysed, events: Sequence[Event]) -> list[Judged]:
-    """Those about this run: its variants have their names, and differ as they did when each was stated."""
+    """Judge the hypotheses whose variants are in this run, and differ as they did when each was stated."""
     judged = []
     for each in (event for event in events if isinstance(event, HypothesisStated)):
         pair = each.variant, each.reference
@@ -55,7 +54,7 @@ def judge_hypotheses(found: Analysed, events: Sequence[Event]) -> list[Judged]:
 
 
 def judge_responses(found: Analysed, pairs: Sequence[Pair], names: Sequence[str]) -> Iterator[Judged]:
-    """Only where one parameter moves one way, and there is a usual sign."""
+    """Judge the usual responses of each pair in which one parameter moves one way."""
     expectations = native_expectations()
     for pair in pairs:
         changed = {key: values for key, values in _contrast_in(found, pair).items() if key not in _NORMALISATION}
@@ -63,12 +62,13 @@ def judge_responses(found: Analysed, pairs: Sequence[Pair], names: Sequence[str]
         if moved is None or condition is None:
             continue
         parameter, direction = moved
-        standing = f"{parameter} {'higher' if direction > 0 else 'lower'}, {condition}"
+        context = f"{parameter} {'higher' if direction > 0 else 'lower'}, {condition}"
         for usual in expectations.responses:
             if usual.parameter == parameter and condition in usual.conditions and (change := usual.change(direction)):
                 for name in (name for name in usual.observables if name in names):
-                    if found.pairs[pair].get(name, {}).get("verdict") != "identical":  # it lay outside the T reached
-                        yield Judged(pair, name, change, *_judge(found, pair, name, change), usual.reason, standing)
+                    compared = found.pairs[pair].get(name)
+                    if not compared or compared.verdict != "identical":  # or the change lay outside the T reached
+                        yield Judged(pair, name, change, *_judge(found, pair, name, change), usual.reason, context)
 
 
 def _contrast_in(found: Analysed, pair: Pair) -> dict[str, tuple[Any, Any]]:
@@ -76,8 +76,9 @@ def _contrast_in(found: Analysed, pair: Pair) -> dict[str, tuple[Any, Any]]:
 
 
 def _condition(found: Analysed, pair: Pair) -> Condition | None:
-    entries = [found.findings.results["variants"][name] for name in pair]
-    if any(each["centrality"] is None or each["norm"] is None for each in entries):  # a file, or not yet tuned
+    variants = [found.results.variants[name] for name in pair]
+    entries = [each.details for each in variants]
+    if any(each.centrality is None or each.details["norm"] is None for each in variants):  # a file, or not yet tuned
         return None
     if entries[0]["norm"] == entries[1]["norm"]:
         return "fixed norm"
@@ -97,8 +98,9 @@ def _judge(
         return "not resolved", "a variant is not validated"
     if comparison is None:
         return "not resolved", "not measured"
-    shown = "ratio" if expected == "same" else "difference"
-    return judge(expected, comparison, within), f"{shown} {with_error(**comparison[shown])}"
+    row = found.results.comparison_row(name, comparison)
+    evidence = f"ratio {row.ratio}" if expected == "same" else f"difference {row.difference}"
+    return judge(expected, asdict(comparison), within), evidence
 
 
 def claim_text(observable: str, expected: str, pair: Pair) -> str:
@@ -106,14 +108,15 @@ def claim_text(observable: str, expected: str, pair: Pair) -> str:
 
 
 def verdicts_text(hypotheses: Sequence[Judged], responses: Sequence[Judged]) -> str:
-    rows = ["Hypotheses, judged by code at 2 sigma"] * bool(hypotheses)
+    rows = ["Hypotheses, judged by code at 2 sigma"] if hypotheses else []
     for each in hypotheses:
         claim = claim_text(each.observable, each.expected, each.pair)
-        late = f"; {AFTER_RESULTS}" * (each.standing == AFTER_RESULTS)
+        late = f"; {AFTER_RESULTS}" if each.context == AFTER_RESULTS else ""
         rows.append(f"{claim}: {each.verdict} ({each.evidence}{late})")
-    rows += [""] * bool(rows and responses) + ["Usual responses, judged by code at 2 sigma"] * bool(responses)
-    for pair, standing in dict.fromkeys((each.pair, each.standing) for each in responses):
-        rows.append(f"{' against '.join(pair)} ({standing})")
+    if responses:
+        rows.append("\nUsual responses, judged by code at 2 sigma")
+    for pair, context in dict.fromkeys((each.pair, each.context) for each in responses):
+        rows.append(f"{' against '.join(pair)} ({context})")
         for verdict in _ORDER:
             alike = [each for each in responses if (each.pair, each.verdict) == (pair, verdict)]
             if verdict == "contradicted":
@@ -122,18 +125,18 @@ def verdicts_text(hypotheses: Sequence[Judged], responses: Sequence[Judged]) -> 
                 ]
             elif alike:
                 rows.append(f"  {verdict}: {', '.join(f'{each.observable} {each.expected}' for each in alike)}")
-    return "\n".join(rows)
+    return "\n".join(rows).lstrip("\n")
 
 
 def verdicts_markdown(hypotheses: Sequence[Judged], responses: Sequence[Judged]) -> str:
-    def tabled(judged: Sequence[Judged], standing: str) -> str:
-        header = ["variant", "against", "observable", "expected", "verdict", "found", standing, "reason"]
-        rows = ([*e.pair, e.observable, e.expected, e.verdict, e.evidence, e.standing, e.reason] for e in judged)
+    def tabled(judged: Sequence[Judged], context: str) -> str:
+        header = ["variant", "against", "observable", "expected", "verdict", "found", context, "reason"]
+        rows = ([*e.pair, e.observable, e.expected, e.verdict, e.evidence, e.context, e.reason] for e in judged)
         return table(header, rows)
 
     return section(
         "## Expectations",
-        "Code gives each verdict, from the paired comparison at 2 sigma." * bool(hypotheses or responses),
+        "Code gives each verdict, from the paired comparison at 2 sigma." if hypotheses or responses else "",
         section("### Hypotheses", tabled(hypotheses, "when")),
         section("### Usual responses", tabled(sorted(responses, key=lambda e: _ORDER.index(e.verdict)), "change")),
     )

@@ -1,32 +1,32 @@
 """Runs and numbers in words, the same for a model, the panel and a commit."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from hydrotui.display import duration
 from hydrotui.sessions.events import Measurement, RunEnded, RunUpdated
 from hydrotui_engine.reporting.rounding import with_error
 
-HEADLINE_OBSERVABLES = ("dnch_deta", "mean_pt", "v2", "v3")
-MAIN_OBSERVABLES = (
-    *HEADLINE_OBSERVABLES,
-    "v4",
-    *(f"{species}.{name}" for species in ("pi+", "K+", "p") for name in ("dndy", "mean_pt")),
-    "npart",
-    "ecc2",
-    "ecc3",
-)
+if TYPE_CHECKING:
+    from hydrotui_engine.observables.definition import Rank
+
+
+def ranked(rank: "Rank") -> list[str]:
+    """Name the built-in numbers of at least this rank. The registry loads numpy, so the screen starts without it."""
+    from hydrotui_engine.observables.registry import select
+
+    return select(rank)
 
 
 def measured(measurement: Measurement) -> str:
     value, error = measurement.value, measurement.error
     if value is None:
         return "undefined"
-    return f"{with_error(value, error)}{' ± undefined' * (error is None)} {measurement.unit}".strip()
+    return f"{with_error(value, error)}{' ± undefined' if error is None else ''} {measurement.unit}".strip()
 
 
 def standing(status: RunUpdated) -> str:
-    """One line: the state, the events and the tier reached."""
+    """Say in one line the state, the events and the tier reached."""
     count = status.progress
     if status.outside:
         return f"{status.run} {status.state}: {count.done} of {count.total} points, {count.failed} failed"
@@ -55,14 +55,14 @@ def status_text(status: RunUpdated) -> str:
 
 
 def results_text(results: RunEnded, wanted: Sequence[str] = (), *, name_others: bool = True) -> str:
-    """Of the observables, those `wanted`; by default the main ones."""
+    """Write out the results of the observables `wanted`, by default the main ones."""
     status = results.status
     if status.outside:
         table = [" | ".join(row) for row in results_table(results)]
-        figure = [f"figure: {results.figure}"] * bool(results.figure)
+        figure = [f"figure: {results.figure}"] if results.figure else []
         return "\n".join([ending(status), *table, *(f"note: {note}" for note in results.notes), *figure])
     known = observable_names(results)
-    usual = MAIN_OBSERVABLES if len(results.observables) == 1 else HEADLINE_OBSERVABLES
+    usual = ranked("main" if len(results.observables) == 1 else "headline")
     names = [name for name in known if name in (wanted or usual)]
     width = max(map(len, names), default=0)
     rows = [standing(status)] if status.state == "done" else [status_text(status)]
@@ -85,7 +85,7 @@ def results_text(results: RunEnded, wanted: Sequence[str] = (), *, name_others: 
 
 
 def results_table(results: RunEnded) -> list[list[str]]:
-    """With its header. The longer of variants and observables runs down the page."""
+    """Make a table with its header. The longer of variants and observables runs down the page."""
     names = observable_names(results)
     rows = [
         [variant, *(measured(each[name]).replace(" ± undefined", "") if name in each else "" for name in names)]
@@ -93,17 +93,6 @@ def results_table(results: RunEnded) -> list[list[str]]:
     ]
     table = [["", *names], *rows] if rows else []
     return [list(row) for row in zip(*table, strict=True)] if len(names) > len(rows) else table
-
-
-def comparison_row(name: str, comparison: Mapping[str, Any], unit: str) -> str:
-    """From a paired comparison in the results' JSON."""
-    if comparison["verdict"] in ("identical", "undefined"):
-        return f"{name}: {comparison['verdict']}"
-    sigma, needed = comparison["significance"], comparison["events_to_resolve"]
-    parts = [f"difference {measured(Measurement(**comparison['difference'], unit=unit))}"]
-    parts.append(f"ratio {with_error(**comparison['ratio'])}")
-    parts.append(comparison["verdict"] + ("" if sigma is None else f" ({int(10 * sigma) / 10:.1f} sigma)"))
-    return f"{name}: {', '.join(parts)}" + (f"; would need about {needed} events" if needed else "")
 
 
 def observable_names(results: RunEnded) -> list[str]:

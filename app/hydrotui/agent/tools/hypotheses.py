@@ -9,13 +9,12 @@ from pydantic import Field
 
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
 from hydrotui.agent.runs.analysis import require_variants
-from hydrotui.agent.runs.custom_child import BUILT_IN
 from hydrotui.agent.runs.verdicts import AFTER_RESULTS, claim_text, contrast, settings_of
 from hydrotui.codes.expectations import native_expectations
 from hydrotui.sessions.events import HypothesisStated, ToolFinished, ToolStarted
 from hydrotui_engine import studies
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.observables.catalogue import INITIAL_STATE
+from hydrotui_engine.observables.registry import NUMBERS, select
 from hydrotui_engine.studies.storage.plan import read_plan
 
 
@@ -42,7 +41,7 @@ async def usual_responses(_: Context, given: WhichParameter) -> Output:
     for parameter in [given.parameter] if given.parameter else expectations.parameters:
         rows.append(f"When {parameter} rises:")
         for each in (each for each in expectations.responses if each.parameter == parameter):
-            only = f" at {each.conditions[0]}" * (len(each.conditions) == 1)
+            only = f" at {each.conditions[0]}" if len(each.conditions) == 1 else ""
             rows.append(f"- {', '.join(each.observables)}: {each.response}{only}. {each.reason}")
     rows.append("These are rules of thumb. Results are checked against them wherever two variants differ in one.")
     return Output(given.parameter or "all parameters", "\n".join(rows))
@@ -56,9 +55,9 @@ def _state(context: Context, given: Hypothesis) -> Output:
     require_variants([given.variant, given.reference], list(physics))
     if given.variant == given.reference:
         raise InputError("Name two different variants.")
-    new = [name for name in given.observables if name not in BUILT_IN]
+    new = [name for name in given.observables if name not in NUMBERS]
     if bad := [name for name in new if not re.fullmatch(r"[A-Za-z_]\w*", name)]:
-        raise InputError(f"There is no observable {bad[0]!r}. The built-in ones: {', '.join(sorted(BUILT_IN))}.")
+        raise InputError(f"There is no observable {bad[0]!r}. The built-in ones: {', '.join(sorted(NUMBERS))}.")
     changed = contrast(
         *(settings_of(physics[name].model_dump(mode="json")) for name in (given.variant, given.reference))
     )
@@ -73,7 +72,7 @@ def _state(context: Context, given: Hypothesis) -> Output:
 
 
 def _has_run(context: Context, changed: Mapping[str, tuple[Any, Any]]) -> bool:
-    """Whether a run holds enough events to compare these settings, whatever its variants are called."""
+    """Say whether a run holds enough events to compare these settings, whatever its variants are called."""
     for path in (context.session.folder / run for run in context.runs.known()):
         if studies.is_study_folder(path):
             folder = studies.StudyFolder(path)
@@ -90,7 +89,7 @@ def _saw_initial_states(context: Context, observables: list[str]) -> bool:
     events = context.session.events
     calls = {each.call.id for each in events if isinstance(each, ToolStarted) and each.call.name == "initial_results"}
     seen = any(isinstance(each, ToolFinished) and each.ok and each.call_id in calls for each in events)
-    return seen and any(each.name in observables for each in INITIAL_STATE)
+    return seen and any(name in observables for name in select(groups=["initial"]))
 
 
 async def state_hypothesis(context: Context, given: Hypothesis) -> Output:

@@ -11,14 +11,14 @@ from hydrotui.agent.number_check import untraced_note, untraced_numbers
 from hydrotui.agent.registry import Context, Output, Tool
 from hydrotui.agent.runs.analysis import Analysed, analyse, require_variants
 from hydrotui.agent.runs.verdicts import judge_hypotheses, judge_responses, verdicts_markdown, verdicts_text
-from hydrotui.agent.runs.wording import MAIN_OBSERVABLES
 from hydrotui.agent.safety.paths import allowed_path
 from hydrotui.agent.safety.study_files import faults_withheld
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools.results import UnderCuts
 from hydrotui.sessions.credentials import redact
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.reporting.figures import has_value, save_summary_figure
+from hydrotui_engine.observables.registry import select
+from hydrotui_engine.reporting.figures import save_summary_figure
 from hydrotui_engine.reporting.markdown import escape, section
 from hydrotui_engine.reporting.trends import save_trend_figure
 from hydrotui_engine.studies.output.report import report_findings
@@ -42,14 +42,13 @@ class WriteUp(UnderCuts):
 def _draw(context: Context, found: Analysed, given: Plot) -> Output:
     findings = found.findings
     found.require(given.observables, curves=True)
-    require_variants(given.variants, list(findings.summaries))
-    asked = given.variants or list(findings.summaries)
-    summaries = {name: findings.summaries[name] for name in asked if name in findings.validated}
-    names = [n for n in given.observables if any(has_value(each, n) or n in each.curves for each in summaries.values())]
+    require_variants(given.variants, list(found.results.summaries))
+    asked = given.variants or list(found.results.summaries)
+    summaries = {name: found.results.summaries[name] for name in asked if name in findings.validated}
+    names = [n for n in given.observables if any(each.has_value(n) or n in each.curves for each in summaries.values())]
     if not names:
         raise InputError("No validated variant has a value for these observables, so nothing was drawn.")
-    stem, events = _own_folder(context, "figures", given.name) / given.name, findings.results["events"]
-    title = f"{events['failed']} of {events['total']} events failed" if events["failed"] else ""
+    stem, title = _own_folder(context, "figures", given.name) / given.name, findings.figure_title
     if given.against:
         paths = save_trend_figure(findings, list(summaries), names, given.against, stem, title=title)
     else:
@@ -70,16 +69,16 @@ def _write(context: Context, found: Analysed, given: WriteUp) -> Output:
         raise InputError(f"{missing[0]} is not a PNG file. Draw it first, or leave it out.")
     out = _own_folder(context, f"reports/{Path(found.run).name}", "**/*")
     hypotheses = judge_hypotheses(found, context.session.events)
-    responses = list(judge_responses(found, found.usual_pairs, MAIN_OBSERVABLES))
+    responses = list(judge_responses(found, found.usual_pairs, select("main")))
     discussion = redact(given.discussion).strip()
     untraced = untraced_note(untraced_numbers(discussion, context.session.events))
     opening = [
         section("## Question", escape(redact(given.question))),
         section(
             "## Discussion",
-            "*Model-written. Code made the other sections, from the stored events.*" * bool(discussion),
+            "*Model-written. Code made the other sections, from the stored events.*" if discussion else "",
             "\n".join(f"> {line}".rstrip() for line in discussion.splitlines()),
-            f"**{escape(untraced)}**" * bool(untraced),
+            f"**{escape(untraced)}**" if untraced else "",
             *(f"![{escape(path.stem)}]({quote(os.path.relpath(path, out))})" for path in shown),
         ),
         verdicts_markdown(hypotheses, responses),
@@ -95,7 +94,7 @@ def _write(context: Context, found: Analysed, given: WriteUp) -> Output:
 
 
 def _own_folder(context: Context, name: str, written: str) -> Path:
-    """Figures are written from outside the sandbox, so no link that a script has left may be followed."""
+    """Return a folder to write in, refusing any link that a script has left: figures are written unconfined."""
     folder = allowed_path(context, name, write=True, report=True)
     for path in (*folder.glob(written), *folder.glob(f"{written}.*")):
         if path.is_symlink():

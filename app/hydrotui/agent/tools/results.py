@@ -16,22 +16,23 @@ from hydrotui.agent.runs.custom_child import Order
 from hydrotui.agent.runs.reading import results_event
 from hydrotui.agent.runs.recorded import only_recorded
 from hydrotui.agent.runs.verdicts import judge_hypotheses, judge_responses, verdicts_text
-from hydrotui.agent.runs.wording import HEADLINE_OBSERVABLES, MAIN_OBSERVABLES, comparison_row, results_text, standing
+from hydrotui.agent.runs.wording import results_text, standing
 from hydrotui.agent.safety.paths import allowed_path
 from hydrotui.agent.safety.study_files import reads_study_files
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools.study import Changes, edit_study
 from hydrotui.sessions.credentials import redact
-from hydrotui_engine import studies
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.machine.files import write_text
-from hydrotui_engine.observables.catalogue import INITIAL_STATE
-from hydrotui_engine.reporting.rounding import with_error
+from hydrotui_engine.observables import Comparison
+from hydrotui_engine.observables.registry import NUMBERS, select
+from hydrotui_engine.reporting.results import Results
 from hydrotui_engine.studies.definition.keys import toml
+from hydrotui_engine.studies.output.initial_only import collect_initial
 
 MAX_INITIAL_STATES = 200_000  # in one call, which needs no approval
-INITIAL_NAMES = tuple(observable.name for observable in INITIAL_STATE)
-_MAIN_INITIAL = ("npart", "mult", "area", "ecc2_2", "ecc3_2", "ecc2_4_over_2")
+INITIAL_NAMES = select(groups=["initial"])
+_MAIN_INITIAL = [name for name in INITIAL_NAMES if name in select("main") or NUMBERS[name].figures]
 
 
 class WhichRun(Arguments):
@@ -63,17 +64,17 @@ class NewObservable(Arguments):
 
 def _chosen(found: Analysed, asked: Sequence[str], usual: Sequence[str]) -> list[str]:
     if "all" in asked:
-        return [name for name in found.findings.descriptions if "(" not in name]
+        return found.results.numbers
     found.require(asked)
-    return list(asked or (*usual, *found.custom))
+    return list(asked or (*usual, *found.results.custom))
 
 
 def _results(context: Context, found: Analysed, asked: Sequence[str]) -> Output:
-    results = results_event(context.session.folder, context.runs.status(found.run), found.findings.results)
-    names = _chosen(found, asked, MAIN_OBSERVABLES if len(results.observables) == 1 else (*HEADLINE_OBSERVABLES, "v4"))
+    results = results_event(context.session.folder, context.runs.status(found.run), found.results)
+    names = _chosen(found, asked, select("main") if len(results.observables) == 1 else select("main", ["charged"]))
     hypotheses = judge_hypotheses(found, context.session.events)
     hypotheses = [each for each in hypotheses if not asked or each.observable in names]
-    responses = list(judge_responses(found, found.usual_pairs, names if asked else [*names, *MAIN_OBSERVABLES]))
+    responses = list(judge_responses(found, found.usual_pairs, names if asked else [*names, *select("main")]))
     text = results_text(results, names, name_others=not asked)
     return Output(standing(results.status), f"{text}\n\n{verdicts_text(hypotheses, responses)}".rstrip())
 
@@ -92,24 +93,31 @@ async def compare_variants(context: Context, given: TwoVariants) -> Output:
     if given.variant == given.reference:
         raise InputError("Name two different variants.")
     found = await analyse(context, run, given.cuts, pairs=[pair])
-    names = _chosen(found, given.observables, [name for name in MAIN_OBSERVABLES if "." not in name])
+    names = _chosen(found, given.observables, select("main", ["charged", "initial"]))
     status = await asyncio.to_thread(context.runs.status, run)
     summary = f"{given.variant} against {given.reference}"
-    rows = [standing(status) + "; provisional" * (status.state != "done"), f"{summary}, paired by event:"]
-    rows += _comparison_rows(found.pairs[pair], names, found.findings.results["descriptions"])
-    rows += [f"note: {note}" for note in found.findings.results["notes"]]
+    rows = [standing(status) + ("" if status.state == "done" else "; provisional"), f"{summary}, paired by event:"]
+    rows += _comparison_rows(found.results, found.pairs[pair], names)
+    rows += [f"note: {note}" for note in found.results.notes]
     stated = judge_hypotheses(found, context.session.events)
     hypotheses = [each for each in stated if set(each.pair) == set(pair) and each.observable in names]
     responses = await asyncio.to_thread(lambda: list(judge_responses(found, [pair], names)))
     return Output(summary, "\n".join([*rows, "", verdicts_text(hypotheses, responses)]).rstrip())
 
 
-def _comparison_rows(compared: Mapping[str, Any], names: Sequence[str], described: Mapping[str, Any]) -> list[str]:
-    rows = [
-        comparison_row(name, compared[name], described[name]["unit"])
-        for name in described
-        if name in names and name in compared
-    ]
+def _comparison_rows(results: Results, compared: Mapping[str, Comparison], names: Sequence[str]) -> list[str]:
+    rows = []
+    for name, found in compared.items():
+        if name not in names:
+            continue
+        row = results.comparison_row(name, found)
+        if found.verdict in ("identical", "undefined"):
+            rows.append(f"{name}: {row.verdict}")
+        else:
+            difference = f"{row.difference} {results.descriptions[name].unit}".rstrip()
+            sigma, needed = f" ({row.sigma} sigma)" if row.sigma else "", found.events_to_resolve
+            verdict = found.verdict + sigma + (f"; would need about {needed} events" if needed else "")
+            rows.append(f"{name}: difference {difference}, ratio {row.ratio}, {verdict}")
     return rows + [f"{name}: no event has it in both" for name in names if name not in compared]
 
 
@@ -124,26 +132,22 @@ async def initial_results(context: Context, given: InitialStates) -> Output:
             f"There is no initial-state observable {unknown[0]!r}. Choose from: {', '.join(INITIAL_NAMES)}."
         )
     began = time.monotonic()
-    results = await asyncio.to_thread(studies.initial_results, dataclasses.replace(study, events=given.events))
+    results = await asyncio.to_thread(collect_initial, dataclasses.replace(study, events=given.events))
     context.budget.spend_compute(time.monotonic() - began)
     names = INITIAL_NAMES if "all" in given.observables else given.observables or _MAIN_INITIAL
-    described, summary = results["descriptions"], f"{given.events} initial states of each variant, no hydro"
+    summary = f"{given.events} initial states of each variant, no hydro"
     rows = [f"{summary}; statistical errors"]
-    compared = results["comparisons"]
-    same = [
-        name
-        for name, each in compared.items()
-        if all(c["verdict"] == "identical" for c in each["observables"].values())
-    ]
-    for variant, entry in results["variants"].items():
-        if variant in same:
-            rows.append(f"\n{variant} has the same initial states as {compared[variant]['reference']}")
+    for variant in results.variants:
+        compared = results.comparisons.get(variant)
+        if compared and all(each.verdict == "identical" for each in compared.observables.values()):
+            rows.append(f"\n{variant} has the same initial states as {compared.reference}")
             continue
         rows.append(f"\n{variant}")
-        rows += [f"{n}  {with_error(**entry['observables'][n])} {described[n]['unit']}".rstrip() for n in names]
-        if each := compared.get(variant):
-            rows += [f"against {each['reference']}:", *_comparison_rows(each["observables"], names, described)]
-    return Output(summary, "\n".join([*rows, *(f"note: {note}" for note in results["notes"])]))
+        for name in names:
+            rows.append(f"{name}  {results.value(variant, name)} {results.descriptions[name].unit}".rstrip())
+        if compared:
+            rows += [f"against {compared.reference}:", *_comparison_rows(results, compared.observables, names)]
+    return Output(summary, "\n".join([*rows, *(f"note: {note}" for note in results.notes)]))
 
 
 async def add_observable(context: Context, given: NewObservable) -> Output:
@@ -174,7 +178,7 @@ async def add_observable(context: Context, given: NewObservable) -> Output:
     added = f"Added {name} to the study. From now on it is in the results, figures and reports of every run."
     if found is None:
         return Output(f"added {name}", f"{added} It loads, and has not yet met an event.")
-    shown = await asyncio.to_thread(_results, context, found, found.custom)
+    shown = await asyncio.to_thread(_results, context, found, found.results.custom)
     return Output(f"added {name}", f"{added}\n{shown.text}")
 
 

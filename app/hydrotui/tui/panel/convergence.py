@@ -8,20 +8,19 @@ from textual.app import ComposeResult
 from textual.containers import Grid
 from textual.content import Content
 
-from hydrotui.agent.runs.wording import MAIN_OBSERVABLES
 from hydrotui.sessions.events import Measurement, RunEstimated
 from hydrotui.tui.panel.record import Run, sources
-from hydrotui.tui.panel.results import DATA_STYLE, chosen_names, labelled, standing, units_of, written
+from hydrotui.tui.panel.results import DATA_STYLE, chosen_names, standing, units_of, written
 from hydrotui.tui.panel.view import HEADING, Rows, View, hanging, phrase
 from hydrotui.tui.text import MUTED
+from hydrotui_engine.reporting.rounding import with_unit
 
 if TYPE_CHECKING:
     from hydrotui.tui.panel.plot import Plot
 
 _LOOKS = (("●", "#ffaf5f"), ("■", "#5fafff"), ("▲", "#ff87d7"), ("▼", "#d7d7d7"))  # of the variants shown together
 _DATA = ("◆", "#5fd787")
-_ORDER = ("v2", "v3", "mean_pt", *MAIN_OBSERVABLES)  # flow is the slowest to converge
-_LEAST = (36, 11)  # columns and rows of a plot
+_MIN_PLOT = (36, 11)  # columns and rows of a plot
 _TWO_DEEP = 24  # rows, below which the overview has its plots in one row
 
 
@@ -57,9 +56,9 @@ class Convergence(View):
         every = list(latest.observables)
         self._group %= -(-len(every) // len(_LOOKS))
         variants = every[self._group * len(_LOOKS) :][: len(_LOOKS)]
-        known = chosen_names(units_of(latest), _ORDER)
-        across = max(1, min(width // _LEAST[0], 4 if self._brief and height < _TWO_DEEP else 2, len(known)))
-        down = max(1, min((height - 2) // _LEAST[1], 4 // across, -(-len(known) // across)))
+        known = chosen_names(units_of(latest), _plot_order())
+        across = max(1, min(width // _MIN_PLOT[0], 4 if self._brief and height < _TWO_DEEP else 2, len(known)))
+        down = max(1, min((height - 2) // _MIN_PLOT[1], 4 // across, -(-len(known) // across)))
         pages = -(-len(known) // (across * down))
         self._page %= pages
         names = known[self._page * across * down :][: across * down]
@@ -125,6 +124,14 @@ class Convergence(View):
         return bool(step) or key == "v"
 
 
+def _plot_order() -> list[str]:
+    """Put the headlines first, and among them the roots and ratios, which converge more slowly than a mean."""
+    from hydrotui_engine.observables.registry import NUMBERS, select
+
+    headlines = sorted(select("headline"), key=lambda name: (-NUMBERS[name].root, -len(NUMBERS[name].needs)))
+    return [*headlines, *select("main")]
+
+
 def _point(events: int, found: Measurement | None) -> list[tuple[int, float, float]]:
     if found is None or found.value is None or not abs(found.value) + abs(found.error or 0) < 1e100:
         return []
@@ -135,7 +142,7 @@ def _fill(plot: "Plot", name: str, variants: list[str], history: list[RunEstimat
     from hydrotui.tui.panel.plot import Series
 
     latest = history[-1]
-    title = phrase(labelled(name, units_of(latest)[name]), "bold")
+    title = phrase(with_unit(name, units_of(latest)[name]), "bold")
     model, data = [], {}
     for variant, (marker, colour) in zip(variants, _LOOKS, strict=False):
         by_events = {each.events.get(variant, 0): each.observables.get(variant, {}).get(name) for each in history}

@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
 
-from hydrotui.agent.runs.wording import HEADLINE_OBSERVABLES
+from hydrotui.agent.runs.wording import ranked
 from hydrotui.tui.panel.convergence import Convergence
 from hydrotui.tui.panel.figures import Figures
 from hydrotui.tui.panel.files import Reader
@@ -93,7 +93,7 @@ class Overview(View):
     def _numbers(self, run: Run, width: int) -> list[Content]:
         inputs = (width, run.ended, run.estimates[-1:], run.provisional)
         if inputs != self._tabled[0]:
-            self._tabled = inputs, results(run, width, HEADLINE_OBSERVABLES, brief=True)
+            self._tabled = inputs, results(run, width, ranked("headline"), brief=True) if run.latest else []
         return self._tabled[1]
 
     def _rest(self, run: Run, status: list[Content], status_width: int, width: int) -> list[Content]:

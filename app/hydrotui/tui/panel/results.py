@@ -8,12 +8,12 @@ from textual import work
 from textual.app import ComposeResult
 from textual.content import Content
 
-from hydrotui.agent.runs.wording import MAIN_OBSERVABLES, results_table
+from hydrotui.agent.runs.wording import ranked, results_table
 from hydrotui.sessions.events import Comparison, Difference, Measurement, RunEstimated
 from hydrotui.tui.panel.record import Run, sources
 from hydrotui.tui.panel.view import HEADING, Rows, View, hanging, phrase, scroll, spaced
 from hydrotui.tui.text import MUTED
-from hydrotui_engine.reporting.rounding import with_error
+from hydrotui_engine.reporting.rounding import sigma_text, with_error, with_unit
 
 Column = list[Content]
 
@@ -21,10 +21,6 @@ DATA_STYLE = "$text-success"
 _GAP = 2
 _ROOMY = 60  # columns, in which a difference and its verdict fit on one row
 _PAIRING = "paired event by event; \N{GREEK SMALL LETTER SIGMA} is Student's t as a Gaussian significance"
-
-
-def labelled(name: str, unit: str) -> str:
-    return f"{name} [{unit}]" if unit else name
 
 
 def units_of(numbers: RunEstimated) -> dict[str, str]:
@@ -56,7 +52,7 @@ def results(run: Run, width: int, wanted: Sequence[str], *, brief: bool = False)
         return [title + (standing(run) if run.provisional else Content()), *_side_by_side(columns, width)]
     units = units_of(numbers)
     names = chosen_names(units, wanted, run.custom)
-    labels = [phrase(labelled(name, units[name]), "$text-primary") for name in names]
+    labels = [phrase(with_unit(name, units[name]), "$text-primary") for name in names]
     comparisons = dict(run.ended.comparisons) if run.ended else {}
     whole = len(names) + 1  # rows, if the table is in one block
     values = _values(numbers, names, labels, width, concise=True)
@@ -120,7 +116,7 @@ def _verdict(difference: Difference | None) -> Content:
         return Content()
     sigma = ""
     if difference.significance is not None and difference.verdict != "identical":
-        sigma = f"{10 * difference.significance // 1 / 10:4.1f} \N{GREEK SMALL LETTER SIGMA}  "  # never rounded up
+        sigma = f"{sigma_text(difference.significance):>4} \N{GREEK SMALL LETTER SIGMA}  "
     return phrase(sigma + difference.verdict, "bold $text-success" if difference.verdict == "resolved" else MUTED)
 
 
@@ -196,7 +192,7 @@ class Results(View):
     @work(exclusive=True, description="tables")
     async def _lay_out(self, run: Run | None, width: int) -> None:
         """On a thread: the tables of a large scan would hold up the keys."""
-        wanted = () if self._all else MAIN_OBSERVABLES
+        wanted = await asyncio.to_thread(ranked, "main") if run and not self._all else []
         rows = spaced(await asyncio.to_thread(results, run, width, wanted), notes(run, width)) if run else []
         self._rows.update(rows or hanging("", "No results yet. They come with a run's first events.", width, MUTED))
 

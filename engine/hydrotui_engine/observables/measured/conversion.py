@@ -6,22 +6,15 @@ from dataclasses import dataclass
 
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.hepdata import Series
-from hydrotui_engine.observables.catalogue import FINAL_STATE, INITIAL_STATE
-from hydrotui_engine.observables.curves import CURVES
-from hydrotui_engine.observables.measured.measurement import OF_HADRONS
+from hydrotui_engine.observables.definition import Observable
 from hydrotui_engine.observables.measured.notation import hadrons_in, in_gev, name_and_unit, plain, without_conditions
+from hydrotui_engine.observables.registry import OBSERVABLES
 from hydrotui_engine.observables.settings import MeasuredFile
-
-UNITS = {
-    **{observable.name: observable.description.unit for observable in (*FINAL_STATE, *INITIAL_STATE)},
-    **{curve.name: curve.description.unit for curve in CURVES},
-}
-MAX_MEAN_PT = 10.0  # GeV: a larger one is in another unit
 
 _YIELDS = ("dnch_deta", "dndy", "spectrum")
 _NO_UNIT = ("", "1", "-", "none", "unitless", "dimensionless")
 # What a plain name holds, in order of precedence. A name that fits none is taken on trust.
-_QUANTITIES = {
+QUANTITIES = {
     "a ratio or another quantity": (
         r"^r(aa|cp|ppb|pa|dau)|ratio|sig(ma)?/|d\^?[23]?sig|det/|^<?ncoll|^<?taa|/<?n\^?(part|coll|c?q)|npart>?/2"
         r"|/0?\.5<?npart|^v\d[^,]*(/(?!c)|\^2|delta(?!eta))|^v\d,\d\d"
@@ -48,12 +41,13 @@ class Conversion:
 
 
 def conversion(table: MeasuredFile, series: Series, hadron: str) -> Conversion:
-    """Raise InputError if the series is something else, or leaves its unit open. `hadron` is its plain final state."""
+    """Find the conversion, or raise InputError if there is none. `hadron` is the plain final state of the series."""
     name, unit = name_and_unit(without_conditions(series.name))
     unit = unit if table.unit is None else plain(table.unit)
-    species, _, kind = table.observable.partition("(")[0].rpartition(".")
-    if table.observable in OF_HADRONS or kind == "npart":
-        _check_quantity(name, kind, species, hadron or name, table.observable)
+    ours = OBSERVABLES.get(table.observable)  # None for a custom one
+    species, kind = (ours.species, ours.quantity) if ours else ("", "")
+    if ours and (kind or ours.group != "initial"):
+        _check_quantity(name, hadron or name, ours)
     if re.search(r"10\^|(x|times|\N{MULTIPLICATION SIGN})10", name + unit):
         if table.scale == 1:
             raise InputError("it carries a power of ten. Give the factor that undoes it as scale")
@@ -66,27 +60,28 @@ def conversion(table: MeasuredFile, series: Series, hadron: str) -> Conversion:
     repeats = any(math.isclose(table.scale, each) for each in (size, share, size * share))
     factor = size * share * form.factor * (1.0 if repeats else table.scale)
     largest = max((abs(row.value) * factor for row in series.rows), default=0.0)
-    if kind == "mean_pt" and largest > MAX_MEAN_PT:
-        raise InputError(f'{largest:g} GeV is no mean pT. State its unit, as unit = "MeV"')
-    if re.fullmatch(r"v\d(_4)?|delta_pt", kind) and largest > 1:
-        raise InputError(f'{kind} cannot be {largest:g}. State its unit, as unit = "%"')
+    if ours and largest > ours.maximum:
+        if ours.description.unit == "GeV":
+            raise InputError(f'{largest:g} GeV is no mean pT. State its unit, as unit = "MeV"')
+        raise InputError(f'{kind or ours.name} cannot be {largest:g}. State its unit, as unit = "%"')
     return Conversion(factor, form.times_pt)
 
 
-def _check_quantity(name: str, kind: str, species: str, hadron: str, observable: str) -> None:
-    held = next((each for each, pattern in _QUANTITIES.items() if re.search(pattern, name)), None)
-    if held not in (None, kind) and (kind in _QUANTITIES or held in UNITS):
+def _check_quantity(name: str, hadron: str, declared: Observable) -> None:
+    observable, kind, species = declared.name, declared.quantity, declared.species
+    held = next((each for each, pattern in QUANTITIES.items() if re.search(pattern, name)), None)
+    if held not in (None, kind) and (kind in QUANTITIES or held in OBSERVABLES):
         raise InputError(f"it holds {held}, not {observable}")
     if kind == "spectrum" and re.search("deta" if species else "dy", name):
         ours, theirs = ("y", "eta") if species else ("eta", "y")
         raise InputError(f"it is per unit of {theirs}, and {observable} is per unit of {ours}")
-    if kind != "npart" and (hadrons := hadrons_in(hadron)) and hadrons != {species}:
+    if declared.group != "initial" and (hadrons := hadrons_in(hadron)) and hadrons != {species}:
         raise InputError(f"it is of other hadrons than {observable} is")
 
 
 def _size(table: MeasuredFile, unit: str) -> float:
-    """The size of the table's unit in ours."""
-    ours = UNITS.get(table.observable)
+    """Return the size of the table's unit in ours."""
+    ours = OBSERVABLES[table.observable].description.unit if table.observable in OBSERVABLES else None
     if ours == "GeV" and re.fullmatch(r"([kmgt]ev(/?c(\^-1)?)?)?", unit):
         return in_gev(unit) or 1.0
     if ours == "" and unit in ("%", "pct", "percent"):
@@ -101,7 +96,7 @@ def _size(table: MeasuredFile, unit: str) -> float:
 
 
 def _spectrum(table: MeasuredFile, series: Series, name: str, unit: str) -> tuple[float, Conversion]:
-    """The size of the table's unit in ours, and the way from its differential to dN/dpT."""
+    """Return the size of the table's unit in ours, and the way from its differential to dN/dpT."""
     if unit not in _NO_UNIT and (not in_gev(unit) or re.search(r"b(arn)?(?![a-z])|b[gm]ev", unit)):
         raise InputError(f"it is in {unit}, which is no unit of a yield")
     power = re.search(r"[kmgt]ev(?:/c)?(\^?-?2)?", unit or name)
@@ -127,7 +122,7 @@ def _spectrum(table: MeasuredFile, series: Series, name: str, unit: str) -> tupl
 
 
 def _share(table: MeasuredFile, text: str) -> float:
-    """Our yields are the mean of particle and antiparticle."""
+    """Return the share of a table's yield that is ours, which is the mean of particle and antiparticle."""
     if table.charges is not None:
         return 0.5 if table.charges == "sum" else 1.0
     if not re.search(_BOTH_CHARGES, text) or re.search(r"(-|pbar)/2|average", text):

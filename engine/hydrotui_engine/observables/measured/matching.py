@@ -12,13 +12,13 @@ import tomli
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.hepdata import Point, Uncertainty
 from hydrotui_engine.observables.custom import check_syntax
-from hydrotui_engine.observables.measured.conversion import UNITS
 from hydrotui_engine.observables.measured.measurement import Conditions, Measurement, in_class, mismatch
 from hydrotui_engine.observables.measured.notation import system_of
 from hydrotui_engine.observables.measured.user_table import MAX_LISTED, Choice, read_choices
+from hydrotui_engine.observables.registry import OBSERVABLES
 from hydrotui_engine.observables.settings import Analysis, MeasuredFile
 
-MEASURABLE = tuple(UNITS)
+MEASURABLE = tuple(OBSERVABLES)
 MAX_FAULTS = 3  # unusable columns that a note names
 
 
@@ -47,7 +47,7 @@ def check_analysis(analysis: Analysis) -> None:
 
 
 def match_measurements(variants: Mapping[str, Setup], analysis: Analysis) -> Matches:
-    """The user's tables come first. A shipped value fills in for an observable that they leave without data."""
+    """Match data to each variant: the user's tables, and then a shipped value for an observable that has none."""
     matches = Matches({name: [] for name in variants}, [])
     collisions = {setup.collision for setup in variants.values()}
     for table in analysis.measured:
@@ -61,7 +61,7 @@ def match_measurements(variants: Mapping[str, Setup], analysis: Analysis) -> Mat
             else:
                 matches.shown[name].append(found)
         for reason, names in left_out.items():
-            beside = f" beside {_listed(names)}" * (len(names) < len(variants))
+            beside = f" beside {_listed(names)}" if len(names) < len(variants) else ""
             note = f"{Path(table.file).name} is not shown{beside}: {reason}."
             matches.notes.append(" ".join([note, *faults[:MAX_FAULTS]]))
     for name, setup in variants.items():
@@ -79,7 +79,7 @@ def match_measurements(variants: Mapping[str, Setup], analysis: Analysis) -> Mat
 
 @functools.cache
 def shipped_measurements() -> tuple[Measurement, ...]:
-    """The published values that come with hydrotui."""
+    """Read the published values that come with hydrotui."""
     found = []
     for entry in tomli.loads((files(__package__) / "shipped.toml").read_text("utf-8"))["measurement"]:
         ranges = {name: tuple(entry[name]) for name in ("centrality", "eta", "pt") if name in entry}
@@ -103,7 +103,7 @@ def _choices(table: MeasuredFile, analysis: Analysis) -> tuple[list[Choice], lis
 def _choose(
     choices: Sequence[Choice], variant: Conditions, study: Collection[Conditions], analysis: Analysis
 ) -> Measurement | str:
-    """The one measurement of a table that describes the variant, or the reason that there is none."""
+    """Choose the one measurement of a table that describes the variant, or say why there is none."""
     reasons = [mismatch(choice.classes[0], variant, analysis) for choice in choices]
     fitting = [choice for choice, reason in zip(choices, reasons, strict=True) if reason is None]
     if not fitting:
@@ -125,4 +125,4 @@ def _choose(
 
 
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:MAX_LISTED]) + f" and {len(names) - MAX_LISTED} more" * (len(names) > MAX_LISTED)
+    return ", ".join(names[:MAX_LISTED]) + (f" and {len(names) - MAX_LISTED} more" if names[MAX_LISTED:] else "")

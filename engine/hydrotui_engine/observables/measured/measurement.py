@@ -6,17 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hydrotui_engine.formats.hepdata import Point, Uncertainty
-from hydrotui_engine.observables.catalogue import FINAL_STATE
-from hydrotui_engine.observables.curves import CURVES
+from hydrotui_engine.observables.definition import Observable
 from hydrotui_engine.observables.measured.notation import Range, system_name
+from hydrotui_engine.observables.registry import CURVES, OBSERVABLES
 from hydrotui_engine.observables.settings import Analysis
 
-AXES = {curve.name: curve.variable for curve in CURVES}
+AXES = {name: curve.bins.variable for name, curve in CURVES.items() if curve.bins}
 ENERGY_TOLERANCE = 0.01  # relative: 62 GeV is 62.4, but 5.36 TeV is not 5.44
 MAX_PT = 6.0  # GeV: the last edge of analysis.pt. Too few hadrons lie beyond it to move a mean.
 PLATEAU = 1.0  # a density in a window that reaches no further than this from ours is taken as the same
-
-OF_HADRONS = {*AXES, *(observable.name for observable in FINAL_STATE)}
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Measurement:
 
 
 def mismatch(measurement: Measurement, variant: Conditions, analysis: Analysis) -> str | None:
-    """Why the measurement is not of the variant's system, energy and cuts; None if it is. The class is apart."""
+    """Say why the measurement is not of the variant's system, energy and cuts, or None. The class is not checked."""
     theirs = measurement.conditions
     if theirs.system and variant.system:
         mirrored = theirs.system[::-1] == variant.system and AXES.get(measurement.observable) != "eta"
@@ -51,41 +49,40 @@ def mismatch(measurement: Measurement, variant: Conditions, analysis: Analysis) 
             return f"it is of {system_name(theirs.system)}, not {system_name(variant.system)}"
     if theirs.sqrt_s and variant.sqrt_s and not math.isclose(theirs.sqrt_s, variant.sqrt_s, rel_tol=ENERGY_TOLERANCE):
         return f"it is at {theirs.sqrt_s:g} GeV, not {variant.sqrt_s:g} GeV"
-    if measurement.observable not in OF_HADRONS:
+    ours = OBSERVABLES.get(measurement.observable)
+    if ours is None or ours.group == "initial":
         return None
-    name = measurement.observable
-    return _rapidity_mismatch(name, theirs, analysis) or _pt_mismatch(name, theirs.pt, analysis)
+    return _rapidity_mismatch(ours, theirs, analysis) or _pt_mismatch(ours, theirs.pt, analysis)
 
 
-def _rapidity_mismatch(name: str, theirs: Conditions, analysis: Analysis) -> str | None:
+def _rapidity_mismatch(ours: Observable, theirs: Conditions, analysis: Analysis) -> str | None:
     window = theirs.eta or theirs.rapidity
-    if window is None or AXES.get(name) == "eta":
+    if window is None or AXES.get(ours.name) == "eta":
         return None
     low, high = window
     has = f"it has {low:g} < {'eta' if theirs.eta else 'y'} < {high:g}"
-    if "." in name or name == "dnch_deta":
-        ours = analysis.rapidity if "." in name else 0.0
-        if low <= ours <= high and max(ours - low, high - ours) <= PLATEAU:
+    if ours.species or not ours.eta_cut:
+        centre, key = (analysis.rapidity, "analysis.rapidity = ") if ours.species else (0.0, "")
+        if low <= centre <= high and max(centre - low, high - centre) <= PLATEAU:
             return None
-        return f"{has}, and {name} is taken at {'analysis.rapidity = ' * ('.' in name)}{ours:g}"
+        return f"{has}, and {ours.name} is taken at {key}{centre:g}"
     if low == high == 0 or (math.isclose(high, analysis.eta_max) and low == -high):
         return None
     return f"{has}, and analysis.eta_max is {analysis.eta_max:g}"
 
 
-def _pt_mismatch(name: str, window: Range | None, analysis: Analysis) -> str | None:
-    if window is None or AXES.get(name) == "pt":
+def _pt_mismatch(ours: Observable, window: Range | None, analysis: Analysis) -> str | None:
+    if window is None or AXES.get(ours.name) == "pt":
         return None
-    uncut = name.startswith("dnch_deta") or name.endswith((".dndy", ".mean_pt"))
-    low, high = (0.0, MAX_PT) if uncut else analysis.pt
+    low, high = analysis.pt if ours.pt_cut else (0.0, MAX_PT)
     if math.isclose(window[0], low) and math.isclose(min(window[1], MAX_PT), high):
         return None
-    ours = f"{name} has no pT cut" if uncut else f"analysis.pt is [{low:g}, {high:g}]"
-    return f"it has {window[0]:g} < pT < {window[1]:g} GeV, and {ours}"
+    cut = f"analysis.pt is [{low:g}, {high:g}]" if ours.pt_cut else f"{ours.name} has no pT cut"
+    return f"it has {window[0]:g} < pT < {window[1]:g} GeV, and {cut}"
 
 
 def in_class(classes: Sequence[Measurement], centrality: Range | None) -> Measurement | None:
-    """Of measurements that differ only in their class, the one for this class; None if there is none.
+    """Pick the one for this class, if any, among measurements that differ only in their class.
 
     A single number may be the mean, by width, of the fewest classes that make it up. Each source of error is averaged
     too, as if fully correlated: systematic ones, which usually dominate, nearly are.

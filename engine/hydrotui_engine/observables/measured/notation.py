@@ -70,13 +70,13 @@ _HADRONS = {
 
 @functools.lru_cache(maxsize=1024)
 def plain(text: str) -> str:
-    """The text in lower case, without TeX, brackets or spaces: $p_{\\rm T}$ is pt."""
+    """Return the text in lower case, without TeX, brackets or spaces: $p_{\\rm T}$ is pt."""
     return "".join(_words(text).split())
 
 
 @functools.lru_cache(maxsize=1024)
 def _words(text: str) -> str:
-    """As `plain`, with the spaces that keep numbers apart."""
+    """Do as `plain`, but keep the spaces between numbers."""
     text = re.sub(rf"(?:{_FONTS}) *", "", text.translate(str.maketrans(_SYMBOLS)).replace("**", "^"))
     text = re.sub(r"\\(?:bar|overline)\W*p", "pbar", text)
     text = re.sub(r"\\([a-z]+)", lambda found: _MACROS.get(found[1], found[1]), text)
@@ -84,7 +84,7 @@ def _words(text: str) -> str:
 
 
 def name_and_unit(header: str) -> tuple[str, str]:
-    """The plain name and unit of "PT [GeV]", "pT (GeV/c)" or "v2 in %"."""
+    """Split off the plain name and unit of "PT [GeV]", "pT (GeV/c)" or "v2 in %"."""
     if (found := _UNIT.fullmatch(header)) and found[1].strip() and plain(found[2]) != "pt":
         return plain(found[1]), plain(found[2])
     name = plain(header)
@@ -94,18 +94,18 @@ def name_and_unit(header: str) -> tuple[str, str]:
 
 @functools.lru_cache(maxsize=1024)
 def variable_of(header: str) -> str | None:
-    """Which of `_VARIABLES` an independent variable or a qualifier is. The whole name counts: pT/nq is not pT."""
+    """Say which of `_VARIABLES` an independent variable or a qualifier is. The whole name counts: pT/nq is not pT."""
     name, _ = name_and_unit(header)
     return next((variable for variable, names in _VARIABLES.items() if re.fullmatch(names, name)), None)
 
 
 def in_gev(unit: str) -> float | None:
-    """The size in GeV of the unit of energy that a plain text names."""
+    """Return the size in GeV of the unit of energy that a plain text names."""
     return next((size for name, size in GEV.items() if name in unit), None)
 
 
 def range_of(header: str, value: str) -> Range | None:
-    """The range of a qualifier, such as "0.2 TO 3", "-0.5-0.5", "< 0.8" or "0.2 < pT < 3 GeV"; None if unclear."""
+    """Read the range of a qualifier, such as "0.2 TO 3", "-0.5-0.5", "< 0.8" or "0.2 < pT < 3 GeV"; None if unclear."""
     name, unit = name_and_unit(header)
     text, variable = plain(value), variable_of(header)
     size = (in_gev(text) or in_gev(unit) or 1.0) if variable == "pt" else 1.0
@@ -129,17 +129,17 @@ def range_of(header: str, value: str) -> Range | None:
 
 
 def classes_in(text: str) -> list[Range]:
-    """Each range of percent in a name or a description."""
+    """Find each range of percent in a name or a description."""
     return [(float(low), float(high)) for low, high in _CLASS.findall(text)]
 
 
 def cuts_in(text: str, variable: str) -> list[Range | None]:
-    """Each cut on "pt" or "eta" in a name or a description."""
+    """Find each cut on "pt" or "eta" in a name or a description."""
     return [range_of(variable, cut) for cut in _CUTS[variable].findall(_words(text))]
 
 
 def without_conditions(header: str) -> str:
-    """A header less the class, energy and cuts in it, whose numbers and units are not the quantity's."""
+    """Strip a header of its class, energy and cuts, whose numbers and units are not the quantity's."""
     words = _words(_CLASS.sub("", header))
     for pattern in (*_CUTS.values(), _ENERGY):
         words = pattern.sub("", words)
@@ -151,27 +151,27 @@ def without_class(text: str) -> str:
 
 
 def energies_in(text: str) -> list[float]:
-    """Each collision energy [GeV] in a name or a description. None is as low as a pT cut."""
+    """Find each collision energy [GeV] in a name or a description. None is as low as a pT cut."""
     found = (float(number) * GEV[unit] for number, unit in _ENERGY.findall(_words(text)))
     return [energy for energy in found if energy > 15]
 
 
 def energies_of(header: str, value: str) -> list[float]:
-    """The energies [GeV] of a qualifier or a keyword. With no unit, a number below 7 can only be TeV."""
+    """Read the energies [GeV] of a qualifier or a keyword. With no unit, a number below 7 can only be TeV."""
     text = plain(value)
     size = in_gev(text) or in_gev(plain(header))
     return [number * (size or (1e3 if number < 7 else 1)) for number in map(float, re.findall(_NUMBER, text))]
 
 
 def system_of(reaction: str) -> tuple[int, int] | None:
-    """The mass numbers of "PB PB --> PI+ X", "Au+Au" or "pPb"."""
+    """Read the mass numbers of "PB PB --> PI+ X", "Au+Au" or "pPb"."""
     before = re.split(r"-+>|\\to|\\rightarrow|→", reaction)[0]
     found = re.fullmatch(_PAIR, plain(before).replace("deut", "d").replace("^", "").replace("--", "-"), re.IGNORECASE)
     return _mass_numbers(found) if found else None
 
 
 def systems_in(text: str) -> list[tuple[int, int]]:
-    """Each system in a name or a description, where only letter case tells it from a word."""
+    """Find each system in a name or a description, where only letter case tells it from a word."""
     text = re.sub(r"[${}^]", "", re.sub(_FONTS, "", text)).replace("\N{EN DASH}", "-")
     pairs = re.finditer(rf"(?<![\w\\/]){_PAIR}(?![\w/])", text)
     return [
@@ -197,6 +197,6 @@ def system_name(system: tuple[int, int]) -> str:
 
 
 def hadrons_in(text: str) -> set[str]:
-    """Which of `_HADRONS` a plain name or final state speaks of."""
+    """Say which of `_HADRONS` a plain name or final state speaks of."""
     found = {name for name, pattern in _HADRONS.items() if re.search(pattern, text)}
     return {"other"} if "other" in found else found or ({""} if re.search(r"charged|nch|n\^ch", text) else set())

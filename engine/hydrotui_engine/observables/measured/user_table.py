@@ -31,7 +31,7 @@ class Choice:
 
 
 def read_choices(table: MeasuredFile) -> tuple[list[Choice], list[str]]:
-    """All that the table holds of its observable, in our units, and why each other column is of no use.
+    """Read all that the table holds of its observable, in our units, and say why each other column is of no use.
 
     Raises InputError if it holds nothing, or if two columns cannot be told apart.
     """
@@ -66,7 +66,7 @@ def read_choices(table: MeasuredFile) -> tuple[list[Choice], list[str]]:
 
 def _description(number: int, series: Series) -> str:
     qualifiers = ", ".join(f"{name} {value}" for name, value in series.qualifiers)
-    return f"column = {number} for {series.name}" + f" ({qualifiers})" * bool(qualifiers)
+    return f"column = {number} for {series.name}" + (f" ({qualifiers})" if qualifiers else "")
 
 
 def _ambiguous(table: MeasuredFile, choices: Sequence[str]) -> InputError:
@@ -74,7 +74,7 @@ def _ambiguous(table: MeasuredFile, choices: Sequence[str]) -> InputError:
 
 
 def _measurements(table: MeasuredFile, series: Series) -> list[Measurement]:
-    """One for each set of conditions in the series: its other independent variables act as qualifiers of a row."""
+    """Split a series by its conditions. Its other independent variables act as qualifiers of a row."""
     if table.axis is not None:
         series = replace(series, variables=(table.axis, *series.variables[1:]))
     curve = AXES.get(table.observable)
@@ -110,7 +110,7 @@ def _measurements(table: MeasuredFile, series: Series) -> list[Measurement]:
     if any(len({point.bin for point in found}) < len(found) for found in points.values()):
         raise InputError(f"it has several values for one bin, against {' and '.join(series.variables)}. Keep one each")
     file, doi = Path(table.file), series.metadata.get("table_doi")
-    source = f"{file.name}, {series.name}" + f", doi:{doi}" * bool(doi)
+    source = f"{file.name}, {series.name}" + (f", doi:{doi}" if doi else "")
     return [
         Measurement(table.observable, table.label or file.stem, source, conditions, tuple(sorted(found, key=_place)))
         for conditions, found in points.items()
@@ -122,7 +122,7 @@ def _place(point: Point) -> float:
 
 
 def _axis(series: Series, wanted: str, observable: str) -> int | None:
-    """Which independent variable is `wanted`. A single number needs none, if a qualifier can give its class."""
+    """Find the independent variable that is `wanted`. A single number needs none, if a qualifier can give its class."""
     variables = [notation.variable_of(header) for header in series.variables]
     if wanted in variables:
         return variables.index(wanted)
@@ -139,7 +139,7 @@ def _axis(series: Series, wanted: str, observable: str) -> int | None:
 
 
 def _finite_bin(row: Row, axis: int) -> Bin | None:
-    """None for an open bin, and for one that is a word, such as "min. bias"."""
+    """Return a row's bin, or None if it is open or a word, such as "min. bias"."""
     where = row.bins[axis]
     if isinstance(where, Bin):
         return where if math.isfinite(where.high - where.low) else None
@@ -169,7 +169,7 @@ def _in_gev(bins: list[Bin], header: str) -> list[Bin]:
 
 
 def _with_edges(bins: list[Bin]) -> list[Bin]:
-    """Classes that are given by their centres get edges only if they plainly adjoin.
+    """Give edges to classes that have only centres, if they plainly adjoin.
 
     They do if they start at 0% and each is once to twice as wide as the last, or if they lie on an even ladder.
     """
@@ -191,7 +191,7 @@ def _with_edges(bins: list[Bin]) -> list[Bin]:
 
 
 def _sources(row: Row) -> tuple[Uncertainty, ...]:
-    """A total that stands beside its statistical and systematic parts would count them twice."""
+    """Return a row's errors, less a total that stands beside its statistical and systematic parts."""
     parts = tuple(each for each in row.uncertainties if not re.fullmatch(r"tot(al)?(err\w*|unc\w*)?", _label(each)))
     has_both = all(any(_label(each).startswith(kind) for each in parts) for kind in ("stat", "sys"))
     return parts if has_both else row.uncertainties
@@ -202,7 +202,7 @@ def _label(uncertainty: Uncertainty) -> str:
 
 
 def _final_state(series: Series, qualifiers: Qualifiers) -> str:
-    """The plain name of the hadrons, or nothing if only the name of the series can tell."""
+    """Return the plain name of the hadrons, or nothing if only the name of the series can tell."""
     named = [value for header, value in qualifiers if notation.variable_of(header) == "particle"]
     reactions = [value for header, value in qualifiers if notation.variable_of(header) == "system"]
     keywords = series.metadata.get("reactions", "").split("|")
@@ -210,7 +210,7 @@ def _final_state(series: Series, qualifiers: Qualifiers) -> str:
     if not reactions and len(keywords) == 1 and not in_name:
         reactions = keywords
     named += [
-        re.sub(r"\+?\s*X\s*$", lambda x: x[0][:1] * (x[0][0] == "+"), each.partition("->")[2]) for each in reactions
+        re.sub(r"\+?\s*X\s*$", lambda x: "+" if x[0][0] == "+" else "", each.partition("->")[2]) for each in reactions
     ]
     text = next(filter(None, map(notation.plain, named)), "")
     text = "pi+" if text == "pi" else "k+" if text == "k" else text
@@ -218,7 +218,7 @@ def _final_state(series: Series, qualifiers: Qualifiers) -> str:
 
 
 def _conditions(table: MeasuredFile, series: Series, qualifiers: Qualifiers, *, class_on_axis: bool) -> Conditions:
-    """Each from the first that gives it: a qualifier, the name, a keyword, the user's key, the description."""
+    """Read each condition from the first of: a qualifier, the name, a keyword, the user's key, the description."""
 
     def declared(variable: str, read: Callable[[str, str], list[Any]]) -> list[Any]:
         given = (read(*each) for each in qualifiers if notation.variable_of(each[0]) == variable)
@@ -275,12 +275,12 @@ def _systems(reactions: str) -> list[tuple[int, int]]:
         if system := notation.system_of(each):
             found.append(system)
         else:
-            found += notation.systems_in(each.partition("->")[0]) or [notation.OTHER_SYSTEM] * ("->" in each)
+            found += notation.systems_in(each.partition("->")[0]) or ([notation.OTHER_SYSTEM] if "->" in each else [])
     return found
 
 
 def _settled(key: str, declared: Sequence[Any], stated: Any, in_prose: Sequence[Any]) -> Any:
-    """The one value of a condition. The user's key picks among those declared, or stands in for them.
+    """Settle the one value of a condition. The user's key picks among those declared, or stands in for them.
 
     None among `declared` is a qualifier that could not be read.
     """

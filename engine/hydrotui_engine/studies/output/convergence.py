@@ -14,7 +14,7 @@ _GROWTH = 1.25  # in the number of events, from one summary to the next
 
 
 class Convergence:
-    """Leaves out custom observables, which are programs, and variants that have not passed every tier."""
+    """Growing summaries of the validated variants. Custom observables are programs, and are left out."""
 
     def __init__(self, folder: StudyFolder) -> None:
         self._folder = folder

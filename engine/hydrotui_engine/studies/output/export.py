@@ -17,7 +17,7 @@ from hydrotui_engine.formats.spreadsheet import Cell, write_csv
 from hydrotui_engine.machine.backends import BackendChoice
 from hydrotui_engine.observables import Analysis, EventData
 from hydrotui_engine.observables.estimates import defined
-from hydrotui_engine.observables.reduction import FLOW_HARMONICS
+from hydrotui_engine.observables.topics.flow import FLOW_HARMONICS
 from hydrotui_engine.reporting import tables
 from hydrotui_engine.studies.folder import StudyFolder
 from hydrotui_engine.studies.output.destination import Destination
@@ -114,7 +114,7 @@ def _export_tables(
     export: Export,
 ) -> None:
     findings = gather_findings(folder, overrides, reference)
-    export.notes += findings.results["notes"]
+    export.notes += findings.results.notes
     for name, (kind, write) in _TABLES.items():
         if kind in formats:
             with _written(out, name, export) as partial:

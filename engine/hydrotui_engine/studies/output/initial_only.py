@@ -10,10 +10,11 @@ from hydrotui_engine.machine import backends
 from hydrotui_engine.machine.workers import check_workers, worker_environments
 from hydrotui_engine.observables import Ensemble
 from hydrotui_engine.physics import Physics
+from hydrotui_engine.reporting.results import Counts, Results, VariantResults
 from hydrotui_engine.stages.initial.centrality import ClassEdges, class_edges
 from hydrotui_engine.studies.check import initial_state_warnings
 from hydrotui_engine.studies.definition.study import Study
-from hydrotui_engine.studies.output.results import Measured, check_reference, class_of, tabulate
+from hydrotui_engine.studies.output.results import check_reference, class_of, compare_variants
 from hydrotui_engine.studies.runner.pool import WORKER_COMMAND, Pool
 from hydrotui_engine.studies.runner.tasks import Engine, InitialStates
 
@@ -32,7 +33,11 @@ class FindEdges:
 
 
 def initial_results(study: Study, workers: int | None = None, reference: str | None = None) -> dict[str, Any]:
-    """The JSON of `hydrotui initial`. The events are those that `run` gives to the hydro."""
+    """Return the JSON of `hydrotui initial`. The events are those that `run` gives to the hydro."""
+    return collect_initial(study, workers, reference).document
+
+
+def collect_initial(study: Study, workers: int | None = None, reference: str | None = None) -> Results:
     check_workers(workers)
     check_reference([variant.family for variant in study.variants], reference)
     warnings = initial_state_warnings(study)
@@ -58,20 +63,16 @@ def initial_results(study: Study, workers: int | None = None, reference: str | N
         pool.kill()
     shutil.rmtree(logs)
 
-    measured = []
-    for variant in study.variants:
-        entry = {
-            "events": {"done": study.events, "failed": 0, "total": study.events},
-            "centrality": class_of(variant.physics),
-            "changes": variant.changes,
-        }
-        ensemble = ensembles[_initial_part(variant.physics)]
-        measured.append(Measured(variant.name, variant.family, variant.physics, ensemble, entry))
-    head = {"name": study.name, "backend": probe.backend, "device": probe.detail}
-    return tabulate(head | {"notes": list(warnings)}, measured, reference).document
+    variants, events = {}, Counts(study.events, 0, study.events)
+    for each in study.variants:
+        ensemble, details = ensembles[_initial_part(each.physics)], {"changes": each.changes}
+        variants[each.name] = VariantResults(ensemble, ensemble.summary(), events, class_of(each.physics), details)
+    comparisons = compare_variants(variants, {each.name: each.family for each in study.variants}, reference)
+    device = {"backend": probe.backend, "device": probe.detail}
+    return Results(study.name, variants, comparisons, list(warnings), details=device)
 
 
 def _initial_part(physics: Physics) -> Physics:
-    """Variants that differ only after the initial state share its events."""
+    """Keep the settings that decide the initial state, so that variants which agree in them share its events."""
     initial = physics.initial.model_copy(update={"norm": None, "dnch_deta": None})
     return Physics.model_validate({"collision": physics.collision, "initial": initial})

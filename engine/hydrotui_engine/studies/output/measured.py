@@ -14,14 +14,14 @@ from hydrotui_engine.studies.definition.study import Study
 
 
 def study_measurements(study: Study) -> Matches:
-    """What will stand beside each variant. Starts no kernel."""
+    """Match data to the variants of a study. This starts no kernel."""
     system = functools.cache(_system)
     setups = {each.name: _setup(each.physics.model_dump(), system(each.physics.collision)) for each in study.variants}
     return match_measurements(setups, study.analysis)
 
 
 def folder_measurements(provenance: Mapping[str, Any], analysis: Analysis) -> Matches:
-    """The same from a folder's provenance, which knows the nuclei even when their files are gone."""
+    """Match data by a folder's provenance, which knows the nuclei even when their files are gone."""
     setups = {}
     for name, made in provenance["variants"].items():
         state, settings = made["initial_state"] or {}, made["settings"]

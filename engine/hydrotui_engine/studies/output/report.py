@@ -10,14 +10,14 @@ from typing import Any
 from hydrotui_engine.config.tables import dotted, flatten
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables import Analysis
-from hydrotui_engine.observables.curves import CURVES
+from hydrotui_engine.observables.registry import CURVES
 from hydrotui_engine.reporting.findings import Findings
 from hydrotui_engine.reporting.report import compose_report
+from hydrotui_engine.reporting.results import Results
 from hydrotui_engine.studies.definition.keys import study_keys
 from hydrotui_engine.studies.folder import StudyFolder
 from hydrotui_engine.studies.output.destination import Destination
 from hydrotui_engine.studies.output.measured import folder_measurements
-from hydrotui_engine.studies.output.results import Results
 from hydrotui_engine.studies.storage.status import Status
 
 
@@ -43,11 +43,11 @@ def write_report(
 def report_findings(findings: Findings, out: Path, opening: str = "", *, ours: bool = True) -> Report:
     """Write the report to the `Destination` of `out` and `ours`. The Markdown `opening` goes before its tables."""
     for table in findings.analysis.measured:
-        if table.observable not in (*findings.descriptions, *(curve.name for curve in CURVES)):
+        if table.observable not in (*findings.results.descriptions, *CURVES):
             raise InputError(f"analysis.measured: there is no observable {table.observable!r}. Check its name.")
     measured = folder_measurements(findings.provenance, findings.analysis)
-    notes = [*findings.results["notes"], *measured.notes]
-    findings = replace(findings, results={**findings.results, "notes": notes})
+    notes = [*findings.results.notes, *measured.notes]
+    findings = replace(findings, results=replace(findings.results, notes=notes))
     destination = Destination(out, ours=ours)
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch)
@@ -70,19 +70,17 @@ def gather_findings(folder: StudyFolder, overrides: Iterable[str], reference: st
 def findings_of(folder: StudyFolder, results: Results, status: Status) -> Findings:
     provenance = folder.provenance()
     return Findings(
-        results=results.document,
-        summaries=results.summaries,
+        results=results,
         validated=[name for name, variant in status.variants.items() if variant.deepest_tier == len(status.tiers)],
-        analysis=Analysis.model_validate(results.document["analysis"]),
+        analysis=Analysis.model_validate(results.details["analysis"]),
         settings={name: _settings(made) for name, made in provenance["variants"].items()},
         units={key.name: key.unit for key in study_keys()},
         provenance=provenance,
-        ensembles=results.ensembles,
     )
 
 
 def _settings(made: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that are set, with the normalisation really used."""
+    """Return the settings that are set, with the normalisation really used."""
     settings = {dotted(key): value for key, value in flatten(made["settings"]).items()}
     settings["initial.norm"] = made["norm"]
     return {key: value for key, value in settings.items() if value is not None}

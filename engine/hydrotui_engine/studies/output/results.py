@@ -3,13 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import replace
 from typing import Any
 
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.machine.files import read_json
-from hydrotui_engine.observables import Ensemble, Summary, compare
+from hydrotui_engine.observables import Ensemble, compare
 from hydrotui_engine.physics import Physics
+from hydrotui_engine.reporting.results import Counts, PairedComparison, Results, VariantResults
 from hydrotui_engine.stages.initial.centrality import ClassEdges, class_edges
 from hydrotui_engine.studies.runner.tasks import has_hadrons
 from hydrotui_engine.studies.runner.tuning import Tuning
@@ -23,48 +24,27 @@ _FAILURES_SHOWN = 5
 _NAMES_SHOWN = 6
 
 
-@dataclass(frozen=True)
-class Results:
-    document: dict[str, Any]  # the JSON
-    summaries: dict[str, Summary]
-    ensembles: dict[str, Ensemble]  # for comparing any two variants
-
-
-@dataclass(frozen=True)
-class Measured:
-    """The events of one variant."""
-
-    name: str
-    family: str
-    physics: Physics
-    ensemble: Ensemble
-    entry: dict[str, Any]  # its JSON, but for the observables
-
-
 def collect_results(layout: Layout, plan: Plan, status: Status, reference: str | None) -> Results:
-    check_reference([variant.family for variant in plan.variants], reference)
-    notes: dict[str, list[str]] = {}
-    measured = []
+    families = {variant.name: variant.family for variant in plan.variants}
+    check_reference(list(families.values()), reference)
+    remarks: dict[str, list[str]] = {}
+    variants = {}
     for variant in plan.variants:
-        found, remarks = _measure(layout.variant(variant.folder), variant, plan)
-        measured.append(found)
-        for remark in remarks:
-            notes.setdefault(remark, []).append(variant.name)
-    events = {key: sum(each.entry["events"][key] for each in measured) for key in ("done", "failed", "total")}
-    missing = events["total"] - events["done"] - events["failed"]
-    head = status.model_dump(
-        mode="json", include={"name", "folder", "state", "message", "tiers", "deepest_tier", "backend", "device"}
+        variants[variant.name], own = _measure(layout.variant(variant.folder), variant, plan)
+        for remark in own:
+            remarks.setdefault(remark, []).append(variant.name)
+    details = status.model_dump(
+        mode="json", include={"folder", "message", "tiers", "deepest_tier", "backend", "device"}
     )
-    head["format"] = FOLDER_FORMAT
-    head["events"] = events
-    head["analysis"] = plan.analysis.model_dump(mode="json")
-    head["notes"] = [
-        *[f"Unfinished: {missing} of {events['total']} events are missing."] * bool(missing),
-        *plan.warnings,
-        *(_addressed(remark, names, len(measured)) for remark, names in notes.items()),
-    ]
-    head["figure"] = str(layout.figure) if layout.figure.exists() else None
-    return tabulate(head, measured, reference)
+    details |= {"format": FOLDER_FORMAT, "analysis": plan.analysis.model_dump(mode="json")}
+    comparisons = compare_variants(variants, families, reference)
+    figure = str(layout.figure) if layout.figure.exists() else None
+    results = Results(status.name, variants, comparisons, state=status.state, figure=figure, details=details)
+    notes = [*plan.warnings, *(_addressed(remark, names, len(variants)) for remark, names in remarks.items())]
+    done, failed, total = results.events
+    if missing := total - done - failed:
+        notes.insert(0, f"Unfinished: {missing} of {total} events are missing.")
+    return replace(results, notes=notes)
 
 
 def check_reference(families: Sequence[str], reference: str | None) -> None:
@@ -73,21 +53,19 @@ def check_reference(families: Sequence[str], reference: str | None) -> None:
         raise InputError(f"There is no variant {reference!r} to compare with. Choose from: {known}.")
 
 
-def tabulate(head: dict[str, Any], measured: Sequence[Measured], reference: str | None) -> Results:
-    summaries = {each.name: each.ensemble.summary() for each in measured}
-    variants = {}
-    descriptions: dict[str, Any] = {}
-    for each in measured:
-        summary = asdict(summaries[each.name])
-        descriptions |= summary.pop("descriptions")
-        variants[each.name] = each.entry | summary
-    comparisons = {
-        each.name: {"reference": base.name, "observables": _plain(compare(each.ensemble, base.ensemble))}
-        for each in measured
-        if (base := _reference_of(each, measured, reference)) and base is not each
-    }
-    body = {"variants": variants, "comparisons": comparisons, "descriptions": descriptions}
-    return Results(head | body, summaries, {each.name: each.ensemble for each in measured})
+def compare_variants(
+    variants: Mapping[str, VariantResults], families: Mapping[str, str], reference: str | None
+) -> dict[str, PairedComparison]:
+    """Compare each variant with the reference in its own centrality class, or in the only class of both."""
+    reference = reference or next(iter(families.values()))
+    bases = [name for name in variants if families[name] == reference]
+    comparisons = {}
+    for name, variant in variants.items():
+        only = name == families[name] and len(bases) == 1
+        base = next((each for each in bases if only or variants[each].centrality == variant.centrality), name)
+        if base != name:
+            comparisons[name] = PairedComparison(base, compare(variant.ensemble, variants[base].ensemble))
+    return comparisons
 
 
 def class_of(physics: Physics) -> list[float] | None:
@@ -95,7 +73,7 @@ def class_of(physics: Physics) -> list[float] | None:
 
 
 def stored_edges(files: VariantFiles) -> ClassEdges | None:
-    """The edges of a variant's centrality class, which are stored with its first event."""
+    """Read the edges of a variant's centrality class, which are stored with its first event."""
     try:
         return class_edges(json.loads(files.initial_state.read_bytes()))
     except FileNotFoundError:
@@ -104,19 +82,7 @@ def stored_edges(files: VariantFiles) -> ClassEdges | None:
         raise InputError(f"{files.initial_state} is damaged, and the errors rest on it. Restore it.") from None
 
 
-def _reference_of(variant: Measured, measured: Sequence[Measured], reference: str | None) -> Measured | None:
-    """The reference in the variant's own class; or in its only class, if both have just one."""
-    family = [each for each in measured if each.family == (reference or measured[0].family)]
-    if variant.name == variant.family and len(family) == 1:
-        return family[0]
-    return next((each for each in family if class_of(each.physics) == class_of(variant.physics)), None)
-
-
-def _plain(results: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: asdict(result) for name, result in results.items()}
-
-
-def _measure(files: VariantFiles, variant: PlannedVariant, plan: Plan) -> tuple[Measured, list[str]]:
+def _measure(files: VariantFiles, variant: PlannedVariant, plan: Plan) -> tuple[VariantResults, list[str]]:
     ensemble = Ensemble(plan.analysis, stored_edges(files))
     failures: list[dict[str, Any]] = []
     counts: Counter[str] = Counter()
@@ -154,18 +120,17 @@ def _measure(files: VariantFiles, variant: PlannedVariant, plan: Plan) -> tuple[
     makers = {"hydrotui {hydrotui} on {backend}".format(**each) for each in store.makers(plan.events)}
     if len(makers) > 1:
         remarks.append(f"The events were not all made alike: {', '.join(sorted(makers))}.")
-    entry = {
-        "events": {"done": done, "failed": failed, "total": plan.events},
-        "centrality": class_of(physics),
+    details = {
         "changes": variant.changes,
         "norm": variant.norm(tuning.norm if tuning else None),
         "tuning": tuning.model_dump(mode="json") if tuning else None,
         "first_failures": failures,
     }
-    return Measured(variant.name, variant.family, physics, ensemble, entry), remarks + _method(variant, tuning)
+    found = VariantResults(ensemble, ensemble.summary(), Counts(done, failed, plan.events), class_of(physics), details)
+    return found, remarks + _method_remarks(variant, tuning)
 
 
-def _method(variant: PlannedVariant, tuning: Tuning | None) -> list[str]:
+def _method_remarks(variant: PlannedVariant, tuning: Tuning | None) -> list[str]:
     physics, remarks = variant.recipe.physics, []
     if tuning:
         where = " in the {:g}-{:g}% class".format(*tuning.centrality) if tuning.centrality else ""
