@@ -1,4 +1,4 @@
-"""What this machine lacks for a run, and the remedy. Taichi is only ever imported in a child process."""
+"""The doctor finds what this machine lacks for a run, and the remedy. Only a child process imports Taichi."""
 
 import contextlib
 import ctypes
@@ -37,7 +37,7 @@ class Finding:
 
 
 def examine_machine(folder: Path) -> list[Finding]:
-    """`folder` is where studies will be written."""
+    """Run every check of the machine. `folder` is where studies will be written."""
     libraries = [_glibc(), _libx11()] if sys.platform == "linux" else []
     driver = [] if sys.platform == "darwin" else [_nvidia_driver()]
     with ThreadPoolExecutor(1) as aside:
@@ -47,7 +47,7 @@ def examine_machine(folder: Path) -> list[Finding]:
 
 
 def ask_program(*command: str) -> tuple[bool, str]:
-    """Whether it ended well, and the first line that it printed."""
+    """Run a program, and return whether it ended well and the first line that it printed."""
     try:
         child = subprocess.run(
             command, capture_output=True, errors="replace", stdin=subprocess.DEVNULL, timeout=_ANSWER_SECONDS
@@ -121,7 +121,7 @@ def _nvidia_driver() -> Finding:
 
 
 def _back_ends(*, has_driver: bool) -> list[Finding]:
-    """Only the CPU's is required: where that one cannot start, Taichi itself is broken."""
+    """Probe the back ends. Only the CPU's is required: where that one cannot start, Taichi itself is broken."""
     cpu = probe("cpu")
     if not cpu.works:
         remedy = "Mend any fault of Python, glibc or libX11 above. If there is none, install taichi again with pip."
@@ -182,7 +182,9 @@ def _scheduler() -> Finding:
         remedy = "--on slurm will fail until the controller answers. Check SLURM_CONF, or ask the site."
         return Finding("Slurm", "warning", f"squeue says: {said}", remedy)
     accounts, _ = ask_program("sacct", "--noheader", "--allocations", "--starttime=now", "--format=jobid")
-    return Finding("Slurm", "ok", "the controller answers" + "; sacct does not, and is not needed" * (not accounts))
+    return Finding(
+        "Slurm", "ok", "the controller answers" + ("" if accounts else "; sacct does not, and is not needed")
+    )
 
 
 def _settings() -> Finding:

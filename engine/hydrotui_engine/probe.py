@@ -1,4 +1,4 @@
-"""Prints, as JSON, whether one back end works. `backends.probe` runs this in a child process."""
+"""Print, as JSON, whether one back end works. `machine.backends.probe` runs this in a child process."""
 
 import json
 import sys

@@ -49,7 +49,7 @@ def test_against_the_tables_of_music_and_clvisc(shared):
             "e": gas.energy_density,
             "P": gas.pressure,
             "s": gas.entropy_density,
-            "s_over_nch": gas.entropy_per_charged_hadron,
+            "s_over_nch": gas.entropy_density / gas.final_densities[[each.charge != 0 for each in TABLE.hadrons]].sum(),
         }
         for name, pdg_id in {"pi": 211, "K": 321, "p": 2212}.items():
             index = TABLE.index_of(pdg_id)

@@ -1,4 +1,4 @@
-"""Nested tables of a study file, addressed by the parts of a dotted key."""
+"""These functions work on the nested tables of a study file, by the parts of a dotted key."""
 
 import json
 import re
@@ -10,7 +10,7 @@ KeyPath = tuple[str, ...]
 
 
 def dotted(path: Sequence[str | int]) -> str:
-    """The key as TOML spells it, with an item of a list as `[0]`."""
+    """Return the key as TOML spells it, with an item of a list as `[0]`."""
     text = ""
     for part in path:
         if isinstance(part, int):
@@ -21,7 +21,7 @@ def dotted(path: Sequence[str | int]) -> str:
 
 
 def flatten(table: Mapping[str, Any]) -> dict[KeyPath, Any]:
-    """Every value that is not a table with keys of its own."""
+    """Return, by its path, every value that is not a table with keys of its own."""
     flat: dict[KeyPath, Any] = {}
     for name, value in table.items():
         if isinstance(value, Mapping) and value:
@@ -36,7 +36,7 @@ def nest(path: KeyPath, value: Any) -> Table:
 
 
 def merged(base: Table, changes: Table) -> Table:
-    """A new table: the base with the changes laid over it, key by key."""
+    """Return a new table: the base with the changes laid over it, key by key."""
     result = dict(base)
     for name, value in changes.items():
         both_tables = isinstance(value, dict) and isinstance(base.get(name), dict)
@@ -45,7 +45,7 @@ def merged(base: Table, changes: Table) -> Table:
 
 
 def without(table: Table, path: KeyPath) -> Table:
-    """A new table that lacks the key."""
+    """Return a new table that lacks the key."""
     head, rest = path[0], path[1:]
     if not rest:
         return {name: value for name, value in table.items() if name != head}
@@ -53,7 +53,7 @@ def without(table: Table, path: KeyPath) -> Table:
 
 
 def lookup(table: Any, path: Sequence[str]) -> Any:
-    """The key's value, or None."""
+    """Return the key's value, or None."""
     for part in path:
         table = table.get(part) if isinstance(table, Mapping) else None
     return table

@@ -1,1 +1,1 @@
-"""Equations of state at zero chemical potential."""
+"""This package has the equations of state, all at zero chemical potential."""

@@ -1,4 +1,4 @@
-"""An equation of state: pressure, temperature and entropy as functions of the energy density."""
+"""An equation of state gives pressure, temperature and entropy as functions of the energy density."""
 
 from functools import cached_property
 
@@ -9,7 +9,7 @@ Array = NDArray[np.float64]
 
 
 class EquationOfState:
-    """Rows of e, P [GeV/fm^3] and T [GeV], between which P and T^5 are linear in e; s = (e + P)/T.
+    """This interpolates rows of e, P [GeV/fm^3] and T [GeV], with P and T^5 linear in e, and s = (e + P)/T.
 
     Below the first row P is proportional to e, and T to e^`cold_exponent`. Above the last row the speed of
     sound is constant. Every function takes and returns arrays of any shape, and gives 0 at 0.
@@ -27,13 +27,13 @@ class EquationOfState:
         self._hot_sound_speed_squared = float(max(slope, pressure[-1] / energy[-1]))
 
     def pressure(self, energy: ArrayLike) -> Array:
-        """P [GeV/fm^3] at an energy density [GeV/fm^3]."""
+        """Return P [GeV/fm^3] at an energy density [GeV/fm^3]."""
         e = _not_negative(energy)
         inside = np.interp(e, self._energy, self._pressure) * np.minimum(e / self._energy[0], 1)
         return np.asarray(inside + self._hot_sound_speed_squared * np.maximum(e - self._energy[-1], 0))
 
     def temperature(self, energy: ArrayLike) -> Array:
-        """T [GeV] at an energy density [GeV/fm^3]."""
+        """Return T [GeV] at an energy density [GeV/fm^3]."""
         e = _not_negative(energy)
         cs2, top = self._hot_sound_speed_squared, self._energy[-1]
         cold = np.minimum(e / self._energy[0], 1) ** self._cold_exponent
@@ -42,12 +42,12 @@ class EquationOfState:
         return np.asarray(np.interp(e, self._energy, self._temperature**5) ** 0.2 * cold * hot)
 
     def entropy(self, energy: ArrayLike) -> Array:
-        """s [1/fm^3] at an energy density [GeV/fm^3]."""
+        """Return s [1/fm^3] at an energy density [GeV/fm^3]."""
         e = _not_negative(energy)
         return np.asarray((e + self.pressure(e)) / np.where(e == 0, 1, self.temperature(e)))
 
     def energy_at_temperature(self, temperature: ArrayLike) -> Array:
-        """e [GeV/fm^3] at a temperature [GeV]."""
+        """Return e [GeV/fm^3] at a temperature [GeV]."""
         t = _not_negative(temperature)
         cs2 = self._hot_sound_speed_squared
         cold = np.minimum(t / self._temperature[0], 1) ** (1 / self._cold_exponent)
@@ -56,7 +56,7 @@ class EquationOfState:
         return np.asarray(inside + hot * (self._energy[-1] + self._pressure[-1]) / (1 + cs2))
 
     def energy_at_entropy(self, entropy: ArrayLike) -> Array:
-        """e [GeV/fm^3] at an entropy density [1/fm^3]."""
+        """Return e [GeV/fm^3] at an entropy density [1/fm^3]."""
         s = _not_negative(entropy)
         log_entropy, log_energy = self._entropy_table
         with np.errstate(divide="ignore"):
@@ -64,7 +64,7 @@ class EquationOfState:
 
     @cached_property
     def _entropy_table(self) -> tuple[Array, Array]:
-        """Fine where the equation has structure; beyond, it is a power law, which the ends give exactly."""
+        """Tabulate ln s and ln e finely where there is structure. Beyond that, the ends give the power law exactly."""
         energy = np.union1d(np.geomspace(1e-8, 1e8, 40_000), [1e-200, *self._energy, 1e200])
         return np.log(self.entropy(energy)), np.log(energy)
 

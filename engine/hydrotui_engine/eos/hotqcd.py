@@ -1,4 +1,4 @@
-"""Lattice QCD above the crossover, joined to the gas of our own hadron table below it."""
+"""This equation of state joins lattice QCD above the crossover to the gas of our hadron table below it."""
 
 import numpy as np
 from scipy.interpolate import BPoly, make_interp_spline
@@ -13,7 +13,7 @@ HOTTEST = 6.0  # GeV: e = 2.6e6 GeV/fm^3
 
 
 def lattice_pressure(temperature: Array) -> Array:
-    """P/T^4 from HotQCD, Phys. Rev. D 90, 094503 (2014), Eq. 16 and Table II; fitted from 0.13 to 0.4 GeV."""
+    """Return P/T^4 from HotQCD, Phys. Rev. D 90, 094503 (2014), Eq. 16 and Table II, fitted from 0.13 to 0.4 GeV."""
     t = temperature / 0.154
     numerator = 95 * np.pi**2 / 180 - 8.7704 / t + 3.9200 / t**2 + 0.3419 / t**4
     denominator = 1 - 1.2600 / t + 0.8425 / t**2 - 0.0475 / t**4
@@ -21,7 +21,7 @@ def lattice_pressure(temperature: Array) -> Array:
 
 
 def hotqcd() -> EquationOfState:
-    """Everything follows from one curve, P/T^4 against ln T, so that s = dP/dT throughout."""
+    """Build the equation of state from one curve, P/T^4 against ln T, so that s = dP/dT throughout."""
     cold = np.geomspace(0.06, 0.18, 60)
     hot = np.geomspace(0.18, HOTTEST, 400)
     gas_pressure = np.array([HadronGas(t).pressure for t in cold]) * HBARC**3 / cold**4

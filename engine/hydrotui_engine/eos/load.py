@@ -1,4 +1,4 @@
-"""From the `eos` key of a study to its equation of state."""
+"""This module loads the equation of state that a study's `eos` key names."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +16,7 @@ TOLERATED_MISMATCH = 0.01  # in the energy density at freeze-out
 
 
 def load_eos(name: str | Path) -> EquationOfState:
-    """A built-in equation of state by name, or a table by path. A file is read again when it changes."""
+    """Return a built-in equation of state by name, or a table by path. A file is read again when it changes."""
     if name in BUILT_IN:
         return _load(str(name), None)
     try:
@@ -34,7 +34,7 @@ def _load(name: str, stamp: tuple[int, int, int] | None) -> EquationOfState:
 
 
 def hadron_gas_mismatch(eos: EquationOfState, temperature: float) -> str | None:
-    """A warning if hadrons made at this temperature [GeV] would not carry the fluid's energy."""
+    """Return a warning if hadrons made at this temperature [GeV] would not carry the fluid's energy."""
     fluid = float(eos.energy_at_temperature(temperature))
     gas = HadronGas(temperature).energy_density
     if abs(gas / fluid - 1) <= TOLERATED_MISMATCH:

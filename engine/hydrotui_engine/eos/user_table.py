@@ -1,4 +1,4 @@
-"""A user's table of e, P, s and T: read, and checked against thermodynamics."""
+"""This module reads a user's table of e, P, s and T, and checks it against thermodynamics."""
 
 import os
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ TEMPERATURE_UNITS = {"GeV": 1.0, "MeV": 1e-3, "1/fm": HBARC}
 
 
 def read_table(path: Path) -> EquationOfState:
-    """From text, plain or gzipped, or from MUSIC's binary rows of little-endian float64."""
+    """Read an equation of state from text, plain or gzipped, or from MUSIC's rows of little-endian float64."""
     rows = _read_rows(path)
     if rows.shape[1] < len(COLUMNS):
         raise InputError(f"{path} has {rows.shape[1]} columns. {EXPECTED}")
@@ -89,7 +89,7 @@ def _read_rows(path: Path) -> Array:
 
 
 def _is_binary(path: Path) -> bool:
-    """Control characters other than those of text, in a file that is not gzipped."""
+    """Say whether a file that is not gzipped has control characters other than those of text."""
     if not (path.is_file() and os.access(path, os.R_OK)):
         return False
     with path.open("rb") as file:
@@ -98,7 +98,7 @@ def _is_binary(path: Path) -> bool:
 
 
 def _is_physical(rows: Array) -> bool:
-    """Whether the columns, read as e, P, s, T in our units, broadly make an equation of state."""
+    """Say whether the columns, read as e, P, s, T in our units, broadly make an equation of state."""
     e, p, s, t = rows.T
     if np.any(p > e) or abs(np.median(s * t / (e + p)) - 1) > IDENTITY_TOLERANCE:
         return False
@@ -109,7 +109,7 @@ def _is_physical(rows: Array) -> bool:
 
 
 def _other_layouts(rows: Array) -> Iterator[str]:
-    """The orders and units in which the table would make sense."""
+    """Yield the orders and units in which the table would make sense."""
     sample = rows[np.unique(np.geomspace(1, len(rows), 200).astype(int)) - 1]
     for density, entropy, temperature in product(DENSITY_UNITS, ENTROPY_UNITS, TEMPERATURE_UNITS):
         units = (density, density, entropy, temperature)

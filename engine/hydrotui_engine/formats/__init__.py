@@ -1,1 +1,1 @@
-"""Readers and writers for other programs' files."""
+"""This package reads and writes other programs' files."""

@@ -1,4 +1,4 @@
-"""Transverse grids: a block of text, or the events that TRENTo writes as text or HDF5."""
+"""This module reads transverse grids: a block of text, or the events that TRENTo writes as text or HDF5."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.hdf5 import is_hdf5, reading
 from hydrotui_engine.formats.text import parse_numbers, read_text
 
-_MIN_POINTS, _MAX_POINTS = 5, 5000  # along a side
+MIN_POINTS, MAX_POINTS = 5, 5000  # along a side
 _MAX_VALUE = 1e12
 # The sum along an edge, as a share of the largest sum along a parallel line.
 _MAX_EDGE = 0.1
@@ -26,14 +26,14 @@ _EVENT_NAME = re.compile(r"event_([0-9]+)")
 
 @dataclass(frozen=True)
 class Grid:
-    """One grid as the file lays it out: never negative, and not all zero."""
+    """A grid holds densities as the file lays them out. They are never negative, and not all zero."""
 
     values: NDArray[np.float64]
     header: dict[str, float]  # TRENTo's b, npart, mult and e2 to e5; empty for any other file
 
 
 class GridFile:
-    """The grids of one file, all of one shape. HDF5 events are read when asked for."""
+    """This gives the grids of one file, which all have one shape. HDF5 events are read when asked for."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -44,7 +44,7 @@ class GridFile:
         return len(self._names) or 1
 
     def read(self, numbers: Sequence[int]) -> Iterator[Grid]:
-        """The grids at these places in the file, counted from 0."""
+        """Yield the grids at these places in the file, counted from 0."""
         if self._text:
             yield from [self._text] * len(numbers)
             return
@@ -81,7 +81,7 @@ def _check_no_coordinates(path: Path, values: NDArray[np.float64]) -> None:
     """Refuse a list of cells, in which one leading column steps evenly while another stands still."""
     for slow, fast in permutations(np.diff(values[:, :4], axis=0).T, 2):
         steps = fast[slow == 0]
-        if len(slow) > len(steps) > max(len(slow) / 2, _MIN_POINTS):
+        if len(slow) > len(steps) > max(len(slow) / 2, MIN_POINTS):
             step = np.median(steps)
             if step and np.isclose(steps, step, rtol=0.02, atol=0).mean() > 0.8:
                 raise InputError(
@@ -95,7 +95,7 @@ def _check_one_event(path: Path, values: NDArray[np.float64]) -> None:
     if values.shape[0] == values.shape[1]:
         return
     for sums, across in ((values.sum(axis=1), values.shape[1]), (values.sum(axis=0), values.shape[0])):
-        for length in (n for n in range(_MIN_POINTS, len(sums) // 2 + 1) if len(sums) % n == 0):
+        for length in (n for n in range(MIN_POINTS, len(sums) // 2 + 1) if len(sums) % n == 0):
             parts = sums.reshape(-1, length)
             if not (parts[:, [0, -1]].max(axis=1) < _MAX_EDGE * parts.max(axis=1)).all():
                 continue
@@ -128,7 +128,7 @@ def _check_edges(place: str, values: NDArray[np.float64]) -> None:
 
 
 def _check_no_numbering(path: Path, values: NDArray[np.float64]) -> None:
-    """pandas and R number the columns and rows unless told not to."""
+    """Refuse a first row or column that counts, as pandas and R write unless told not to."""
     for side, lines in (("row", values), ("column", values.T)):
         first = lines[0]
         if first[0] in (0, 1) and (np.diff(first) == 1).all() and (np.diff(lines) != 1).any():  # or it is a ramp
@@ -167,10 +167,10 @@ def check_grid(place: str, values: NDArray[np.float64]) -> None:
 
 
 def _check_shape(place: str, shape: tuple[int, ...]) -> None:
-    if min(shape) < _MIN_POINTS or max(shape) > _MAX_POINTS:
+    if min(shape) < MIN_POINTS or max(shape) > MAX_POINTS:
         raise InputError(
             f"{place} has {shape[0]} rows of {shape[1]} numbers. A grid is a block of values with "
-            f"{_MIN_POINTS} to {_MAX_POINTS} points along each side, and no columns of coordinates."
+            f"{MIN_POINTS} to {MAX_POINTS} points along each side, and no columns of coordinates."
         )
 
 

@@ -1,4 +1,4 @@
-"""Opening a user's HDF5 file."""
+"""This module opens a user's HDF5 file."""
 
 import contextlib
 import os
@@ -14,7 +14,7 @@ _SUFFIXES = (".h5", ".hdf", ".hdf5", ".hd5")
 
 
 def is_hdf5(path: Path) -> bool:
-    """Whether the file is HDF5, or is named as such. A file that cannot be read is an InputError."""
+    """Say whether the file is HDF5, or is named as such. A file that cannot be read is an InputError."""
     try:
         if not path.is_file():
             cause = "is not a file" if path.exists() else "does not exist"

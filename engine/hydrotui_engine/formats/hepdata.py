@@ -1,4 +1,4 @@
-"""Tables of measured data, as HEPData exports them in CSV and YAML. Names, units and qualifiers stay text."""
+"""This module reads measured data from HEPData's CSV and YAML. Names, units and qualifiers stay text."""
 
 import math
 import re
@@ -27,7 +27,7 @@ _REMEDY = "Download the table from HEPData again."
 
 @dataclass(frozen=True)
 class Bin:
-    """A range of an independent variable. Its edges are equal if the table gives none, and may be infinite."""
+    """A bin is a range of an independent variable. Its edges may be infinite, or equal if the table gives none."""
 
     low: float
     high: float
@@ -36,7 +36,7 @@ class Bin:
 
 @dataclass(frozen=True)
 class Uncertainty:
-    """One source of error, as its sizes downward and upward."""
+    """An uncertainty is one source of error, with its sizes downward and upward."""
 
     source: str
     minus: float
@@ -45,7 +45,7 @@ class Uncertainty:
 
 @dataclass(frozen=True)
 class Point:
-    """A measured value, with each source of error apart. A single number has no bin."""
+    """A point is a measured value, with each source of error apart. A single number has no bin."""
 
     value: float
     uncertainties: tuple[Uncertainty, ...]
@@ -61,13 +61,13 @@ class Point:
 
     @property
     def error(self) -> float:
-        """The larger of the two total errors."""
+        """Return the larger of the two total errors."""
         return max(self.minus, self.plus)
 
 
 @dataclass(frozen=True)
 class Row:
-    """One value, with its bin of each independent variable. A bin such as "min. bias" is text."""
+    """A row is one value, with its bin of each independent variable. A bin such as "min. bias" is text."""
 
     bins: tuple[Bin | str, ...]
     value: float
@@ -77,7 +77,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Series:
-    """One dependent variable, less its empty bins. A name ends in its unit, as in "PT [GeV]"."""
+    """A series is one dependent variable, less its empty bins. A name ends in its unit, as in "PT [GeV]"."""
 
     name: str
     variables: tuple[str, ...]  # the independent ones
@@ -87,7 +87,7 @@ class Series:
 
 
 def read_hepdata(path: str | Path) -> list[Series]:
-    """Every dependent variable of a table."""
+    """Return every dependent variable of a table."""
     text = read_text(path, MAX_DOCUMENT_BYTES)
     is_yaml = re.search(r"""^[ \t{]*["']?(in)?dependent_variables["']?\s*:""", text, re.MULTILINE)
     return _read_yaml(text, path) if is_yaml else _read_csv(text, path)
@@ -145,7 +145,7 @@ def _yaml_shifts(error: Any) -> tuple[str, str, str]:
 
 @dataclass
 class _Block:
-    """The lines of one dependent variable in a CSV file."""
+    """A block holds the lines of one dependent variable in a CSV file."""
 
     line: int
     header: list[str]
@@ -224,14 +224,14 @@ def _csv_blocks(text: str, path: str | Path) -> list[_Block]:
 
 
 def _is_data(cells: list[str]) -> bool:
-    """A header may name its value by a class, such as 0-10%, but holds no plain number and no dash."""
+    """Tell a row of data from a header, which may hold a class such as 0-10%, but no plain number and no dash."""
     numeric = r"[+\-\N{MINUS SIGN}]?[.,]?[0-9][^a-cf-zA-CF-Z]*"
     plain = (re.fullmatch(rf"{_NUMBER}|-+", cell) for cell in cells[1:])
     return bool(re.fullmatch(numeric, cells[0])) or any(plain)
 
 
 def _csv_rows(text: str, path: str | Path) -> list[tuple[int, list[str]]]:
-    """The cells of each qualifier, header and row, with its line number."""
+    """Return the cells of each qualifier, header and row, with its line number."""
     text = _DESCRIPTION.sub(lambda found: "\n" * found[0].count("\n"), text)
     lines = {
         number: line

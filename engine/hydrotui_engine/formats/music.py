@@ -1,4 +1,4 @@
-"""The freeze-out surface in MUSIC's text layout, which iSS reads too."""
+"""This module writes the freeze-out surface in MUSIC's text layout, which iSS reads too."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from hydrotui_engine.states.surface import Surface
 
 
 def write_music_surface(surface: Surface, path: Path) -> None:
-    """One element to a line, in 29 columns and powers of fm, with no header.
+    """Write one element to a line, in 29 columns and powers of fm, with no header.
 
     tau x y eta_s, dSigma_mu (4), u^mu (4), e T mu_B mu_S mu_Q (e+P)/T, pi^{mu nu} (upper triangle), Pi.
 

@@ -1,4 +1,4 @@
-"""Nucleon configurations from TRENTo's HDF5 layout or from raw float32 files."""
+"""This module reads nucleon configurations from TRENTo's HDF5 layout or from raw float32 files."""
 
 import re
 from dataclasses import dataclass
@@ -13,14 +13,14 @@ from hydrotui_engine.formats.hdf5 import is_hdf5, reading
 from hydrotui_engine.machine.files import sha256_of
 
 MAX_MASS_NUMBER = 300
-_MAX_NUCLEONS = 50_000_000  # in a whole file: 600 MB
+MAX_NUCLEONS = 50_000_000  # in a whole file: 600 MB
 _MAX_RADIUS = 40.0  # fm
 _MIN_RMS_RADIUS = 0.5  # fm
 _LABELLED_WIDTHS = (4, 5)  # numbers to a nucleon, in files that hold more than its position
 _SAMPLED_FLOATS = 6000  # from which the layout is told
 _ISOTOPE = re.compile(r"(?<![A-Za-z0-9])[A-Z][a-z]?([0-9]{1,3})[_.]")
 _OTHER_KINDS = {
-    "text": rb"(\xef\xbb\xbf)?[\t\n\r -~]{48}|\xff\xfe([\t\n\r -~]\0){24}",
+    "text": rb"(?s).{0,3}([\t\n\r -~]{48}|([\t\n\r -~]\0){24})",
     "gzipped": rb"\x1f\x8b\x08",
     "in NumPy's .npy format": rb"\x93NUMPY",
 }
@@ -32,7 +32,7 @@ _POSITIVE_WEIGHTS = (
 
 @dataclass(frozen=True)
 class ConfigurationFile:
-    """What a file of configurations holds."""
+    """This holds the checked contents of a file of nucleon configurations."""
 
     positions: NDArray[np.float32]  # fm, shape (configurations, nucleons, 3)
     sha256: str  # of the file
@@ -81,7 +81,7 @@ def _read_hdf5(path: Path) -> NDArray[np.float32]:
 
 
 def coordinate_columns(floats: NDArray[np.float32]) -> NDArray[np.bool_]:
-    """Which of the numbers of one nucleon are x, y and z. Any other is a label, such as isospin or spin.
+    """Return a mask of x, y and z among the numbers of one nucleon. Any other is a label, such as isospin or spin.
 
     A label is always a whole or half number. The gold and lead of 3dMCGlauber and IP-Glasma have one, after z.
     """
@@ -136,7 +136,7 @@ def _check_is_raw(path: Path) -> None:
 
 
 def _length_of_centred_records(floats: NDArray[np.float32]) -> int | None:
-    """The mass number that a file of centred configurations betrays, or None."""
+    """Return the mass number at which the positions sum to zero, or None."""
     head = floats[: 3 * min(len(floats) // 3, 5 * MAX_MASS_NUMBER)].reshape(-1, 3)
     if not np.isfinite(head).all() or np.abs(head).max() < _MIN_RMS_RADIUS:
         return None
@@ -148,8 +148,8 @@ def _length_of_centred_records(floats: NDArray[np.float32]) -> int | None:
 def check_counts(path: Path, total: int, mass_number: int) -> None:
     if not 1 <= mass_number <= MAX_MASS_NUMBER:
         raise InputError(f"{path}: a nucleus has 1 to {MAX_MASS_NUMBER} nucleons, not {mass_number}.")
-    if total > _MAX_NUCLEONS:
-        raise InputError(f"{path} holds more than {_MAX_NUCLEONS:,} nucleons, the limit. Keep a part of it.")
+    if total > MAX_NUCLEONS:
+        raise InputError(f"{path} holds more than {MAX_NUCLEONS:,} nucleons, the limit. Keep a part of it.")
 
 
 def _check_positions(path: Path, positions: NDArray[np.float32]) -> None:

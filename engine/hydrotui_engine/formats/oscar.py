@@ -1,4 +1,4 @@
-"""Particle lists in the OSCAR2013 text format, as SMASH writes and reads it."""
+"""This module writes particle lists in the OSCAR2013 text format, as SMASH writes and reads it."""
 
 from importlib.metadata import version
 from typing import TextIO
@@ -12,7 +12,7 @@ _ROW = " ".join(["%.9g"] * 9 + ["%d"] * 3) + "\n"
 
 
 class OscarWriter:
-    """Writes each oversample as one OSCAR event, numbered from 0 through the file.
+    """The writer makes each oversample one OSCAR event, numbered from 0 through the file.
 
     A comment under each event's first line, `# hydro 7 oversample 3 of 40`, says where it comes from.
     Readers take a comment with the words "event" or "end" for a boundary, so it has neither.

@@ -1,4 +1,4 @@
-"""YAML whose scalars all stay text, and which can neither nest nor repeat itself without end."""
+"""This YAML loader keeps every scalar as text, and limits nesting and the expansion of aliases."""
 
 from typing import Any
 

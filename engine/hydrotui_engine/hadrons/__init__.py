@@ -1,1 +1,1 @@
-"""The hadron table and its ideal gas."""
+"""This package has the hadron table and its ideal gas."""

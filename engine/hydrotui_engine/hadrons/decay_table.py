@@ -1,4 +1,4 @@
-"""The hadron table's decay channels as flat arrays. Species are indices into the table, with the photon last."""
+"""This module flattens the decay channels into arrays. Species are indices into the table, with the photon last."""
 
 import functools
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class DecayTable:
 
 
 def _largest_weight(mass: float, m1: float, m2: float, m3: float) -> float:
-    """Of q1 q2, the density of three-body phase space in the mass of the pair (2, 3)."""
+    """Return the maximum of q1 q2, the density of three-body phase space in the mass of the pair (2, 3)."""
 
     def breakup(m: NDArray[np.float64] | float, a: NDArray[np.float64] | float, b: float) -> NDArray[np.float64]:
         return np.asarray(np.sqrt(np.maximum((m**2 - (a + b) ** 2) * (m**2 - (a - b) ** 2), 0)) / (2 * m))

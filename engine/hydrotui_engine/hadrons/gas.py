@@ -1,4 +1,4 @@
-"""The ideal gas of the hadron table: quantum statistics, pole masses, zero chemical potentials."""
+"""The hadron resonance gas is ideal, with quantum statistics, pole masses and zero chemical potentials."""
 
 from functools import cached_property
 
@@ -14,7 +14,7 @@ SERIES_DEPTH = 30
 
 
 class HadronGas:
-    """The gas at one temperature [GeV]. Arrays follow the order of the table's hadrons."""
+    """This is the gas at one temperature [GeV]. Arrays follow the order of the table's hadrons."""
 
     def __init__(self, temperature: float) -> None:
         hadrons = hadron_table().hadrons
@@ -39,7 +39,7 @@ class HadronGas:
 
     @cached_property
     def final_densities(self) -> NDArray[np.float64]:
-        """What is left after all decays [1/fm^3]: zero for every unstable hadron."""
+        """Return the densities after all decays [1/fm^3], which are zero for every unstable hadron."""
         table = hadron_table()
         final = self.densities.copy()
         for index, hadron in reversed(list(enumerate(table.hadrons))):
@@ -50,9 +50,3 @@ class HadronGas:
             if hadron.channels:
                 final[index] = 0.0
         return final
-
-    @property
-    def entropy_per_charged_hadron(self) -> float:
-        """The entropy for each charged hadron left after decays."""
-        charged = [hadron.charge != 0 for hadron in hadron_table().hadrons]
-        return self.entropy_density / float(np.sum(self.final_densities[charged]))

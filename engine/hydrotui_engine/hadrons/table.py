@@ -1,4 +1,4 @@
-"""The one list of hadrons behind the equation of state, the sampler and the decays."""
+"""One table of hadrons serves the equation of state, the sampler and the decays."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -14,7 +14,7 @@ PHOTON = 22  # a decay product, but no member of the table
 
 @dataclass(frozen=True)
 class Channel:
-    """A decay into two or three products, whose masses sum to less than the parent's."""
+    """A channel is a decay into two or three products, whose masses sum to less than the parent's."""
 
     fraction: float
     daughters: tuple[int, ...]  # PDG ids
@@ -22,7 +22,7 @@ class Channel:
 
 @dataclass(frozen=True)
 class Hadron:
-    """One charge state, at its pole mass."""
+    """A hadron is one charge state, at its pole mass."""
 
     pdg_id: int
     name: str
@@ -40,13 +40,13 @@ class Hadron:
 
 @dataclass(frozen=True)
 class HadronTable:
-    """Hadrons and antihadrons, lightest first, so that every daughter comes before its parents."""
+    """The table lists hadrons and antihadrons, lightest first, so that every daughter comes before its parents."""
 
     name: str
     hadrons: tuple[Hadron, ...]
 
     def index_of(self, pdg_id: int) -> int:
-        """The place of a hadron in `hadrons`; KeyError if it is not there."""
+        """Return the place of a hadron in `hadrons`; KeyError if it is not there."""
         return self._indices[pdg_id]
 
     @cached_property
@@ -56,7 +56,7 @@ class HadronTable:
 
 @cache
 def hadron_table() -> HadronTable:
-    """The table that comes with the engine."""
+    """Return the table that comes with the engine."""
     source = files("hydrotui_engine.hadrons") / "hadrons.toml"
     stored = tomli.loads(source.read_text(encoding="utf-8"))
     if stored["format"] != FORMAT:

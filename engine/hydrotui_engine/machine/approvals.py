@@ -1,4 +1,4 @@
-"""The texts of code that the user has agreed to run, remembered by their SHA-256 in the user's data folder."""
+"""Code that the user has agreed to run is remembered by its SHA-256, in the user's data folder."""
 
 import contextlib
 import hashlib
@@ -27,7 +27,7 @@ def remember(text: bytes) -> None:
 
 @contextlib.contextmanager
 def only_approved(texts: Iterable[bytes]) -> Iterator[None]:
-    """Within the block, and in the processes started in it, only these and the remembered texts may run."""
+    """Let only these and the remembered texts run, within the block and in the processes started in it."""
     before = os.environ.get(_VARIABLE)
     os.environ[_VARIABLE] = ":".join(["sha256", *map(_digest, texts)])
     try:
@@ -40,7 +40,7 @@ def only_approved(texts: Iterable[bytes]) -> Iterator[None]:
 
 
 def may_run(text: bytes) -> bool:
-    """Any text may outside `only_approved`: a Python program chooses for itself what it loads."""
+    """Say whether code may run. Outside `only_approved` any may: a Python program chooses for itself what it loads."""
     return _VARIABLE not in os.environ or _digest(text) in os.environ[_VARIABLE].split(":") or is_remembered(text)
 
 

@@ -1,4 +1,4 @@
-"""Which back ends this machine has. Probed in a child process, since a missing driver can crash Taichi."""
+"""This module finds the machine's back ends. It probes in a child, since a missing driver can crash Taichi."""
 
 import contextlib
 import functools
@@ -23,7 +23,7 @@ _PROBE_SECONDS = 120
 
 @dataclass(frozen=True)
 class Probe:
-    """What came of starting one back end and running a kernel on it."""
+    """A probe is the outcome of starting one back end and running a kernel on it."""
 
     backend: Backend
     works: bool
@@ -48,7 +48,7 @@ def probe(backend: Backend) -> Probe:
 
 
 def choose(choice: BackendChoice) -> Probe:
-    """The back end to use. One asked for by name is never replaced by another.
+    """Return the back end to use. One asked for by name is never replaced by another.
 
     `auto` takes CUDA, Metal on a Mac, or else the CPU. Vulkan is used only by name: it is often a software
     driver, far slower than the CPU path.
@@ -66,7 +66,7 @@ def choose(choice: BackendChoice) -> Probe:
 
 
 def likely_backend(choice: BackendChoice) -> Backend:
-    """What `choose` will take if the drivers are sound, found without starting anything."""
+    """Return the back end that `choose` will take if the drivers are sound, without starting anything."""
     if choice != "auto":
         return choice
     return "metal" if sys.platform == "darwin" else "cuda" if ask_card("name") else "cpu"
@@ -82,7 +82,7 @@ def device_name(backend: Backend) -> str:
 
 
 def ask_card(field: str) -> str | None:
-    """One field of `nvidia-smi` for the card that this process would use, without its unit."""
+    """Return one field of `nvidia-smi`, without its unit, for the card that this process would use."""
     card = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
     query = ["nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader,nounits", f"--id={card}"]
     with contextlib.suppress(OSError, subprocess.SubprocessError):
@@ -91,12 +91,12 @@ def ask_card(field: str) -> str | None:
 
 
 def free_memory(backend: Backend) -> int:
-    """Bytes that can still be allocated: the card's where it says, and otherwise the host's."""
+    """Return the bytes that can still be allocated: the card's where it says, and otherwise the host's."""
     return _card_bytes(backend, "memory.free") or min([psutil.virtual_memory().available, *_job_limits()])
 
 
 def total_memory(backend: Backend) -> int:
-    """Bytes that could be allocated if nothing else ran."""
+    """Return the bytes that could be allocated if nothing else ran."""
     return _card_bytes(backend, "memory.total") or min([psutil.virtual_memory().total, *_job_limits()])
 
 
@@ -106,7 +106,7 @@ def _card_bytes(backend: Backend, field: str) -> int | None:
 
 
 def _job_limits(groups: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")) -> list[int]:
-    """The limits on memory [bytes] that a batch job or a container sets through control groups, v1 or v2."""
+    """Return the limits on memory [bytes] that a batch job or a container sets through control groups, v1 or v2."""
     files = []
     with contextlib.suppress(OSError):
         for line in groups.read_text().splitlines():

@@ -1,4 +1,4 @@
-"""Where results that can be made again are kept: compiled kernels, minimum-bias samples and measured rates."""
+"""The cache keeps what can be made again: compiled kernels, minimum-bias samples and measured rates."""
 
 import contextlib
 import os
@@ -15,7 +15,7 @@ def cache_root() -> Path:
 
 
 def cache_folder(name: str) -> Path | None:
-    """The named folder under `HYDROTUI_CACHE` or the user's cache folder; None where it cannot be written."""
+    """Return the named folder under `HYDROTUI_CACHE` or the user's cache folder; None where it cannot be written."""
     folder = cache_root() / name
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -25,7 +25,7 @@ def cache_folder(name: str) -> Path | None:
 
 
 def clear_stale_kernel_lock() -> None:
-    """Left by a process that was killed, it makes Taichi neither load nor save kernels, for ever and in silence."""
+    """Remove the lock that a killed process left, with which Taichi would silently stop caching kernels."""
     lock = cache_root() / "kernels" / "ticache.lock"
     with contextlib.suppress(OSError):
         if time.time() - lock.stat().st_mtime > _LOCK_SECONDS:

@@ -1,4 +1,4 @@
-"""The bubblewrap sandbox, in which all code runs that is not hydrotui's own.
+"""All code that is not hydrotui's own runs in this bubblewrap sandbox.
 
 command = View(readable=(tables,), writable=(scratch,)).command(["./simulate"])  # if not sandbox_fault()
 """
@@ -38,7 +38,7 @@ _GPU_FILES = ("/sys", "/etc/OpenCL", "/etc/vulkan", "/etc/glvnd", "/etc/nvidia",
 
 
 class FileSettings(Section):
-    """`[files]` in the user's settings."""
+    """This is the table `[files]` of the user's settings."""
 
     model_config = ConfigDict(strict=False)  # so that text is taken for a path
 
@@ -56,7 +56,7 @@ class FileSettings(Section):
 
 @dataclass(frozen=True)
 class View:
-    """What a program sees beside the system, this Python and the user's `readable` folders. It has no network."""
+    """A view is what a sandboxed program sees beside the system, this Python and the user's `readable` folders."""
 
     readable: tuple[Path, ...] = ()
     writable: tuple[Path, ...] = ()
@@ -67,7 +67,7 @@ class View:
         return replace(self, readable=(*self.readable, *readable), writable=(*self.writable, *writable))
 
     def command(self, command: Sequence[str], environment: Mapping[str, str]) -> list[str]:
-        """The command under bubblewrap. It starts in the caller's folder, if it can see that.
+        """Return the command under bubblewrap. It starts in the caller's folder, if it can see that.
 
         Those of the user's variables in its `environment` are unset that name what it cannot see.
         """
@@ -91,7 +91,7 @@ class View:
 
 @functools.cache
 def sandbox_fault() -> str:
-    """Why programs would run without a sandbox here. Empty if they run in one."""
+    """Return the reason why programs would run without a sandbox here, or an empty string."""
     if shutil.which("bwrap") is None:
         return "bubblewrap is not installed" if sys.platform == "linux" else "bubblewrap exists only on Linux"
     trial = [*bubblewrap(), "--", sys.executable, "-S", "-c", ""]
@@ -106,14 +106,14 @@ def sandbox_fault() -> str:
 
 
 def confinement_text(limit: str) -> str:
-    """What a question must say of how a program would run. `limit` is as in "it writes only in its copy"."""
+    """Return the sentence on the sandbox for an approval. `limit` is as in "it writes only in its copy"."""
     if fault := sandbox_fault():
         return f"NOT SANDBOXED, as {fault}: it can reach the network and change any of your files."
     return f"Sandboxed: no network, and {limit}."
 
 
 def bubblewrap(readable: Iterable[Path] = ()) -> list[str]:
-    """The words for an empty machine with the system's programs, this Python and `readable`. Nothing else is there."""
+    """Return bwrap's arguments for a machine that has only the system's programs, this Python and `readable`."""
     wanted = [Path(os.path.normpath(path)) for path in (*system_folders(), *readable)]
     wanted = [path for path in wanted if os.path.exists(path)]  # noqa: PTH110 (never raises)
     words = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
@@ -125,21 +125,21 @@ def bubblewrap(readable: Iterable[Path] = ()) -> list[str]:
 
 
 def mount_words(mounts: dict[Path, list[str]], hidden: Sequence[Path]) -> list[str]:
-    """The words for these mounts, the deeper over the shallower, with an empty one on each hidden path."""
+    """Return bwrap's arguments for these mounts, the deeper over the shallower, with an empty one on hidden paths."""
     mounts = mounts | {path: ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull] for path in hidden}
     words = [word for path in sorted(mounts) for word in (*mounts[path], str(path))]
     return [*words, *(word for path in (*filter(Path.is_dir, hidden), "/") for word in ("--remount-ro", str(path)))]
 
 
 def hidden_paths() -> list[Path]:
-    """What no model and no sandboxed program may see: the user's settings and secrets, and what they have named."""
+    """Return the paths that no model or sandboxed program may see: settings, secrets, and what the user has named."""
     named = map(Path, filter(None, os.environ.get(HIDE_VARIABLE, "").split(os.pathsep)))
     secrets = (Path.home() / name for name in _SECRETS_AT_HOME)
     return list(map(real, [settings_file(), *secrets, *read_section("files", FileSettings).hidden, *named]))
 
 
 def is_too_wide(folder: Path) -> bool:
-    """Whether a folder holds the user's home, or other programs' sockets, and so is never shown unasked."""
+    """Say whether a folder holds the user's home, or other programs' sockets, and so is never shown unasked."""
     shared = (Path.home(), Path("/tmp"), Path("/var/tmp"), Path("/run"), Path("/dev"), Path("/proc"))
     return any(real(path).is_relative_to(real(folder)) for path in shared)
 
@@ -149,7 +149,7 @@ def system_folders() -> list[Path]:
 
 
 def python_folders() -> list[Path]:
-    """What this Python needs in order to run, with all that is installed in it."""
+    """Return the folders that this Python needs in order to run, with all that is installed in it."""
     prefixes = (sys.prefix, sys.base_prefix, sys.exec_prefix, *site.getsitepackages(), site.getusersitepackages())
     return [*map(Path, dict.fromkeys(prefixes)), *package_folders()]
 
@@ -160,5 +160,5 @@ def package_folders() -> list[Path]:
 
 
 def real(path: Path) -> Path:
-    """Where a path leads. Unlike `Path.resolve`, it never raises for a loop of links."""
+    """Return the path with its links resolved. Unlike `Path.resolve`, it never raises for a loop of links."""
     return Path(os.path.realpath(path))

@@ -1,4 +1,4 @@
-"""What this machine offers to workers, and the environment that they run in."""
+"""This module decides the number of worker processes and their environment variables."""
 
 import itertools
 import os
@@ -25,12 +25,12 @@ _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", 
 
 
 def child_environment() -> dict[str, str]:
-    """Only what Python and the drivers need, so no API key; one thread for BLAS; no imports from the cwd."""
+    """Return a child's variables: what Python and the drivers need, one thread for BLAS, and no API key."""
     return _inherited(_PASSED_ON) | dict.fromkeys(_THREAD_LIMITS, "1") | {"PYTHONSAFEPATH": "1"}
 
 
 def submission_environment() -> dict[str, str]:
-    """That of Slurm's commands, and so of the jobs: a child's, without what describes this node."""
+    """Return the variables for Slurm's commands and jobs: a child's, without those that describe this node."""
     portable = {name: value for name, value in child_environment().items() if not _OF_THIS_NODE.fullmatch(name)}
     return portable | _inherited(_FOR_JOBS)
 
@@ -51,7 +51,7 @@ def check_workers(asked: int | None) -> None:
 
 
 def worker_environments(backend: Backend, asked: int | None, tasks: int, bytes_each: int) -> list[dict[str, str]]:
-    """One for each worker: as many as asked, or else one per GPU or core; never more than there are tasks."""
+    """Return each worker's variables. There are as many as asked, or one per GPU or core, and no more than tasks."""
     cards = _cuda_cards() if backend == "cuda" else []
     if backend == "cpu":
         room = min(allowed_cores(), free_memory(backend) // bytes_each)

@@ -1,4 +1,4 @@
-"""Changes to a study file that are checked before they are written."""
+"""An edit of a study file is checked before it is written."""
 
 import difflib
 from collections.abc import Mapping
@@ -15,14 +15,14 @@ from hydrotui_engine.studies.definition.study import Study, parse_study, read_te
 
 @dataclass(frozen=True)
 class Edit:
-    """A valid new text for a study file."""
+    """An edit holds a valid new text for a study file."""
 
     study: Study  # as it will be
     before: str
 
     @property
     def diff(self) -> str:
-        """A unified diff; empty if nothing changes."""
+        """Return a unified diff; empty if nothing changes."""
         name = self.study.path.name
         before, after = self.before.splitlines(), self.study.text.splitlines()
         return "\n".join(difflib.unified_diff(before, after, name, name, lineterm=""))

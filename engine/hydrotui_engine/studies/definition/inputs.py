@@ -1,4 +1,4 @@
-"""The files that a study names: where they are, and what is in them."""
+"""This module finds the files that a study names, and their digests."""
 
 import functools
 import os
@@ -27,7 +27,7 @@ _FILE_KEYS: dict[KeyPath, Callable[[str], bool]] = {
 
 
 def named_files(table: Table, folder: Path) -> set[tuple[str, Path]]:
-    """Each file that a study's table names, in the base, a variant or a scan, with a key such as `hydro.eos`.
+    """Return each file that a study's table names, in the base, a variant or a scan, with a key such as `hydro.eos`.
 
     The table need not be valid. Nothing is opened, and no link is followed.
     """
@@ -50,7 +50,7 @@ def named_files(table: Table, folder: Path) -> set[tuple[str, Path]]:
 
 
 def located_paths(table: Table, folder: Path) -> dict[KeyPath, Any]:
-    """Each key of the physics that holds a relative path, or a scan's list of them, with its absolute value."""
+    """Return each key of the physics that holds a relative path, or a scan's list of them, with its absolute value."""
 
     def located(key: KeyPath, value: Any) -> Any:
         if isinstance(value, list):
@@ -64,7 +64,7 @@ def located_paths(table: Table, folder: Path) -> dict[KeyPath, Any]:
 
 
 def require_utf8(texts: list[Any], source: str) -> None:
-    """A path or an argument can be in another encoding, which a study's folder cannot record."""
+    """Refuse a path or an argument in another encoding, which a study's folder cannot record."""
     for text in texts:
         if isinstance(text, list):
             require_utf8(text, source)
@@ -74,7 +74,7 @@ def require_utf8(texts: list[Any], source: str) -> None:
 
 
 class Digests:
-    """The SHA-256 of the file or imported set behind each key that has one. Each is read once."""
+    """This finds the SHA-256 of the file or imported set behind each key that has one. Each is read once."""
 
     def __init__(self) -> None:
         self._of_file, self._of_nucleus = functools.cache(sha256_of), functools.cache(_of_nucleus)
@@ -92,7 +92,7 @@ class Digests:
 
 
 def _of_nucleus(name: str, mass_number: int | None) -> str:
-    """Empty for a built-in species."""
+    """Return the digest of a nucleus's configurations, or an empty string for a built-in species."""
     from hydrotui_engine.stages.initial.library import find_nucleus
     from hydrotui_engine.stages.initial.nuclei import Configurations
 

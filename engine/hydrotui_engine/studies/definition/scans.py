@@ -1,4 +1,4 @@
-"""Grids and Latin hypercubes: a `[scans.NAME]` table as the changes of each of its variants."""
+"""This module turns a `[scans.NAME]` table, a grid or a Latin hypercube, into the changes of its variants."""
 
 import itertools
 import math
@@ -17,7 +17,7 @@ Axes = dict[KeyPath, list[Any]]
 
 
 def scan_points(name: str, design: Design, table: Table) -> Iterator[tuple[str, Table]]:
-    """The name and the changes of each variant. A key with a list is scanned; the others hold for all."""
+    """Yield the name and the changes of each variant. A key with a list is scanned; the others hold for all."""
     axes = {
         path: values
         for path, values in flatten(table).items()
@@ -38,7 +38,7 @@ def scan_points(name: str, design: Design, table: Table) -> Iterator[tuple[str, 
 
 
 def _grid(name: str, axes: Axes) -> Iterator[tuple[str, tuple[Any, ...]]]:
-    """Points are named by their values, so that a list can grow without renaming any."""
+    """Yield each point of a grid, named by its values, so that a list can grow without renaming any."""
     size = math.prod(map(len, axes.values()))
     if not 0 < size <= MAX_VARIANTS:
         raise InputError(f"[{dotted(['scans', name])}] has {size} points. Give it from 1 to {MAX_VARIANTS}.")

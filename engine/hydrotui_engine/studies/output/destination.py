@@ -1,4 +1,4 @@
-"""A folder that a report or an export is written to, in which only our own untouched files are replaced."""
+"""Reports and exports are written to a folder in which only our own untouched files are replaced."""
 
 import contextlib
 import os
@@ -17,7 +17,7 @@ MAX_NAMED = 10  # files in a refusal
 
 
 class Manifest(BaseModel):
-    """What hydrotui has written to a folder, by relative path."""
+    """The manifest lists what hydrotui has written to a folder, by relative path."""
 
     format: Literal[1] = 1
     sha256: dict[str, list[str]] = {}  # of every version, since git or an undo can bring an earlier one back
@@ -25,7 +25,7 @@ class Manifest(BaseModel):
 
 
 class Destination:
-    """The folder `path`. Call `require` with every name first, then `write` each.
+    """This writes files to the folder `path`. Call `require` with every name first, then `write` each.
 
     `ours` says that hydrotui chose the folder, as it does a study's report/. If that has no manifest yet, its files
     cannot be told from edited ones, so each is moved to a backup before it is replaced, and `notes` says where.
@@ -44,7 +44,7 @@ class Destination:
         with self._writable():
             theirs = [name for name in names if not self._may_replace(name)]
         if theirs:
-            more = f" and {len(theirs) - MAX_NAMED} more" * (len(theirs) > MAX_NAMED)
+            more = f" and {len(theirs) - MAX_NAMED} more" if len(theirs) > MAX_NAMED else ""
             raise InputError(
                 f"{self.path} already has {', '.join(theirs[:MAX_NAMED])}{more}, which hydrotui did not write or "
                 "which changed since, and so will not replace. Move or rename that, or name another folder with --out."
