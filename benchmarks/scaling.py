@@ -33,7 +33,7 @@ def one_event(step: float) -> tuple[int, float, int]:
     (event,) = measured.run(1, [0])
     seconds = (time.process_time() - begun) / event.diagnostics.cell_updates * 1e6
     peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return measured.stored_cells, seconds, peak - before
+    return measured.step("hydro").fluid.boxes.cells, seconds, peak - before
 
 
 def wall_time(folder: Path, workers: list[int]) -> float:

@@ -27,6 +27,7 @@ __all__ = [  # noqa: F405
     "BlockedError",
     "Event",
     "Fireball",
+    "FluidState",
     "HydrotuiError",
     "InitialState",
     "InputError",
@@ -44,6 +45,7 @@ __all__ = [  # noqa: F405
     "load_study",
     "make_physics",
     "measure",
+    "pre_equilibrium",
     "run_study",
     "simulate",
 ]

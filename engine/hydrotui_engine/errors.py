@@ -18,6 +18,10 @@ class BlockedError(HydrotuiError):
     """The machine lacks something that the job needs. Commands exit with status 1."""
 
 
+class NoRoomError(BlockedError):
+    """A batch does not fit in the device's memory."""
+
+
 def check_format(written: int, newest: int, source: object) -> None:
     """Refuse a file whose format is newer than the newest that this version reads."""
     if written > newest:

@@ -1,6 +1,7 @@
 """The record of one collision that has gone through the whole chain."""
 
 import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
@@ -12,16 +13,15 @@ from hydrotui_engine.states.surface import Surface
 
 @dataclass(frozen=True)
 class Diagnostics:
-    """The measures by which an event is judged to be sound."""
+    """The measures by which an event is judged to be sound. One that was not measured is NaN."""
 
-    tau_start: float  # fm, the first time evolved from
-    lifetime: float  # fm, the latest time on the freeze-out surface; tau_start if nothing was hot
-    energy_balance: float  # (energy through the surface + longitudinal work) / initial hot energy - 1
-    regulated_share: float  # share of the hot four-volume in which the viscous stress was scaled down
-    edge_distance: float  # fm, the least distance of hot matter from the transverse edge of the grid
-    regrids: int  # times the event was started again on a larger grid
-    cell_updates: int  # full time steps of one cell, summed
-    # The rest are NaN where they were not measured.
+    tau_start: float = math.nan  # fm, the first time evolved from
+    lifetime: float = math.nan  # fm, the latest time on the freeze-out surface; tau_start if nothing was hot
+    energy_balance: float = math.nan  # (energy through the surface + longitudinal work) / initial hot energy - 1
+    regulated_share: float = math.nan  # share of the hot four-volume in which the viscous stress was scaled down
+    edge_distance: float = math.nan  # fm, the least distance of hot matter from the transverse edge of the grid
+    regrids: int = 0  # times the event was started again on a larger grid
+    cell_updates: int = 0  # full time steps of one cell, summed
     shear_inverse_reynolds: float = math.nan  # sqrt(pi:pi) / P, averaged over the surface's comoving volume
     bulk_inverse_reynolds: float = math.nan  # |Pi| / P, likewise
     negative_pressure_share: float = math.nan  # of the surface's size |dSigma|, where P + Pi < 0
@@ -29,6 +29,8 @@ class Diagnostics:
     plateau_scale: float = math.nan  # the factor by which eta_flat and eta_width were narrowed
     hadron_energy_balance: float = math.nan  # energy of the hadrons / energy through the surface - 1
     hadron_energy_error: float = math.nan  # its sampling noise
+    surface_volume: float = math.nan  # fm^3, the integral of u.dSigma
+    surface_energy: float = math.nan  # GeV, the integral of T^{tau mu} dSigma_mu
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,9 @@ class Event:
     """Event `index` of a study. It has either `moments` or a `failure`."""
 
     index: int
-    initial: dict[str, float]  # b, npart, mult, ecc2, ...; a grid from a file has only some
-    diagnostics: Diagnostics
-    moments: Moments | None
+    initial: dict[str, float] = field(default_factory=dict)  # b, npart, mult, ecc2, ...; a file has only some
+    diagnostics: Diagnostics = Diagnostics()
+    moments: Moments | None = None
     failure: str | None = None  # the time, the place and advice
     surface: Surface | None = None  # only on request
     particles: Particles | None = None  # only on request
@@ -46,8 +48,11 @@ class Event:
 
 
 class Extras(TypedDict, total=False):
-    """What `Chain.run` gives only on request. Whatever wraps a chain hands these on as they are."""
+    """What `Chain.run` does only on request."""
 
     keep_surface: bool
     keep_particles: bool
-    viewer: Viewer | None
+    sums: Collection[str]  # names of accumulators
+    viewer: Viewer | None  # is given the film of the first event
+    share: bool  # take from the last run every stage's result that is the same under the present physics
+    after_hydro: Mapping[int, Event] | None  # start from the surfaces of these events, which had the same hydro

@@ -1,10 +1,10 @@
 """What is kept of an event's hadrons: sums over them, binned in species, rapidity and pT.
 
 Cuts in pT, rapidity and pseudorapidity are applied to these bins afterwards, so they can change without
-the hydro. The fluid carries no net charge, so each species is counted together with its antiparticle.
+the hydro. Each class holds its antiparticles too. The named sums of `accumulators.py` keep species apart.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
@@ -22,6 +22,13 @@ class Species(IntEnum):
     OTHER = 3  # hyperons, and charged resonances when decays are off
 
 
+def class_of(pdg_id: int, charge: int) -> int:
+    """Return a hadron's class; -1 for a neutral one."""
+    return (
+        {211: Species.PION, 321: Species.KAON, 2212: Species.PROTON}.get(abs(pdg_id), Species.OTHER) if charge else -1
+    )
+
+
 HARMONICS = (1, 2, 3, 4, 5, 6)
 PT_WEIGHTED_HARMONICS = (2, 3)
 
@@ -33,6 +40,11 @@ MASS = 3  # m [GeV], for the step from rapidity to pseudorapidity
 FLOW = 4  # cos(n phi), sin(n phi) for each n in HARMONICS
 PT_FLOW = FLOW + 2 * len(HARMONICS)  # pT cos(n phi), pT sin(n phi) for each n in PT_WEIGHTED_HARMONICS
 COLUMNS = PT_FLOW + 2 * len(PT_WEIGHTED_HARMONICS)
+COLUMN_NAMES = (
+    *("count", "pt", "pt2", "mass"),
+    *(f"{part}{n}" for n in HARMONICS for part in ("cos", "sin")),
+    *(f"pt_{part}{n}" for n in PT_WEIGHTED_HARMONICS for part in ("cos", "sin")),
+)
 
 # pT bins [GeV]: fine up to 3, coarse up to 6, and one for all the rest.
 PT_FINE_STEP, PT_FINE_BINS = 0.05, 60
@@ -52,6 +64,15 @@ RAPIDITY_EDGES = RAPIDITY_STEP * (np.arange(RAPIDITY_BINS + 1) - RAPIDITY_BINS /
 
 
 @dataclass(frozen=True)
+class Sums:
+    """The sums of one accumulator, with shape (species, rapidity bin, pT bin, column). One pT bin holds every pT."""
+
+    values: NDArray[np.float32]
+    species: tuple[str, ...]  # such as "pbar"
+    columns: tuple[str, ...]  # the first of COLUMN_NAMES
+
+
+@dataclass(frozen=True)
 class Moments:
     """The sums of one hydro event, over all of its oversamples.
 
@@ -65,6 +86,7 @@ class Moments:
 
     sums: NDArray[np.float32]
     samples: int
+    named: dict[str, Sums] = field(default_factory=dict)  # by accumulator; none from quadrature or a record of format 1
 
     @property
     def boost_invariant(self) -> bool:

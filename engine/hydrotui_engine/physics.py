@@ -1,6 +1,11 @@
-"""Every setting that decides what one event gives."""
+"""`Physics` holds every setting that decides what one event gives. Its fields, in order, are the chain."""
+
+import functools
+from typing import Any
 
 from hydrotui_engine.config.section import Section, key
+from hydrotui_engine.config.tables import flatten
+from hydrotui_engine.stages.afterburner.settings import AfterburnerSettings
 from hydrotui_engine.stages.hydro.settings import HydroSettings
 from hydrotui_engine.stages.initial.settings import (
     Collision,
@@ -10,16 +15,34 @@ from hydrotui_engine.stages.initial.settings import (
     norm_scaling,
 )
 from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
-from hydrotui_engine.stages.preequilibrium.plateau import Plateau
+from hydrotui_engine.stages.preequilibrium.settings import PreequilibriumSettings
+from hydrotui_engine.stages.stage import Stage
+from hydrotui_engine.states.fluid import Plateau
 
 
 class Physics(Section):
     """The physics tables of a study, for one variant and one centrality class."""
 
     collision: Collision = key(Collision(), "what collides")
-    initial: InitialSettings = key(InitialSettings(), "the state at the start of the hydro")
+    initial: InitialSettings = key(InitialSettings(), "the entropy or energy that the collision leaves")
+    preequilibrium: PreequilibriumSettings = key(PreequilibriumSettings(), "the way from there to the hydro")
     hydro: HydroSettings = key(HydroSettings(), "the fluid's evolution")
-    freezeout: FreezeoutSettings = key(FreezeoutSettings(), "the change from fluid to hadrons")
+    freezeout: FreezeoutSettings = key(FreezeoutSettings(), "particlization, the change from fluid to hadrons")
+    afterburner: AfterburnerSettings = key(AfterburnerSettings(), "what becomes of the hadrons")
+
+    @property
+    def stages(self) -> dict[str, Stage]:
+        """The stages in their order, by the names of their tables."""
+        return {name: getattr(self, name) for name in STAGES}
+
+    def keys_until(self, stage: str | None = None) -> dict[str, Any]:
+        """Return the values that decide a stage's result, by default the last one's. The back end does not count."""
+        later = stages_between(stage) if stage else []
+        return {name: value for name, value in _values(self).items() if first_reader(name) not in later}
+
+    def fingerprint(self, stage: str) -> str:
+        """Return the name of a stage's result: two variants for which it is equal can share that result."""
+        return repr(self.keys_until(stage))
 
     @property
     def norm(self) -> float:
@@ -30,10 +53,11 @@ class Physics(Section):
 
     @property
     def plateau(self) -> Plateau:
-        """The profile along the beam. It is fitted to each event unless the study gives one of its lengths."""
-        sqrt_s, flat, width = self.collision.sqrt_s, self.initial.eta_flat, self.initial.eta_width
-        usual_flat, usual_width = default_plateau(sqrt_s)
-        return Plateau(usual_flat if flat is None else flat, width or usual_width, sqrt_s, flat is None and not width)
+        """The profile along the beam, before it is narrowed for an event that would hold too much energy."""
+        flat, width = default_plateau(self.collision.sqrt_s)
+        return Plateau(
+            flat if self.initial.eta_flat is None else self.initial.eta_flat, self.initial.eta_width or width
+        )
 
     def with_norm(self, norm: float) -> "Physics":
         """Return these settings with a fixed normalisation."""
@@ -44,3 +68,28 @@ class Physics(Section):
         if self.initial.norm is None:
             return self
         return self.with_norm(self.initial.norm * norm_scaling(self.collision.sqrt_s, sqrt_s))
+
+
+STAGES = {name: type(field.default) for name, field in Physics.model_fields.items() if isinstance(field.default, Stage)}
+
+
+def stages_between(first: str, last: str | None = None) -> list[str]:
+    """Return the stages after `first`, up to the one before `last` or to the end."""
+    order = list(STAGES)
+    return order[order.index(first) + 1 : order.index(last) if last else None]
+
+
+@functools.cache
+def first_reader(name: str) -> str:
+    """Return the first stage whose result depends on a dotted key."""
+    table, leaf = name.split(".")[:2]
+    order = list(STAGES)
+    own = order.index(table) + (leaf in STAGES[table].for_next_stage) if table in STAGES else 0
+    return next((stage for stage in order[:own] if name in STAGES[stage].reads), order[own])
+
+
+@functools.lru_cache(maxsize=64)
+def _values(physics: Physics) -> dict[str, Any]:
+    values = {".".join(path): value for path, value in flatten(physics.model_dump(mode="json")).items()}
+    unused = ["hydro.backend", *(["initial.eta_flat", "initial.eta_width"] if physics.hydro.dimensions == 2 else [])]
+    return {name: value for name, value in values.items() if name not in unused and value is not None}

@@ -1,8 +1,9 @@
-"""The revision of the numerics, which is stored with events so that those of two revisions never mix."""
+"""Revisions say which numbers a seed gives. They are stored, so that those of two revisions never mix."""
 
-# Raise it with every change that alters event k of the same settings and seed by more than rounding: in the
-# initial state, the scheme, a built-in table, the freeze-out, the moments or the use of random numbers.
-PHYSICS_REVISION = 1
+from hydrotui_engine.physics import STAGES
+
+# A change to an event raises the `revision` of the first stage that it alters; one to the moments, that of the last.
+PHYSICS_REVISION = max(stage.revision for stage in STAGES.values())
 
 # Raise it with every change that alters a value or an error that is computed from the same events.
 ANALYSIS_REVISION = 2

@@ -78,8 +78,8 @@ class SlowChain:
         return [Event(index, {}, Diagnostics(0.6, 5, 0, 0, 2, 0, self.updates), None) for index in indices]
 
     def timed(self):
-        chain = rates.TimedChain(self, "cpu", HERE)
-        assert [len(chain.run(1, range(4))) for _ in range(4)] == [4] * 4
+        meter = rates.RateMeter("cpu", HERE, 2)
+        assert [len(meter.run(self, 1, range(4))) for _ in range(4)] == [4] * 4
         return rates.known_speed("cpu", HERE)
 
 

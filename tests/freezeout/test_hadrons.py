@@ -6,24 +6,21 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hydrotui_engine import moments
+from hydrotui_engine import binning, moments
 from hydrotui_engine.constants import HBARC
 from hydrotui_engine.hadrons.decay_table import decay_table
 from hydrotui_engine.hadrons.table import hadron_table
 from hydrotui_engine.kernels.device import start
-from hydrotui_engine.seeds import Purpose, stream_keys
 from hydrotui_engine.stages.afterburner.kernels import decays
-from hydrotui_engine.stages.particlization import sampler as sampler_module
 from hydrotui_engine.stages.particlization.delta_f import delta_f
 from hydrotui_engine.stages.particlization.quadrature import Quadrature
-from hydrotui_engine.stages.particlization.sampler import Sampler
 from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
 from hydrotui_engine.stages.particlization.thermal_table import alias_table
-from hydrotui_engine.states.transfer import particles_on_host, surface_on_device, surfaces_on_host
+from hydrotui_engine.states.hadron_layout import HadronBuffer
+from hydrotui_engine.states.transfer import surface_on_device, surfaces_on_host
 from hydrotui_engine.verification import fireball
+from hydrotui_engine.verification.hadrons import hadrons_of
 from observables.binning import moments_of
-
-KEYS = stream_keys(3, [0], Purpose.HADRONS)
 
 
 @pytest.fixture(scope="module", params=[2, 3])
@@ -37,7 +34,7 @@ def surface(request):
 
 def cooper_frye(surface, mass, sign, y):
     """dN/dy, the sum of pT and that of cos 2 phi for one state, straight from the formula."""
-    df = delta_f(FreezeoutSettings(), surface.energy_density + surface.pressure)
+    df = delta_f(FreezeoutSettings(), surface)
     nodes, weights = np.polynomial.legendre.leggauss(40)
     pt, dpt = (3 * (nodes + 1))[:, None, None], (3 * weights)[:, None, None]
     phi, mt = np.linspace(0, 2 * np.pi, 16, endpoint=False)[:, None], np.hypot(mass, pt)
@@ -69,8 +66,7 @@ def test_the_quadrature_is_the_cooper_frye_integral(device, surface):
 
 def test_sampled_rapidities_follow_the_quadrature(device, surface):
     settings, on_device = FreezeoutSettings(hadrons=400_000, decays=False), surface_on_device(surface, device)
-    sampler = Sampler(device, settings)
-    (sampled,) = sampler.moments(sampler.sample(on_device, KEYS), surface.boost_invariant)
+    sampled = hadrons_of(device, on_device, settings).moments
     expected = sampled.samples * Quadrature(device, settings, inflow=False).moments(on_device).sums
     counts, means = (sums[moments.Species.PION, ..., moments.COUNT].sum(axis=1) for sums in (sampled.sums, expected))
     if not surface.boost_invariant:  # from densities at the bins' centres to their integrals
@@ -80,10 +76,9 @@ def test_sampled_rapidities_follow_the_quadrature(device, surface):
 
 
 def test_moments_on_the_device_are_those_of_the_particles(device, surface, monkeypatch):
-    monkeypatch.setattr(sampler_module, "HADRONS_PER_COPY", 1000)
-    sampler, on_device = Sampler(device, FreezeoutSettings(hadrons=50_000)), surface_on_device(surface, device)
-    hadrons = sampler.sample(on_device, KEYS)
-    (ours,), (particles,) = sampler.moments(hadrons, surface.boost_invariant), particles_on_host(hadrons, on_device)
+    monkeypatch.setattr(binning, "HADRONS_PER_COPY", 1000)
+    event = hadrons_of(device, surface_on_device(surface, device), FreezeoutSettings(hadrons=50_000), particles=True)
+    ours, particles = event.moments, event.particles
     expected = moments_of(particles, boost_invariant=surface.boost_invariant)
     assert ours.samples == expected.samples
     # Rounding can move a hadron that lies on an edge into the next bin.
@@ -92,9 +87,8 @@ def test_moments_on_the_device_are_those_of_the_particles(device, surface, monke
 
 
 def test_oversamples_are_independent_poisson_collisions(device, surface):
-    """Field fault 4."""
     on_device, settings = surface_on_device(surface, device), FreezeoutSettings(hadrons=200_000, decays=False)
-    (particles,) = particles_on_host(Sampler(device, settings).sample(on_device, KEYS), on_device)
+    particles = hadrons_of(device, on_device, settings, particles=True).particles
     counts = np.bincount(particles.sample, minlength=particles.samples)
     assert len(counts) == particles.samples > 1000
     assert counts.var() / counts.mean() == pytest.approx(1, abs=4 * np.sqrt(2 / len(counts)))
@@ -102,12 +96,16 @@ def test_oversamples_are_independent_poisson_collisions(device, surface):
 
 def test_hadrons_beyond_their_room_are_not_lost(device, surface, monkeypatch):
     def sums():
-        sampler = Sampler(device, FreezeoutSettings(hadrons=20_000))
-        return sampler.moments(sampler.sample(surface_on_device(surface, device), KEYS), True)[0].sums
+        return hadrons_of(device, surface_on_device(surface, device), FreezeoutSettings(hadrons=20_000)).moments.sums
 
-    expected = sums()
-    monkeypatch.setattr(sampler_module, "ROWS_PER_HADRON", 0.1)
-    assert np.array_equal(sums(), expected)
+    expected, make_room, first_guesses = sums(), HadronBuffer.make_room, []
+
+    def guess_too_little(buffer, rows):
+        make_room(buffer, rows if buffer in first_guesses else 0.1 * rows if not first_guesses else 0.5 * rows)
+        first_guesses.append(buffer)
+
+    monkeypatch.setattr(HadronBuffer, "make_room", guess_too_little)
+    assert np.array_equal(sums(), expected) and len(first_guesses) >= 4
 
 
 def test_an_alias_table_keeps_its_weights():
@@ -126,7 +124,7 @@ def test_three_body_decays_fill_the_dalitz_plot_evenly(device):
     labels[:n, 4:] = np.random.default_rng(2).integers(1, 2**31, (n, 2))
     arrays = (device.reals(4 * n, 4), device.upload(labels), device.upload([n, 0, 0]))
     decays.decay_generation(
-        *map(device.upload, (table.masses, table.first_channel, table.channels, table.daughters)), *arrays
+        *map(device.upload, (table.masses, table.first_channel, table.channels, table.daughters)), *arrays[:2], *arrays
     )
     made = arrays[2].to_numpy()[0]
     momenta, labels = arrays[0].to_numpy()[:made, :3], arrays[1].to_numpy()[:made]

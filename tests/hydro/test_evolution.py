@@ -16,9 +16,9 @@ from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.stages.hydro import evolution, grid, memory
-from hydrotui_engine.stages.hydro.cells import coordinates, write_cells
 from hydrotui_engine.stages.hydro.fluid import Fluid, Safeguards
 from hydrotui_engine.stages.hydro.settings import Bulk, HydroSettings, Shear
+from hydrotui_engine.stages.hydro.snapshots import coordinates, write_cells
 from hydrotui_engine.states.transfer import surfaces_on_host
 from hydrotui_engine.verification import fireball
 
@@ -31,7 +31,7 @@ def oxygen(**tables):
 
 
 def test_an_event_is_the_same_to_the_bit_in_any_batch(device):
-    """Field fault 5. Minimum-bias events differ widely in size, and some have no hot matter."""
+    """Minimum-bias events differ widely in size, and some have no hot matter."""
     chain = Chain(oxygen(), device)
     together = chain.run(1, range(10))
     assert chain.batch_size > 4 and len({event.diagnostics.cell_updates for event in together}) > 5
@@ -42,7 +42,7 @@ def test_an_event_is_the_same_to_the_bit_in_any_batch(device):
 
 
 def test_a_tilted_ellipse_keeps_its_place_and_its_angle(device, tmp_path):
-    """Field fault 2, from a non-square file to the hadrons. Flow is fastest along the short axis."""
+    """No axis is swapped or mirrored, from a non-square file to the hadrons. Flow is fastest along the short axis."""
     centre, angle = np.array([1.4, -0.8]), 0.5
     x, y = np.meshgrid(0.2 * np.arange(-45, 46) - centre[0], 0.2 * np.arange(-35, 36) - centre[1])
     long, short = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
@@ -83,7 +83,6 @@ def test_the_film_shows_the_event_where_it_is_and_changes_no_bit_of_it(device, t
 
 @pytest.mark.parametrize("tau0", [0.3, 1.0])
 def test_the_hydro_starts_at_tau0(device, tau0):
-    """Field fault 7."""
     times = []
     hydro = HYDRO.model_copy(update={"tau0": tau0, "time_step": 0.05})
     (outcome,), surfaces = fireball.evolve(device, hydro, watch=lambda fluid: times.append(fluid.tau))
@@ -93,7 +92,7 @@ def test_the_hydro_starts_at_tau0(device, tau0):
 
 def test_following_the_fireball_changes_nothing(device, monkeypatch):
     (followed,), small = fireball.evolve(device, HYDRO)
-    monkeypatch.setattr(fireball, "Fluid", partial(Fluid, safeguards=Safeguards(warm_energy=1e-5)))
+    monkeypatch.setattr(evolution, "Fluid", partial(Fluid, safeguards=Safeguards(warm_energy=1e-5)))
     (wide,), large = fireball.evolve(device, HYDRO)
     assert wide.diagnostics.cell_updates > 1.5 * followed.diagnostics.cell_updates
     assert small.volumes == pytest.approx(large.volumes, rel=2e-4)
@@ -101,7 +100,6 @@ def test_following_the_fireball_changes_nothing(device, monkeypatch):
 
 
 def test_too_small_a_grid_is_enlarged_and_recorded(device, monkeypatch):
-    """Field fault 12."""
     (roomy,), expected = fireball.evolve(device, HYDRO)
     monkeypatch.setattr(grid, "SPREAD", 0.0)
     (cramped,), surfaces = fireball.evolve(device, HYDRO)
@@ -129,7 +127,7 @@ def test_a_batch_that_cannot_fit_is_halved(device, monkeypatch):
     roomy = Chain(oxygen(), device)
     roomy.batch_size = 4
     expected = roomy.run(3, range(4))
-    monkeypatch.setattr(memory, "MAX_CELLS", roomy.stored_cells - 1)
+    monkeypatch.setattr(memory, "MAX_CELLS", roomy.step("hydro").fluid.boxes.cells - 1)
     tight = Chain(oxygen(), device)
     tight.batch_size = 4
     assert [event.diagnostics for event in tight.run(3, range(4))] == [event.diagnostics for event in expected]
@@ -143,8 +141,6 @@ def test_a_surface_larger_than_its_room_loses_nothing(device, monkeypatch):
 
 
 def test_a_runaway_is_named_with_its_time_and_place(device):
-    """Field fault 6."""
-
     def heat(fluid):
         if fluid.looks == 3:
             x, y, _ = coordinates(fluid)
@@ -168,7 +164,7 @@ def test_a_finite_gain_of_energy_fails_the_event(device):
 def test_the_regulated_share_counts_capped_cells(device, monkeypatch):
     shares = []
     for cap in (1.0, 0.1, 1e-4):
-        monkeypatch.setattr(fireball, "Fluid", partial(Fluid, safeguards=replace(Safeguards(), stress_cap=cap)))
+        monkeypatch.setattr(evolution, "Fluid", partial(Fluid, safeguards=replace(Safeguards(), stress_cap=cap)))
         shares.append(fireball.evolve(device, HYDRO)[0][0].diagnostics.regulated_share)
     assert shares[0] < 0.001 and 0.05 < shares[1] < 0.95 and shares[2] > 0.99
 
@@ -209,7 +205,6 @@ def test_the_stated_bytes_to_a_cell_cover_what_is_allocated(device, dimensions):
 
 
 def test_memory_is_flat_over_1100_events_on_changing_grids(device):
-    """Field faults 10 and 16."""
     used, done = [], 0
     for turn in range(55):
         hydro = HYDRO.model_copy(update={"step": (0.5, 0.6, 0.7, 0.8, 0.9)[turn % 5]})

@@ -32,21 +32,21 @@ def dome(cells=60):
 
 
 class SyntheticEngine:
-    batch_size = 4
-
     def __init__(self, backend, device):
         self.made_by = {"hydrotui": "0", "taichi": "0", "backend": backend, "device": device, "precision": "single"}
 
-    def chain(self, physics):
+    def batch_size(self, physics):
+        return 4
+
+    def source(self, physics):
         self.physics = physics
         return self
-
-    source = chain
 
     def describe(self):
         return {"projectile": {"mass_number": 208}, "target": {"mass_number": 208}}
 
-    def run(self, seed, indices, *, keep_surface=False, keep_particles=False, viewer=None):
+    def run(self, physics, seed, indices, *, keep_surface=False, keep_particles=False, **others):
+        self.physics = physics
         events = []
         for index in indices:
             particles = particles_of(seed, index, self.physics.hydro.shear.minimum)

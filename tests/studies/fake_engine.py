@@ -46,7 +46,18 @@ def fake_event(index, *, seed=1, norm=90.0, dimensions=2, shear=0.08, failure=No
 
 def fake_surface():
     rows = np.arange(8.0).reshape(2, 4)
-    return Surface(rows, rows + 1, rows + 2, np.ones((2, 4, 4)), np.zeros(2), 0.137, 0.12, 0.02, True)
+    return Surface(
+        rows,
+        rows + 1,
+        rows + 2,
+        np.ones((2, 4, 4)),
+        np.zeros(2),
+        0.137,
+        0.12,
+        0.02,
+        True,
+        labels=np.eye(2, 3, dtype=np.int32),
+    )
 
 
 def fake_particles():
@@ -54,17 +65,16 @@ def fake_particles():
 
 
 class FakeEngine:
-    batch_size = 3
-
     def __init__(self, backend, device):
         self.made_by = {"hydrotui": "0", "taichi": "0", "backend": backend, "device": device, "precision": "single"}
         self.script = json.loads(os.environ["HYDROTUI_FAKE"])
 
-    def chain(self, physics):
+    def batch_size(self, physics):
+        return 3
+
+    def source(self, physics):
         self.physics = physics
         return self
-
-    source = chain
 
     def mean_mult(self):
         return MEAN_MULT
@@ -76,7 +86,8 @@ class FakeEngine:
         nucleus = {"mass_number": 16 if self.physics.collision.projectile == "O" else 208}
         return {"model": "fake", "projectile": nucleus, "target": nucleus}
 
-    def run(self, seed, indices, *, keep_surface=False, keep_particles=False, viewer=None):
+    def run(self, physics, seed, indices, *, keep_surface=False, keep_particles=False, **others):
+        self.physics, self.others = physics, others
         kept = {"surface": keep_surface and fake_surface(), "particles": keep_particles and fake_particles()}
         kept = {name: value for name, value in kept.items() if value}
         events = [Event(**vars(self.event(seed, index)) | kept) for index in indices]
@@ -94,6 +105,7 @@ class FakeEngine:
         again = f'"index": {index},' in journal.read_text()
         hydro, norm = self.physics.hydro, self.physics.initial.norm or 90.0
         entry = {"index": index, "shear": hydro.shear.minimum, "pid": os.getpid(), "norm": norm}
+        entry |= {"share": bool(self.others.get("share")), "after_hydro": bool(self.others.get("after_hydro"))}
         with journal.open("a") as file:
             file.write(json.dumps(entry | {"environment": dict(os.environ) if index == 0 else None}) + "\n")
         if "crash" in asked and not again:
@@ -133,12 +145,14 @@ def keep_to_quota(home):
 
 if __name__ == "__main__":
     from hydrotui_engine.machine import backends
-    from hydrotui_engine.studies.runner import driver, launcher, worker
+    from hydrotui_engine.studies.runner import driver, launcher, tuning, worker
 
     figures = sys.modules["hydrotui_engine.reporting.figures"] = types.ModuleType("figures")  # spares matplotlib
     figures.save_event_figure = figures.save_summary_figure = draw_nothing
     backends.probe = lambda name: backends.Probe(name, name == "cpu", "a fake" if name == "cpu" else "no driver")
     driver.worker_bytes = lambda physics: 1
+    if "usual_norm" not in os.environ["HYDROTUI_FAKE"]:  # its multiplicities are those of no real system
+        tuning.MAX_NORM_FACTOR = np.inf
     keep_to_quota(Path(json.loads(os.environ["HYDROTUI_FAKE"])["journal"]).parent)
     if sys.argv[1:]:
         worker.serve(FakeEngine)

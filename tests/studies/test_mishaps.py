@@ -222,14 +222,13 @@ def test_initial_states_that_change_while_an_event_runs_give_no_event(write):
     premises = PlannedInputs(PHYSICS_REVISION, {("initial.path", str(path)): Digests().of(physics)["initial.path"]})
 
     class Overwriting:
-        def chain(self, physics):
-            return self
+        made_by = batch_size = None
 
-        def run(self, seed, indices, **kept):
+        def run(self, physics, seed, indices, **kept):
             path.write_text(seed)
             return ["event"]
 
-    chain = CheckedEngine(Overwriting(), premises).chain(physics)
-    assert chain.run("1 2\n3 4\n", [0]) == ["event"]
+    engine = CheckedEngine(Overwriting(), premises)
+    assert engine.run(physics, "1 2\n3 4\n", [0]) == ["event"]
     with pytest.raises(HydrotuiError, match=r"event\.dat \(initial\.path\) has changed"):
-        chain.run("1 2\n3 45\n", [1])
+        engine.run(physics, "1 2\n3 45\n", [1])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import time
 
@@ -246,3 +247,10 @@ def test_a_run_ends_when_its_folder_is_removed(fake):
         time.sleep(0.05)
     assert gone(live.workers[0].pid)
     assert not fake.out.exists()
+
+
+def test_a_tuning_that_ends_far_from_the_usual_norm_runs_no_event(fake):
+    target = true_dnch_deta(96 / 2.5)
+    status = fake.run(f"events = 2\nhydro.dimensions = 2\ninitial.dnch_deta = {target}\n", usual_norm=[])
+    assert (status.state, status.events.done) == ("failed", 0)
+    assert re.search(r"needs a norm of about 38\.\d, where the usual one is 96", status.message)

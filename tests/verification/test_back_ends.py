@@ -67,15 +67,17 @@ from hydrotui_engine.stages.hydro.fluid import Fluid
 from hydrotui_engine.stages.hydro.grid import Bounds
 from hydrotui_engine.stages.hydro.settings import HydroSettings
 from hydrotui_engine.kernels.device import start
+from hydrotui_engine.states.fluid import DeviceFluid, Plateau
 fluid = Fluid(start("cpu"), HydroSettings(dimensions=2), load_eos("conformal"), 0.137)
-fluid.load(fluid.device.upload(np.full((1, 5, 5), 8.0)), [Bounds((-2, -2, 0), (2, 2, 0))], [80.0], np.ones((1, 1)))
+uniform = DeviceFluid(0.6, fluid.device.upload(np.full((1, 1, 5, 5), 8.0)), [Plateau(1, 1)])
+fluid.load(uniform, [Bounds((-2, -2, 0), (2, 2, 0))], [80.0])
 print(fluid.initial_sums().tolist())
 """
 
 
 @pytest.mark.parametrize("home", ["empty", "unwritable"])
 def test_eight_workers_start_together_and_agree(home, tmp_path):
-    """Field fault 19. Nothing can be made under a file, even by root."""
+    """Nothing can be made under a file, even by root."""
     (tmp_path / "unwritable").touch()
     environment = {k: v for k, v in os.environ.items() if k not in ("HYDROTUI_CACHE", "XDG_CACHE_HOME")}
     environment["HOME"] = str(tmp_path / home)

@@ -9,8 +9,7 @@ import pytest
 
 from hydrotui_engine.kernels.device import start
 from hydrotui_engine.machine.backends import probe
-from hydrotui_engine.stages.hydro.kernels import cell as fluid
-from hydrotui_engine.stages.hydro.kernels import heun, israel_stewart, scheme
+from hydrotui_engine.stages.hydro.kernels import cell, heun, israel_stewart, scheme
 from hydrotui_engine.verification import flows
 from hydrotui_engine.verification.check import Measure
 from hydrotui_engine.verification.suite import CHECKS
@@ -66,7 +65,7 @@ PLANTED = {
     "sign of an eta_s source": (heun, "sources", _wrong_sign_of_the_eta_source, flows.shifted_bjorken),
     "a Christoffel term of pi": (heun, "shear_change", _no_boost_of_the_frame, flows.shifted_bjorken),
     "first order in time": (heun, "EXTRAPOLATION_LIMIT", lambda _: 0.0, flows.viscous_gubser),
-    "trace of pi": (fluid, "shear_tensor", lambda f: lambda pi, v: f(pi, [0.0] * 3), flows.viscous_gubser),
+    "trace of pi": (cell, "shear_tensor", lambda f: lambda pi, v: f(pi, [0.0] * 3), flows.viscous_gubser),
 }
 
 

@@ -38,9 +38,9 @@ def check(
         device = choose(found.estimate.backend)
         print_aside(f"Measuring the rate on {device.detail}. The first time, this also compiles the kernels.")
 
-        from hydrotui_engine.cost.measure_speed import calibrate
+        from hydrotui_engine.cost.benchmark import measure_speed
 
-        calibrate(device, {variant.physics.hydro.dimensions for variant in study.variants})
+        measure_speed(device, {variant.physics.hydro.dimensions for variant in study.variants})
         found = studies.check_study(study, out, on.value)
     measured, collisions = study_measurements(study), _collisions(study)
     found = replace(found, warnings=(*found.warnings, *measured.notes))

@@ -52,8 +52,7 @@ def benchmark(
 
     found, say = choose(backend.value), print_aside if as_json else print_text
 
-    from hydrotui_engine.cost.benchmark import measure
-    from hydrotui_engine.cost.measure_speed import calibrate
+    from hydrotui_engine.cost.benchmark import measure, measure_speed
     from hydrotui_engine.kernels.device import start
 
     say(f"On {found.backend} ({found.detail}). Only live cells are counted, and only thermal hadrons.")
@@ -63,7 +62,7 @@ def benchmark(
         figure = f"{rate.value / 1e6:.3g} M" if rate.value >= 1e5 else f"{rate.value:.4g}"
         say(f"{rate.stage:40} {figure:>9} {rate.unit}")
     try:
-        calibrate(found)
+        measure_speed(found)
         say("hydrotui check now estimates from this device's rates.")
     except BlockedError as error:
         print_aside(f"warning: {error}")

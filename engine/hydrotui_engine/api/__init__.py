@@ -1,13 +1,14 @@
 """What `hydrotui_engine` offers. Import it from there. Taichi is loaded only when a stage runs."""
 
 from hydrotui_engine.api.measuring import compare, measure
-from hydrotui_engine.api.stages import evolve, freeze_out, initial_state, simulate
-from hydrotui_engine.api.states import Fireball, InitialState, Snapshot
+from hydrotui_engine.api.stages import evolve, freeze_out, initial_state, pre_equilibrium, simulate
+from hydrotui_engine.api.states import Fireball, InitialState
 from hydrotui_engine.api.studying import make_physics, run_study
 from hydrotui_engine.errors import BlockedError, HydrotuiError, InputError
 from hydrotui_engine.events import Event
 from hydrotui_engine.observables import Summary
 from hydrotui_engine.physics import Physics
+from hydrotui_engine.states.fluid import FluidState, Snapshot
 from hydrotui_engine.states.particles import Particles
 from hydrotui_engine.states.surface import Surface
 from hydrotui_engine.studies import Study, StudyFolder, load_study
@@ -16,6 +17,7 @@ __all__ = [
     "BlockedError",
     "Event",
     "Fireball",
+    "FluidState",
     "HydrotuiError",
     "InitialState",
     "InputError",
@@ -33,6 +35,7 @@ __all__ = [
     "load_study",
     "make_physics",
     "measure",
+    "pre_equilibrium",
     "run_study",
     "simulate",
 ]

@@ -1,17 +1,15 @@
 """What passes from one stage to the next, all on the host."""
 
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.events import Diagnostics
+from hydrotui_engine.events import Diagnostics, Event
+from hydrotui_engine.states.fluid import FluidState, Snapshot
 from hydrotui_engine.states.surface import Surface
-
-if TYPE_CHECKING:
-    from hydrotui_engine.states.surface_layout import DeviceSurfaces
 
 Quantity = Literal["energy", "entropy", "thickness"]
 
@@ -59,22 +57,7 @@ class InitialState:
         return middle + self.step * (np.arange(points, dtype=float) - (points - 1) / 2)
 
 
-@dataclass(frozen=True, eq=False)
-class Snapshot:
-    """The fluid at one proper time, indexed [eta_s, y, x]. A boost-invariant one has a single plane.
-
-    Cells well below the freeze-out temperature are no longer evolved, and read as vacuum.
-    """
-
-    tau: float  # fm
-    x: NDArray[np.float64] = field(repr=False)  # fm
-    y: NDArray[np.float64] = field(repr=False)  # fm
-    eta_s: NDArray[np.float64] = field(repr=False)
-    energy_density: NDArray[np.float64] = field(repr=False)  # GeV/fm^3
-    temperature: NDArray[np.float64] = field(repr=False)  # GeV
-    velocity: NDArray[np.float64] = field(repr=False)  # u^mu along a last axis, in the frame of `Surface`
-
-
+@dataclass(frozen=True, eq=False, repr=False)
 class Fireball:
     """One event after its hydro. Only `evolve` makes one.
 
@@ -82,36 +65,22 @@ class Fireball:
     surface, give `freeze_out` a changed copy of it.
     """
 
-    def __init__(
-        self,
-        state: InitialState,
-        diagnostics: Diagnostics,
-        surface: Surface,
-        snapshots: tuple[Snapshot, ...],
-        elements: "DeviceSurfaces",
-    ) -> None:
-        self._state, self._diagnostics, self._surface, self._snapshots = state, diagnostics, surface, snapshots
-        self._elements = elements  # with numpy's arrays in place of the device's
-        for array in (surface.position, surface.normal, surface.velocity, surface.shear, surface.bulk):
-            array.flags.writeable = False
-
-    @property
-    def state(self) -> InitialState:
-        """What it started from."""
-        return self._state
+    state: InitialState | FluidState  # what it started from
+    _event: Event
+    snapshots: tuple[Snapshot, ...]  # one for each of the `times` that the evolution reached, in order of time
 
     @property
     def diagnostics(self) -> Diagnostics:
-        return self._diagnostics
+        return self._event.diagnostics
 
     @property
     def surface(self) -> Surface:
-        return self._surface
+        assert self._event.surface is not None
+        return self._event.surface
 
-    @property
-    def snapshots(self) -> tuple[Snapshot, ...]:
-        """One for each of the `times` that the evolution reached, in order of time."""
-        return self._snapshots
+    def __post_init__(self) -> None:
+        for name in ("position", "normal", "velocity", "shear", "bulk"):
+            getattr(self.surface, name).flags.writeable = False
 
     def __repr__(self) -> str:
         return f"Fireball(lifetime={self.diagnostics.lifetime:.2f} fm, volume={self.surface.volume:.1f} fm^3)"

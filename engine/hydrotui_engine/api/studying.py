@@ -36,25 +36,19 @@ def run_study(
     return studies.StudyFolder(out)
 
 
-def make_physics(
-    base: Physics | None = None,
-    *,
-    collision: Mapping[str, Any] | None = None,
-    initial: Mapping[str, Any] | None = None,
-    hydro: Mapping[str, Any] | None = None,
-    freezeout: Mapping[str, Any] | None = None,
-) -> Physics:
-    """The physics tables of a study file, laid key by key over `base` or the defaults. None unsets a key.
+def make_physics(base: Physics | None = None, **tables: Mapping[str, Any] | None) -> Physics:
+    """Return the physics tables of a study file, such as `hydro=`, laid over `base` or the defaults. None unsets a key.
 
     They are read as a study file is, with paths relative to the working folder. The norm of `base` is carried to
     another `sqrt_s`, as in a variant.
     """
-    given = {"collision": collision, "initial": initial, "hydro": hydro, "freezeout": freezeout}
-    changes = {name: table for name, table in given.items() if table is not None}
+    if unknown := tables.keys() - Physics.model_fields.keys():
+        raise InputError(f"make_physics takes {', '.join(Physics.model_fields)}, and not {', '.join(unknown)}.")
+    changes = {name: table for name, table in tables.items() if table is not None}
     variant, *others = as_study(base.model_dump() if base else {}, changes, "make_physics").variants
     if others:
         raise InputError("make_physics: collision.centrality is one class here, such as [30, 40].")
-    if base and not any(name.lower() == "norm" for name in initial or ()):
+    if base and not any(name.lower() == "norm" for name in changes.get("initial", ())):
         return variant.physics.with_norm_from(base.collision.sqrt_s)
     return variant.physics
 

@@ -1,28 +1,27 @@
 """The speed of each stage on one back end, on mid-central Pb+Pb and central O+O at the default steps."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from hydrotui_engine.chain import Chain
-from hydrotui_engine.cost.model import batch_size
-from hydrotui_engine.eos.load import load_eos
-from hydrotui_engine.kernels.device import Device
-from hydrotui_engine.physics import Physics
-from hydrotui_engine.seeds import Purpose, stream_keys
-from hydrotui_engine.stages.hydro.evolution import Evolution
-from hydrotui_engine.stages.hydro.fluid import Fluid
-from hydrotui_engine.stages.hydro.start import Starter
+from hydrotui_engine.cost.rates import MIN_SECONDS, RateMeter
+from hydrotui_engine.errors import BlockedError
+from hydrotui_engine.events import Event
+from hydrotui_engine.kernels.device import Device, start
+from hydrotui_engine.machine.backends import Probe
+from hydrotui_engine.machine.cache import cache_folder, cache_root
+from hydrotui_engine.physics import Physics, stages_between
 from hydrotui_engine.stages.initial.kernels.trento import Collider
-from hydrotui_engine.stages.initial.source import initial_source
 from hydrotui_engine.stages.initial.trento import trento_model
 from hydrotui_engine.stages.initial.trento_source import minimum_bias
-from hydrotui_engine.stages.particlization.sampler import Sampler
+from hydrotui_engine.states.batch import Batch
 from hydrotui_engine.states.surface_layout import DeviceSurfaces
 
 LEAD = {"projectile": "Pb", "target": "Pb", "centrality": (30.0, 40.0)}
 OXYGEN = {"projectile": "O", "target": "O", "sqrt_s": 5360.0, "centrality": (0.0, 5.0)}
+MAX_TIMED_BATCHES = 200
 
 
 @dataclass(frozen=True)
@@ -55,17 +54,15 @@ def minimum_bias_rate(device: Device, seconds: float) -> float:
 
 
 def sampling_rate(device: Device, surfaces: DeviceSurfaces, seconds: float, *, whole: bool) -> float:
-    """Thermal hadrons to a second, with shear delta-f; `whole` adds their decays and moments."""
-    settings = Physics().freezeout.model_copy(update={"delta_f_bulk": False, "decays": False})
-    keys = stream_keys(1, range(len(surfaces.volumes)), Purpose.HADRONS)
-    thermal = Sampler(device, settings).sample(surfaces, keys).count
-    sampler = Sampler(device, settings.model_copy(update={"decays": whole}))
+    """Return thermal hadrons per second, with shear delta-f. `whole` adds their decays and moments."""
+    chain = Chain(Physics.model_validate({"freezeout": {"delta_f_bulk": False}}), device)
 
     def work() -> float:
-        hadrons = sampler.sample(surfaces, keys)
+        batch = Batch(1, [*map(Event, range(len(surfaces.volumes)))])
+        thermal = chain.step("freezeout").sample(surfaces, batch)
         if whole:
-            sampler.moments(hadrons, surfaces.boost_invariant)
-        return thermal
+            chain.finish(chain.advance(thermal, batch, stages_between("freezeout")), batch)
+        return float(thermal.count)
 
     return rate_of(work, device, seconds)
 
@@ -76,18 +73,15 @@ def _physics(collision: dict[str, Any], dimensions: int) -> Physics:
 
 def _hydro_rate(device: Device, physics: Physics, seconds: float) -> tuple[float, DeviceSurfaces]:
     """Updates of live cells to a second, from loading the grid to the closed surface."""
-    hydro, initial, eos = physics.hydro, physics.initial, load_eos(physics.hydro.eos)
-    fluid = Fluid(device, hydro, eos, physics.freezeout.temperature)
-    source = initial_source(physics.collision, initial, hydro.step, device)
-    profiles = source.profiles(1, range(batch_size(physics, device.backend)))
-    start = Starter(fluid, eos, physics.plateau).start(profiles, physics.norm)
-    evolution = Evolution(fluid, eos)
+    chain = Chain(physics, device)
+    before = Batch(1, [*map(Event, range(chain.batch_size))], may_restart=False)
+    fluid = chain.advance(None, before, ["initial", *stages_between("initial", "hydro")])
     surfaces: list[DeviceSurfaces] = []
 
     def work() -> float:
-        outcomes, latest = evolution.run(start, regrid=False)
-        surfaces[:] = [latest]
-        return sum(outcome.diagnostics.cell_updates for outcome in outcomes)
+        batch = before.copy()
+        surfaces[:] = [chain.advance(fluid, batch, ["hydro"])]
+        return sum(event.diagnostics.cell_updates for event in batch.events)
 
     return rate_of(work, device, seconds), surfaces[0]
 
@@ -109,3 +103,17 @@ def measure(device: Device, seconds: float = 2.0) -> Iterator[Rate]:
     for name, collision, dimensions in (("O+O", OXYGEN, 2), ("Pb+Pb", LEAD, 2), ("O+O", OXYGEN, 3)):
         rate = _event_rate(device, _physics(collision, dimensions), seconds)
         yield Rate(f"whole ({dimensions}+1)D events, {name}", rate, "events/s")
+
+
+def measure_speed(found: Probe, dimensions: Iterable[Literal[2, 3]] = (2, 3)) -> None:
+    """Time whole events of central O+O in this process, and remember their rates for the estimates of cost."""
+    if cache_folder("rates") is None:
+        raise BlockedError(
+            f"A rate cannot be kept in {cache_root()}. Set HYDROTUI_CACHE to a folder that you can write."
+        )
+    for each in dimensions:
+        chain, meter = Chain(_physics(OXYGEN, each), start(found.backend)), RateMeter(found.backend, found.detail, each)
+        for batch in range(MAX_TIMED_BATCHES):
+            meter.run(chain, 1, range(batch * chain.batch_size, (batch + 1) * chain.batch_size))
+            if meter.seconds >= MIN_SECONDS:
+                break

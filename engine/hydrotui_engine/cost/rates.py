@@ -7,7 +7,7 @@ import contextlib
 import hashlib
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
@@ -82,47 +82,43 @@ def remember(measurement: Measurement) -> None:
             partial.write_text(measurement.model_dump_json(indent=1) + "\n", encoding="utf-8")
 
 
-class TimedChain:
-    """A chain that remembers its own rates, whenever the time that it has run has doubled.
+class RateMeter:
+    """It times whole batches, and remembers their rates whenever the time that it has counted has doubled.
 
     On a CPU the clock is the process's own, so that other programs do not count against the machine.
     """
 
-    def __init__(self, chain: "Chain", backend: Backend, device: str) -> None:
-        self._chain, self._backend, self._device = chain, backend, device
+    def __init__(self, backend: Backend, device: str, dimensions: Literal[2, 3]) -> None:
+        self._backend, self._device, self._dimensions = backend, device, dimensions
         self._clock = time.process_time if backend == "cpu" else time.perf_counter
-        self._reference = REFERENCES.get(backend, REFERENCES["cpu"])[1][chain.physics.hydro.dimensions]
-        self._compiled = False
+        self._reference = REFERENCES.get(backend, REFERENCES["cpu"])[1][dimensions]
+        self._compiled: set[object] = set()
         self._reference_seconds, self._next_report = 0.0, MIN_SECONDS
         self.seconds = 0.0  # that have counted
-        self.batch_size = chain.batch_size
 
-    def run(self, seed: int, indices: Sequence[int], **extras: Unpack[Extras]) -> list[Event]:
-        begun = self._clock()
-        events = self._chain.run(seed, indices, **extras)
-        if self._compiled and not (extras.get("keep_surface") or extras.get("keep_particles")):
-            self._count(events, self._clock() - begun)
-        self._compiled = True
+    def run(self, chain: "Chain", seed: int, indices: Sequence[int], **extras: Unpack[Extras]) -> list[Event]:
+        """Return what `chain.run` does."""
+        begun, hydro, freezeout = self._clock(), chain.physics.hydro, chain.physics.freezeout
+        events = chain.run(seed, indices, **extras)
+        updates = sum(event.diagnostics.cell_updates for event in events)
+        idle_card = self._backend != "cpu" and 4 * len(events) < chain.batch_size
+        plain = freezeout.method == "sample" and not any(extras[name] for name in extras if name != "viewer")  # type: ignore[literal-required]
+        scheme = hydro.second_order, hydro.bulk is None
+        if (
+            scheme in self._compiled
+            and plain
+            and not idle_card
+            and updates > len(events) * _MIN_UPDATES[hydro.dimensions]
+        ):
+            self._count(self._clock() - begun, self._reference.seconds(updates, len(events) * freezeout.hadrons))
+        self._compiled.add(scheme)
         return events
 
-    def _count(self, events: list[Event], seconds: float) -> None:
-        hydro, freezeout = self._chain.physics.hydro, self._chain.physics.freezeout
-        updates = sum(event.diagnostics.cell_updates for event in events)
-        idle_card = self._backend != "cpu" and 4 * len(events) < self.batch_size
-        if idle_card or freezeout.method != "sample" or updates <= len(events) * _MIN_UPDATES[hydro.dimensions]:
-            return
+    def _count(self, seconds: float, reference_seconds: float) -> None:
         self.seconds += seconds
-        self._reference_seconds += self._reference.seconds(updates, len(events) * freezeout.hadrons)
+        self._reference_seconds += reference_seconds
         if self.seconds >= self._next_report:
             self._next_report = 2 * self.seconds
-            rates = self._reference.times(self._reference_seconds / self.seconds)
-            remember(
-                Measurement(
-                    backend=self._backend,
-                    device=self._device,
-                    dimensions=hydro.dimensions,
-                    cell_updates=rates.cell_updates,
-                    hadrons=rates.hadrons,
-                    when=datetime.now(UTC),
-                )
-            )
+            rates = asdict(self._reference.times(self._reference_seconds / self.seconds))
+            where = {"backend": self._backend, "device": self._device, "dimensions": self._dimensions}
+            remember(Measurement.model_validate(where | rates | {"when": datetime.now(UTC)}))

@@ -1,38 +1,10 @@
 """The report's account of how its numbers were made. It says only what the study's settings called for."""
 
-from typing import Any
+from collections import Counter
 
 from hydrotui_engine.observables import Analysis
+from hydrotui_engine.physics import STAGES, Physics
 from hydrotui_engine.reporting.findings import Findings
-
-# A sentence applies to the variants that have all of these values.
-_PHYSICS: tuple[tuple[dict[str, Any], str], ...] = (
-    (
-        {"initial.model": "trento"},
-        "Initial states follow the TRENTo model. Centrality classes are percentiles of its multiplicity in a "
-        "minimum-bias sample.",
-    ),
-    ({"initial.model": "file"}, "The initial state is a grid from a file."),
-    (
-        {"hydro.dimensions": 3},
-        "The fluid evolves by Israel-Stewart hydrodynamics in (3+1) dimensions, from a plateau with Gaussian "
-        "tails in space-time rapidity.",
-    ),
-    ({"hydro.dimensions": 2}, "The fluid evolves by boost-invariant Israel-Stewart hydrodynamics."),
-    ({"hydro.bulk.maximum": None}, "There is no bulk viscosity."),
-    ({"hydro.eos": "hotqcd"}, "The equation of state is HotQCD's of 2014, joined to a hadron resonance gas."),
-    (
-        {"freezeout.method": "sample"},
-        "Hadrons are sampled many times from each freeze-out isotherm by the Cooper-Frye formula.",
-    ),
-    ({"freezeout.method": "sample", "freezeout.decays": True}, "Resonances then decay."),
-    ({"freezeout.method": "sample", "freezeout.decays": False}, "Resonances do not decay."),
-    (
-        {"freezeout.method": "integrate"},
-        "Thermal spectra are Cooper-Frye integrals over the freeze-out isotherm, with no decays.",
-    ),
-    ({}, "There is no hadronic rescattering and no net baryon density."),
-)
 
 _STATISTICS = (
     "Errors are statistical only. They come from a jackknife over hydro events, and include the uncertainty of "
@@ -50,13 +22,12 @@ _PAIRING = (
 
 def methods(findings: Findings) -> list[str]:
     """Paragraphs of plain text."""
-    variants, analysis = list(findings.settings.values()), findings.analysis
+    variants = [Physics.model_validate(each["settings"]) for each in findings.provenance["variants"].values()]
     sentences = []
-    for wanted, sentence in _PHYSICS:
-        applies = [all(settings.get(key) == value for key, value in wanted.items()) for settings in variants]
-        if any(applies):
-            sentences.append(sentence if all(applies) else f"{sentence[:-1]} (in some variants).")
-    return [" ".join(sentences), _cuts(analysis), _STATISTICS, *[_PAIRING] * (len(variants) > 1)]
+    for stage in STAGES:
+        counts = Counter(sentence for physics in variants for sentence in physics.stages[stage].describe(physics))
+        sentences += [each if counts[each] == len(variants) else f"{each[:-1]} (in some variants)." for each in counts]
+    return [" ".join(sentences), _cuts(findings.analysis), _STATISTICS, *([_PAIRING] if variants[1:] else [])]
 
 
 def _cuts(analysis: Analysis) -> str:

@@ -1,16 +1,18 @@
 """The hadrons of a batch on the device: one row of reals and one of labels to each."""
 
+import math
 from dataclasses import dataclass
 
-from hydrotui_engine.kernels.device import DeviceArray
+from hydrotui_engine.kernels.device import Device, DeviceArray
 
 # Columns of reals. The momentum [GeV] is in the orthonormal frame at the hadron's own eta_s, which keeps its
 # digits at large rapidity.
 PX, PY, PZ, ETA = range(4)
 COLUMNS = 4
 
-# Columns of labels. SPECIES indexes the hadron table, with the photon last; the stream is for its decay.
-SPECIES, OF_EVENT, ELEMENT, SAMPLE, STREAM_A, STREAM_B = range(6)
+# Columns of labels. SPECIES indexes the hadron table, with the photon last, and PLACE the rows of `places`. The
+# stream is for its decay.
+SPECIES, OF_EVENT, PLACE, SAMPLE, STREAM_A, STREAM_B = range(6)
 LABELS = 6
 
 # Entries of `counts`: rows made so far (it may pass the room), and the range of the generation now decaying.
@@ -25,3 +27,21 @@ class DeviceHadrons:
     labels: DeviceArray
     count: int
     samples: list[int]  # oversamples of each event
+    places: DeviceArray  # rows that begin with tau, x, y [fm]: the surface's elements, until a stage moves the hadrons
+    boost_invariant: bool
+
+
+class HadronBuffer:
+    """Room for hadrons. It is kept from one batch to the next, and only ever grows."""
+
+    momenta: DeviceArray
+    labels: DeviceArray
+
+    def __init__(self, device: Device) -> None:
+        self._device, self.room = device, 0
+
+    def make_room(self, rows: float) -> None:
+        if rows >= self.room:
+            self.room = math.ceil(1.1 * rows) + 1000
+            self.momenta = self.labels = None  # frees the device's memory first
+            self.momenta, self.labels = self._device.reals(self.room, COLUMNS), self._device.integers(self.room, LABELS)

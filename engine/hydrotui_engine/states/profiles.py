@@ -1,15 +1,16 @@
-"""What an initial-state model hands to the hydro."""
+"""Profiles are what an initial-state model hands on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 
 @dataclass(frozen=True)
 class Profiles:
-    """The transverse profiles of a batch of events at eta_s = 0, on the device and on the hydro's step.
+    """The profiles of a batch of events, on the device and on the hydro's step.
 
     `values[event, row, column]` is the point value at x = x_first + column step, y = y_first + row step. The
-    shape and the origin follow from the settings alone, never from which events share the batch.
+    shape and the origin follow from the settings alone, never from which events share the batch. A model with a
+    rapidity axis gives `values[event, plane, row, column]`, at the hydro's `eta_step` about eta_s = 0.
     """
 
     values: Any  # a device array of reals
@@ -18,4 +19,5 @@ class Profiles:
     y_first: float  # fm
     # "energy": e [GeV/fm^3]. "entropy": T_R, or a file's values, with tau0 s = norm * value.
     quantity: Literal["energy", "entropy"]
-    properties: list[dict[str, float]]  # of each event: b, npart, mult, ecc2, ...
+    properties: list[dict[str, float]] = field(default_factory=list)  # of each event: b, npart, mult, ecc2, ...
+    baryon_density: Any | None = None  # 1/fm^3, indexed [event, plane, row, column]

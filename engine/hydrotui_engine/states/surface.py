@@ -1,6 +1,6 @@
 """The freeze-out surface on the host."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,9 @@ class Surface:
     energy_density: float  # GeV/fm^3
     pressure: float  # GeV/fm^3
     boost_invariant: bool
+    baryon_density: NDArray[np.float64] | None = None  # 1/fm^3
+    # As the hydro made it, each element's place in the order of sums, and the two numbers that name its random stream.
+    labels: NDArray[np.int32] | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.position)

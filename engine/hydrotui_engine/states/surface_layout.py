@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hydrotui_engine.kernels.device import DeviceArray
-from hydrotui_engine.stages.hydro.kernels.scheme import SHEAR_NAMES
+from hydrotui_engine.states.fluid import MOTION
 
-# Columns of reals: tau, x, y, eta_s; dSigma_mu; the fluid's state. Frame and units are those of `Surface`.
+# Columns of reals: tau, x, y, eta_s; dSigma_mu; the fluid's MOTION. Frame and units are those of `Surface`.
 POSITION, NORMAL, STATE = 0, 4, 8
-STATE_NAMES = ("ux", "uy", "uz", *SHEAR_NAMES, "Pi")
 FLOW, SHEAR, BULK = STATE, STATE + 3, STATE + 8
-COLUMNS = STATE + len(STATE_NAMES)
+COLUMNS = STATE + len(MOTION)
 
 # Columns of labels. The last two name the element's cell, and so its random stream, whatever its row.
 EVENT, CELL_LABEL, TIME_LABEL = range(3)
@@ -32,3 +31,4 @@ class DeviceSurfaces:
     energy_density: float  # GeV/fm^3
     pressure: float  # GeV/fm^3
     boost_invariant: bool
+    baryon_density: DeviceArray | None = None  # of each element [1/fm^3]

@@ -1,71 +1,98 @@
-"""Surfaces and hadrons between the device and the host. A study needs neither unless asked for them."""
+"""States are copied between the device and the host here. A study needs none of that unless it is asked to."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from hydrotui_engine.events import Event
 from hydrotui_engine.hadrons.decay_table import decay_table
 from hydrotui_engine.kernels.device import Device
-from hydrotui_engine.stages.hydro.kernels.scheme import SHEAR_COMPONENTS
-from hydrotui_engine.states import hadron_layout, surface_layout
+from hydrotui_engine.states import hadron_layout
+from hydrotui_engine.states.fluid import pack_motion, unpack_motion
 from hydrotui_engine.states.hadron_layout import DeviceHadrons
 from hydrotui_engine.states.particles import Particles
 from hydrotui_engine.states.surface import Surface
-from hydrotui_engine.states.surface_layout import BULK, FLOW, NORMAL, POSITION, SHEAR, DeviceSurfaces
+from hydrotui_engine.states.surface_layout import CELL_LABEL, EVENT, NORMAL, POSITION, STATE, TIME_LABEL, DeviceSurfaces
 
 
 def surfaces_on_host(surfaces: DeviceSurfaces) -> list[Surface]:
-    """Each event's surface, with its elements in the order of their cells on any back end."""
-    rows, labels = (array.to_numpy()[: surfaces.count] for array in (surfaces.elements, surfaces.labels))
-    order = np.lexsort((labels[:, surface_layout.CELL_LABEL], labels[:, surface_layout.TIME_LABEL]))
-    events = labels[order, surface_layout.EVENT]
-    return [_surface(rows[order[events == event]].astype(float), surfaces) for event in range(len(surfaces.volumes))]
-
-
-def _surface(rows: np.ndarray, surfaces: DeviceSurfaces) -> Surface:
-    flow = rows[:, FLOW:SHEAR]
-    gamma = np.sqrt(1 + np.sum(flow**2, axis=1))
-    v = flow / gamma[:, None]
-    pi = np.zeros((len(rows), 4, 4))
-    for k, (i, j) in enumerate(SHEAR_COMPONENTS):
-        pi[:, i, j] = pi[:, j, i] = rows[:, SHEAR + k]
-    space = pi[:, 1:, 1:]
-    pi[:, 3, 3] = (np.einsum("ni,nij,nj->n", v, space, v) - pi[:, 1, 1] - pi[:, 2, 2]) / (1 - v[:, 2] ** 2)
-    pi[:, 0, 1:] = pi[:, 1:, 0] = np.einsum("nij,nj->ni", space, v)
-    pi[:, 0, 0] = np.einsum("nii->n", space)
-    return Surface(
-        position=rows[:, POSITION:NORMAL],
-        normal=rows[:, NORMAL:FLOW],
-        velocity=np.column_stack([gamma, flow]),
-        shear=pi,
-        bulk=rows[:, BULK],
-        temperature=surfaces.temperature,
-        energy_density=surfaces.energy_density,
-        pressure=surfaces.pressure,
-        boost_invariant=surfaces.boost_invariant,
-    )
+    """Return each event's surface, with its elements in the order of their cells on any back end."""
+    all_rows, labels = (array.to_numpy()[: surfaces.count] for array in (surfaces.elements, surfaces.labels))
+    baryons = None if surfaces.baryon_density is None else surfaces.baryon_density.to_numpy()
+    order = np.lexsort((labels[:, CELL_LABEL], labels[:, TIME_LABEL]))
+    found = []
+    for event in range(len(surfaces.volumes)):
+        own = order[labels[order, EVENT] == event]
+        rows = all_rows[own].astype(float)
+        surface = Surface(
+            position=rows[:, POSITION:NORMAL],
+            normal=rows[:, NORMAL:STATE],
+            **unpack_motion(rows[:, STATE:]),
+            temperature=surfaces.temperature,
+            energy_density=surfaces.energy_density,
+            pressure=surfaces.pressure,
+            boost_invariant=surfaces.boost_invariant,
+            baryon_density=None if baryons is None else baryons[own].astype(float),
+            labels=np.column_stack([np.argsort(np.argsort(own)), labels[own, CELL_LABEL:]]).astype(np.int32),
+        )
+        found.append(surface)
+    return found
 
 
 def surface_on_device(surface: Surface, device: Device) -> DeviceSurfaces:
-    """Any surface, as a batch of one event."""
-    shear = [surface.shear[:, i, j] for i, j in SHEAR_COMPONENTS]
-    rows = np.column_stack([surface.position, surface.normal, surface.velocity[:, 1:], *shear, surface.bulk])
-    labels = np.zeros((len(surface), surface_layout.LABELS), dtype=int)
-    labels[:, surface_layout.CELL_LABEL] = np.arange(len(surface))
+    """Return any surface as a batch of one event. Its elements are numbered anew, so it gives other hadrons."""
+    number = np.arange(len(surface))
+    labelled = replace(surface, labels=np.column_stack([number, number, 0 * number]))
+    return _on_device([labelled], [surface.volume], [surface.energy], device)
+
+
+def stored_surfaces_on_device(events: Sequence[Event], device: Device) -> DeviceSurfaces:
+    """Return the surfaces of events exactly as the hydro left them, so that they give the same hadrons to the bit."""
+    surfaces = [event.surface for event in events if event.surface is not None]
+    volumes, energies = zip(
+        *((e.diagnostics.surface_volume, e.diagnostics.surface_energy) for e in events), strict=True
+    )
+    return _on_device(surfaces, volumes, energies, device)
+
+
+def select_event(surfaces: DeviceSurfaces, event: int, device: Device) -> DeviceSurfaces:
+    """Return one event's surface as a batch of its own."""
+    if len(surfaces.volumes) == 1:
+        return surfaces
+    own = slice(event, event + 1)
+    return _on_device(surfaces_on_host(surfaces)[own], surfaces.volumes[own], surfaces.energies[own], device)
+
+
+def _on_device(surfaces: Sequence[Surface], volumes: ArrayLike, energies: ArrayLike, device: Device) -> DeviceSurfaces:
+    rows, labels, baryons = [], [], []
+    for event, each in enumerate(surfaces):
+        assert each.labels is not None
+        order = np.argsort(each.labels[:, 0])
+        rows += [
+            np.column_stack([each.position, each.normal, pack_motion(each.velocity, each.shear, each.bulk)])[order]
+        ]
+        labels += [np.column_stack([np.full(len(each), event), each.labels[order, 1:]])]
+        baryons += [] if each.baryon_density is None else [each.baryon_density[order]]
+    spare_row = ((0, 1), (0, 0))  # Taichi has no empty arrays
     return DeviceSurfaces(
-        elements=device.upload(rows),
-        labels=device.upload(labels),
-        count=len(surface),
-        volumes=np.array([surface.volume]),
-        energies=np.array([surface.energy]),
-        temperature=surface.temperature,
-        energy_density=surface.energy_density,
-        pressure=surface.pressure,
-        boost_invariant=surface.boost_invariant,
+        elements=device.upload(np.pad(np.concatenate(rows), spare_row)),
+        labels=device.upload(np.pad(np.concatenate(labels), spare_row)),
+        count=sum(map(len, surfaces)),
+        volumes=np.array(volumes),
+        energies=np.array(energies),
+        temperature=each.temperature,
+        energy_density=each.energy_density,
+        pressure=each.pressure,
+        boost_invariant=each.boost_invariant,
+        baryon_density=device.upload(np.concatenate(baryons)) if baryons else None,
     )
 
 
-def particles_on_host(hadrons: DeviceHadrons, surfaces: DeviceSurfaces) -> list[Particles]:
-    """Each event's hadrons and decay photons, in the order of their oversamples on any back end."""
-    table, elements = decay_table(), surfaces.elements.to_numpy()
+def particles_on_host(hadrons: DeviceHadrons) -> list[Particles]:
+    """Return each event's hadrons and decay photons, in the order of their oversamples on any back end."""
+    table, places = decay_table(), hadrons.places.to_numpy()
     all_momenta, all_labels = (array.to_numpy()[: hadrons.count] for array in (hadrons.momenta, hadrons.labels))
     order = np.lexsort((all_labels[:, hadron_layout.STREAM_A], all_labels[:, hadron_layout.SAMPLE]))
     events = all_labels[order, hadron_layout.OF_EVENT]
@@ -73,7 +100,7 @@ def particles_on_host(hadrons: DeviceHadrons, surfaces: DeviceSurfaces) -> list[
     for event, samples in enumerate(hadrons.samples):
         own = order[events == event]
         labels, (px, py, pz, eta) = all_labels[own], all_momenta[own].T.astype(float)
-        tau, x, y = elements[labels[:, hadron_layout.ELEMENT], POSITION : POSITION + 3].T.astype(float)
+        tau, x, y = places[labels[:, hadron_layout.PLACE], :3].T.astype(float)
         species = labels[:, hadron_layout.SPECIES]
         energy = np.sqrt(table.masses[species] ** 2 + px**2 + py**2 + pz**2)
         cosh, sinh = np.cosh(eta), np.sinh(eta)

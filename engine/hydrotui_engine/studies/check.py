@@ -1,21 +1,20 @@
 """What can be found out about a study without running it."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables import check_analysis
-from hydrotui_engine.physics import Physics
+from hydrotui_engine.physics import STAGES, Physics
 from hydrotui_engine.studies.definition.settings import Slurm
 from hydrotui_engine.studies.definition.study import Study
 from hydrotui_engine.studies.estimate import Estimate, disk_warnings, estimate_study, require_memory
 from hydrotui_engine.studies.runner.slurm import slurm_settings
 from hydrotui_engine.studies.runner.tuning import check_target
 
-Part = TypeVar("Part")
 Place = Literal["local", "slurm"]
 
 
@@ -46,27 +45,22 @@ def _jobs(study: Study, on: Place) -> Slurm | None:
 
 
 def study_warnings(study: Study) -> tuple[str, ...]:
-    """Of the study's files and physics. A mismatch of the hadron gas is one warning for the whole study."""
-    from hydrotui_engine.eos.load import hadron_gas_mismatch, load_eos
-    from hydrotui_engine.stages.initial.file_source import FileEvents
-    from hydrotui_engine.stages.initial.source import require_normalised
-
-    warnings = initial_state_warnings(study)
-    for (initial, step), where in _places(study, lambda p: (p.initial, p.hydro.step)).items():
-        if initial.model == "file":
+    """Check the study's files, and have each stage check its settings. A stage after the first gives one warning."""
+    with _naming(f"{study.path}:"):
+        check_analysis(study.analysis)
+    warnings: list[str] = []
+    for stage in STAGES:
+        found: dict[str, None] = {}
+        for physics, where in _places(study, lambda each: (each.fingerprint(stage), each.stages[stage])):  # noqa: B023
             with _naming(where):
-                FileEvents(initial).check_resampling(step)
-                require_normalised(initial)
+                found |= dict.fromkeys(physics.stages[stage].check(physics))
+        first, *others = found or [""]
+        more = f" Other settings of this study ({len(others)}) have such a warning too."
+        warnings += [first + more] if others and stage != "initial" else found
     for physics in dict.fromkeys(variant.tuned_on for variant in study.variants if variant.tuned_on):
         with _naming(f"{study.path}:"):
             check_target(physics)
-    mismatches: list[str] = []
-    for (eos, temperature), where in _places(study, lambda p: (p.hydro.eos, p.freezeout.temperature)).items():
-        with _naming(f"{where} hydro.eos:"):
-            mismatches += filter(None, [hadron_gas_mismatch(load_eos(eos), temperature)])
-    if mismatches[1:]:
-        mismatches[0] += f" Other settings of this study ({len(mismatches) - 1}) have a mismatch too."
-    return (*warnings, *mismatches[:1])
+    return tuple(warnings)
 
 
 def initial_state_warnings(study: Study) -> tuple[str, ...]:
@@ -76,22 +70,22 @@ def initial_state_warnings(study: Study) -> tuple[str, ...]:
     with _naming(f"{study.path}:"):
         check_analysis(study.analysis)
     warnings = []
-    for (collision, initial), where in _places(study, lambda p: (p.collision, p.initial)).items():
+    for physics, where in _places(study, lambda each: (each.collision, each.initial)):
         with _naming(where):
-            check_initial(collision, initial)
-            warnings += initial_warnings(collision, initial)
+            check_initial(physics.collision, physics.initial)
+            warnings += initial_warnings(physics.collision, physics.initial)
     return tuple(dict.fromkeys(warnings))
 
 
-def _places(study: Study, part: Callable[[Physics], Part]) -> dict[Part, str]:
-    """Each distinct part of the settings, and where it is first used."""
-    places: dict[Part, str] = {}
+def _places(study: Study, part: Callable[[Physics], Hashable]) -> Iterable[tuple[Physics, str]]:
+    """Return the first settings with each distinct `part`, and where they are."""
+    places: dict[Hashable, tuple[Physics, str]] = {}
     for variant in study.variants:
         where = f"{study.path}: in the variant {variant.family}," if variant.changes else f"{study.path}:"
-        if variant.tuned_on and variant.tuned_on != variant.physics:
-            places.setdefault(part(variant.tuned_on), f"{study.path}:")
-        places.setdefault(part(variant.physics), where)
-    return places
+        if variant.tuned_on:
+            places.setdefault(part(variant.tuned_on), (variant.tuned_on, f"{study.path}:"))
+        places.setdefault(part(variant.physics), (variant.physics, where))
+    return places.values()
 
 
 @contextlib.contextmanager

@@ -3,17 +3,19 @@
 import contextlib
 import math
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from rich.filesize import decimal
 
-from hydrotui_engine.cost.model import batch_size, estimate_cost, event_seconds
+from hydrotui_engine.cost.model import batch_size, event_bytes, stage_seconds
 from hydrotui_engine.cost.rates import Speed, known_speed
 from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.machine.backends import Backend, device_name, likely_backend, total_memory
 from hydrotui_engine.machine.workers import allowed_cores, worker_environments
-from hydrotui_engine.physics import Physics
+from hydrotui_engine.physics import STAGES, Physics
+from hydrotui_engine.stages.hydro.cost import typical_event
 from hydrotui_engine.stages.hydro.memory import MAX_CELLS
 from hydrotui_engine.studies.definition.settings import Slurm
 from hydrotui_engine.studies.definition.study import Study
@@ -27,6 +29,7 @@ _IDLE_WORKER_BYTES = 450_000_000
 
 # On disk, compressed, by the hydro's dimensions.
 _MOMENTS_BYTES = {2: 18_000, 3: 550_000}
+_SUMS_OVER_MOMENTS = 3  # for each of `output.sums`
 _SURFACE_BYTES = {2: 3_000_000, 3: 60_000_000}
 _PARTICLE_BYTES = 70
 _VARIANT_BYTES = 500_000  # its figures and reports
@@ -58,16 +61,20 @@ def estimate_study(study: Study, jobs: Slurm | None) -> Estimate:
     backend = _backend(study, jobs)
     speed = known_speed(backend, None if jobs else device_name(backend))
 
-    def seconds(physics: Physics) -> float:
-        return event_seconds(physics, speed.rates[physics.hydro.dimensions])
+    def seconds(physics: Physics, stages: Iterable[str] = STAGES) -> float:
+        return sum(stage_seconds(physics, stage, speed.rates[physics.hydro.dimensions]) for stage in stages)
 
-    each_event = list(map(seconds, every))
-    work = study.events * sum(each_event)
+    distinct = {  # variants share the results of the stages that they have in common
+        (stage, hash(variant.physics.fingerprint(stage)), variant.tuned_on): seconds(variant.physics, [stage])
+        for variant in study.variants
+        for stage in STAGES
+    }
+    work = study.events * sum(distinct.values())
     for physics in {variant.tuned_on for variant in study.variants if variant.tuned_on}:
         work += _TUNING_ROUNDS * MIN_EVENTS * seconds(for_tuning(physics, 2))
         work += PAIRED_EVENTS * seconds(for_tuning(physics, 3)) * (physics.hydro.dimensions == 3)
     events = study.events * len(every)
-    memory = worker_bytes(max(every, key=lambda physics: estimate_cost(physics).bytes), backend)
+    memory = worker_bytes(max(every, key=event_bytes), backend)
     if jobs:
         workers = min(events, jobs.jobs * max(1, (jobs.cores or 1) if backend == "cpu" else jobs.gpus))
     else:
@@ -87,7 +94,7 @@ def estimate_study(study: Study, jobs: Slurm | None) -> Estimate:
 
 
 def worker_bytes(physics: Physics, backend: Backend = "cpu") -> int:
-    return _IDLE_WORKER_BYTES + batch_size(physics, backend) * estimate_cost(physics, backend).bytes
+    return _IDLE_WORKER_BYTES + batch_size(physics, backend) * event_bytes(physics, backend)
 
 
 def require_memory(study: Study, jobs: Slurm | None) -> None:
@@ -98,11 +105,11 @@ def require_memory(study: Study, jobs: Slurm | None) -> None:
     else:
         holder, room = "this machine" if backend == "cpu" else "the GPU", total_memory(backend)
     for variant in study.variants:
-        cost = estimate_cost(variant.physics, backend)
-        need = cost.bytes + _IDLE_WORKER_BYTES * (backend == "cpu")
+        boxes, _ = typical_event(variant.physics)
+        need = event_bytes(variant.physics, backend) + _IDLE_WORKER_BYTES * (backend == "cpu")
         if need > room:
             limit = f"{holder} has {room / 1e9:.1f} GB"
-        elif cost.boxes.cells > MAX_CELLS:
+        elif boxes.cells > MAX_CELLS:
             limit = f"no back end takes more than {MAX_CELLS / 1e6:.0f} million cells"
         else:
             continue
@@ -110,7 +117,7 @@ def require_memory(study: Study, jobs: Slurm | None) -> None:
         keys = "hydro.step or hydro.eta_step" if variant.physics.hydro.dimensions == 3 else "hydro.step"
         raise BlockedError(
             f"{study.path}: an event{where} needs about {need / 1e9:.1f} GB of memory, for a grid of "
-            f"{' x '.join(map(str, cost.boxes.shape))} cells, and {limit}. Raise {keys}."
+            f"{' x '.join(map(str, boxes.shape))} cells, and {limit}. Raise {keys}."
         )
 
 
@@ -161,6 +168,7 @@ def _disk_bytes(study: Study) -> int:
     for variant in study.variants:
         dimensions = variant.physics.hydro.dimensions
         particles = output.particles * _PARTICLE_BYTES * variant.physics.freezeout.hadrons
-        event = _MOMENTS_BYTES[dimensions] + output.surfaces * _SURFACE_BYTES[dimensions] + particles
+        sums = _MOMENTS_BYTES[dimensions] * (1 + _SUMS_OVER_MOMENTS * len(output.sums))
+        event = sums + output.surfaces * _SURFACE_BYTES[dimensions] + particles
         total += _VARIANT_BYTES + study.events * event
     return total

@@ -4,8 +4,8 @@ import numpy as np
 
 from hydrotui_engine import moments
 from hydrotui_engine.kernels.device import Device, start
-from hydrotui_engine.stages.hydro.cells import coordinates, write_cells
 from hydrotui_engine.stages.hydro.fluid import Fluid
+from hydrotui_engine.stages.hydro.snapshots import coordinates, write_cells
 from hydrotui_engine.stages.particlization.quadrature import Quadrature
 from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
 from hydrotui_engine.verification import fireball

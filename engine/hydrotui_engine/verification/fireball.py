@@ -5,14 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from hydrotui_engine.eos.load import load_eos
+from hydrotui_engine.events import Event
 from hydrotui_engine.kernels.device import Device
-from hydrotui_engine.stages.hydro.evolution import Evolution, Outcome
+from hydrotui_engine.stages.hydro.evolution import Evolution
 from hydrotui_engine.stages.hydro.fluid import Fluid
 from hydrotui_engine.stages.hydro.settings import Bulk, HydroSettings, Shear
-from hydrotui_engine.stages.hydro.start import Starter
-from hydrotui_engine.stages.preequilibrium.plateau import Plateau
-from hydrotui_engine.states.profiles import Profiles
+from hydrotui_engine.states.batch import Batch
+from hydrotui_engine.states.fluid import DeviceFluid, Plateau
 from hydrotui_engine.states.surface_layout import DeviceSurfaces
 
 TEMPERATURE = 0.137  # GeV
@@ -41,11 +40,10 @@ def evolve(
     hydro: HydroSettings,
     energies: NDArray[np.float64] | None = None,
     watch: Callable[[Fluid], None] | None = None,
-) -> tuple[list[Outcome], DeviceSurfaces]:
-    """The fireball to freeze-out, or any `energies[event, y, x]` about the origin. In (3+1)D it is short."""
+) -> tuple[list[Event], DeviceSurfaces]:
+    """Run the fireball to freeze-out, or any `energies[event, y, x]` about the origin. In (3+1)D it is short."""
     energies = energy_density(hydro.step)[None] if energies is None else energies
-    eos, (_, rows, columns) = load_eos(hydro.eos), energies.shape
-    fluid = Fluid(device, hydro, eos, TEMPERATURE)
-    first = (-(columns // 2) * hydro.step, -(rows // 2) * hydro.step)
-    profiles = Profiles(device.upload(energies), hydro.step, *first, "energy", [{} for _ in energies])
-    return Evolution(fluid, eos).run(Starter(fluid, eos, Plateau(0.5, 0.8)).start(profiles, 1.0), watch)
+    start = DeviceFluid(hydro.tau0, device.upload(energies[:, None]), [Plateau(0.5, 0.8)] * len(energies))
+    batch = Batch(1, [*map(Event, range(len(energies)))], watch=watch)
+    surfaces = Evolution(device, hydro, TEMPERATURE).run(start, batch)
+    return batch.events, surfaces

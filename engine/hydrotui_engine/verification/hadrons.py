@@ -5,23 +5,33 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from hydrotui_engine.chain import Chain
+from hydrotui_engine.events import Event
 from hydrotui_engine.hadrons.gas import HadronGas
 from hydrotui_engine.hadrons.table import hadron_table
 from hydrotui_engine.kernels.device import Device
 from hydrotui_engine.moments import COUNT, FLOW, PT, PT2, PT_EDGES, PT_FINE_BINS, Species
-from hydrotui_engine.seeds import Purpose, stream_keys
+from hydrotui_engine.physics import Physics, stages_between
 from hydrotui_engine.stages.particlization.quadrature import Quadrature
-from hydrotui_engine.stages.particlization.sampler import Sampler
 from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
+from hydrotui_engine.states.batch import Batch
 from hydrotui_engine.states.particles import Particles
 from hydrotui_engine.states.surface import Surface
 from hydrotui_engine.states.surface_layout import DeviceSurfaces
-from hydrotui_engine.states.transfer import particles_on_host, surface_on_device
+from hydrotui_engine.states.transfer import surface_on_device
 from hydrotui_engine.verification import fireball
 from hydrotui_engine.verification.check import Check, Measure, Panel
 
 SIGMAS = 4.5  # which the largest of about a hundred honest pulls passes in one run of a thousand
-KEYS = stream_keys(1, [0], Purpose.HADRONS)
+
+
+def hadrons_of(
+    device: Device, surfaces: DeviceSurfaces, settings: FreezeoutSettings, *, particles: bool = False
+) -> Event:
+    """Return the event that the stages after the hydro make of one surface."""
+    chain, batch = Chain(Physics(freezeout=settings), device), Batch(1, [Event(0)])
+    chain.finish(chain.advance(surfaces, batch, stages_between("hydro")), batch, keep_particles=particles)
+    return batch.events[0]
 
 
 def _pulls(sampled: NDArray[np.float64], expected: NDArray[np.float64]) -> list[float]:
@@ -37,8 +47,8 @@ def sampler_against_quadrature(device: Device, quick: bool) -> Check:
     _, surfaces = fireball.evolve(device, fireball.settings(2, step=0.3))
     for corrected in (False, True):
         settings = FreezeoutSettings(hadrons=hadrons, decays=False, delta_f=corrected, delta_f_bulk=corrected)
-        sampler = Sampler(device, settings)
-        (moments,) = sampler.moments(sampler.sample(surfaces, KEYS), boost_invariant=True)
+        moments = hadrons_of(device, surfaces, settings).moments
+        assert moments is not None
         sampled = moments.sums[:, 0].astype(float)
         expected = moments.samples * Quadrature(device, settings, inflow=False).moments(surfaces).sums[:, 0]
         label = "with delta-f" if corrected else "without delta-f"
@@ -74,7 +84,9 @@ def _box(velocity: NDArray[np.float64], shear: NDArray[np.float64], bulk: float,
 
 
 def _particles(device: Device, surfaces: DeviceSurfaces, settings: FreezeoutSettings) -> Particles:
-    return particles_on_host(Sampler(device, settings).sample(surfaces, KEYS), surfaces)[0]
+    particles = hadrons_of(device, surfaces, settings, particles=True).particles
+    assert particles is not None
+    return particles
 
 
 def stress_tensor(device: Device, quick: bool) -> Check:

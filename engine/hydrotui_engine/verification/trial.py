@@ -6,10 +6,11 @@ import numpy as np
 
 from hydrotui_engine.eos.equation import EquationOfState
 from hydrotui_engine.kernels.device import Device
-from hydrotui_engine.stages.hydro.cells import coordinates, read_cells, write_cells
 from hydrotui_engine.stages.hydro.fluid import Fluid, Safeguards
 from hydrotui_engine.stages.hydro.grid import Bounds
 from hydrotui_engine.stages.hydro.settings import HydroSettings
+from hydrotui_engine.stages.hydro.snapshots import coordinates, read_cells, write_cells
+from hydrotui_engine.states.fluid import DeviceFluid, Plateau
 from hydrotui_engine.verification.exact import Array, Flow
 
 # Every cell is stepped and no stress is capped: exact flows are known far out into their dilute tails.
@@ -26,8 +27,12 @@ class Trial:
         assert hydro.time_step is not None
         self._flow, self._dt = flow, hydro.time_step
         self.fluid = fluid = Fluid(device, hydro, eos, NEVER_FREEZES, UNGUARDED)
-        filled = device.upload(np.ones((1, 2 * half[1] + 1, 2 * half[0] + 1)))
-        fluid.load(filled, [Bounds((-half[0], -half[1], -half[2]), half)], [np.inf], np.ones((1, 1)))
+        filled = device.upload(np.ones((1, 1, 2 * half[1] + 1, 2 * half[0] + 1)))
+        fluid.load(
+            DeviceFluid(hydro.tau0, filled, [Plateau(np.inf, 1.0)]),
+            [Bounds((-half[0], -half[1], -half[2]), half)],
+            [np.inf],
+        )
         self.x, self.y, self.eta = coordinates(fluid)
         self.inside = read_cells(fluid)["e"][0] > 0.5
         for steps_ago, state in enumerate((fluid.present, fluid.earlier, fluid.spare)):

@@ -9,7 +9,6 @@ from hydrotui.display import duration, size
 from hydrotui_engine import studies
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.studies.check import Place
-from hydrotui_engine.studies.definition.variants import class_name
 from hydrotui_engine.studies.estimate import estimate_study
 from hydrotui_engine.studies.output.measured import study_measurements
 from hydrotui_engine.studies.runner.slurm import slurm_settings
@@ -85,13 +84,4 @@ def design_text(study: studies.Study) -> str:
 
 
 def _chain(physics: Physics) -> str:
-    collision, initial, hydro, freezeout = physics.collision, physics.initial, physics.hydro, physics.freezeout
-    nuclei = f"{Path(collision.projectile).name}+{Path(collision.target).name}"
-    start = f"TRENTo {nuclei} at {collision.sqrt_s:g} GeV, {class_name(physics)}%"
-    if initial.model == "file":
-        start = Path(initial.path or "").name
-    if initial.dnch_deta or initial.norm:
-        start += f", tuned to dNch/deta = {initial.dnch_deta:g}" if initial.dnch_deta else f", norm {initial.norm:g}"
-    fluid = f"{'boost-invariant' if hydro.dimensions == 2 else '(3+1)D'} hydro, step {hydro.step:g} fm"
-    hadrons = "thermal spectra" if freezeout.method == "integrate" else "hadrons" + " and decays" * freezeout.decays
-    return f"{start} → {fluid} → {hadrons} at {freezeout.temperature:g} GeV"
+    return " → ".join(filter(None, (stage.summary(physics) for stage in physics.stages.values())))

@@ -2,25 +2,29 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from hydrotui_engine.eos.equation import EquationOfState
+from hydrotui_engine.eos.load import load_eos
+from hydrotui_engine.errors import InputError
 from hydrotui_engine.events import Diagnostics
-from hydrotui_engine.kernels.device import TILE
+from hydrotui_engine.kernels.device import TILE, Device
+from hydrotui_engine.stages.hydro.camera import Camera
 from hydrotui_engine.stages.hydro.fluid import Fluid
-from hydrotui_engine.stages.hydro.grid import EDGE_CLEARANCE, ETA_CLEARANCE_CELLS, Bounds
+from hydrotui_engine.stages.hydro.grid import EDGE_CLEARANCE, ETA_CLEARANCE_CELLS
 from hydrotui_engine.stages.hydro.kernels import active_cells, heun, isotherm, loading, surface_means
-from hydrotui_engine.stages.hydro.start import Start
+from hydrotui_engine.stages.hydro.settings import HydroSettings
+from hydrotui_engine.stages.hydro.start import size_grids
 from hydrotui_engine.stages.hydro.time_steps import MAX_LIFETIME, time_step
 from hydrotui_engine.states import surface_layout
+from hydrotui_engine.states.batch import Batch
+from hydrotui_engine.states.fluid import DeviceFluid
 from hydrotui_engine.states.surface_layout import DeviceSurfaces
+from hydrotui_engine.states.transfer import surfaces_on_host
 
-STEPS_PER_SLAB, SLABS_PER_WINDOW_UPDATE = (
-    2,
-    2,
-)  # the surface is found every second step; the window moves every fourth
+STEPS_PER_SLAB = 2  # the surface is found once in each slab of time
+SLABS_PER_WINDOW_UPDATE = 2
 WINDOW_UPDATES_PER_SYNC = 8  # on a GPU, how far the host runs ahead before it asks whether any event is left
 MAX_REGRIDS = 3
 MAX_ENERGY_IMBALANCE = 0.1  # a blow-up can stay finite: an event that is off by more has failed
@@ -29,46 +33,43 @@ ELEMENTS_PER_CELL = 0.75  # first guess of the surface's size
 _ADVICE = "Try a smaller hydro.time_step or hydro.step, a later hydro.tau0, or a smaller viscosity."
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """How one event's hydro ended."""
-
-    diagnostics: Diagnostics
-    failure: str | None
-    needs_room: bool  # a larger grid would help
-
-
 class Evolution:
-    """Evolves batches and finds their surfaces, with the grid never leaving the device."""
+    """The hydro's step evolves batches and finds their surfaces, with the grid never leaving the device."""
 
-    def __init__(self, fluid: Fluid, eos: EquationOfState) -> None:
-        self.fluid = fluid
-        self._energy = float(eos.energy_at_temperature(fluid.freezeout_temperature))
-        self._pressure = float(eos.pressure(self._energy))
+    def __init__(self, device: Device, hydro: HydroSettings, freezeout_temperature: float) -> None:
+        eos = load_eos(hydro.eos)
+        self.fluid = Fluid(device, hydro, eos, freezeout_temperature)
+        self._energy = float(eos.energy_at_temperature(freezeout_temperature))
+        self._pressure, self._entropy = float(eos.pressure(self._energy)), float(eos.entropy(self._energy))
         self._room = 0
 
-    def run(
-        self, start: Start, watch: Callable[[Fluid], None] | None = None, *, regrid: bool = True
-    ) -> tuple[list[Outcome], DeviceSurfaces]:
-        """Evolve until no cell is hot. `watch` sees the fluid after every step.
-
-        If hot matter nears an event's bounds, the batch starts again with those widened; without `regrid`, that
-        event fails instead, and `needs_room`.
-        """
-        bounds, regrids = list(start.bounds), [0] * len(start.bounds)
+    def run(self, start: DeviceFluid, batch: Batch) -> DeviceSurfaces:
+        """Evolve until no cell is hot. An event whose hot matter nears its bounds starts again within wider ones."""
+        if start.baryon_density is not None:
+            raise InputError("The fluid has a net baryon density, which this hydro does not evolve.")
+        bounds, ceilings = size_grids(self.fluid, start, self._entropy)
+        camera = Camera(batch.indices[0], bounds[0], batch.viewer) if batch.viewer else None
+        regrids = [0] * len(bounds)
         while True:
-            self._evolve(start, bounds, watch)
+            self.fluid.load(start, bounds, ceilings)
+            self._evolve(start, [each for each in (camera, batch.watch) if each])
             elements = int(self.fluid.counters.to_numpy()[active_cells.ELEMENTS])
             status = self.fluid.status.to_numpy()
             again = elements > self._room
             self._make_room(elements)
             for event, row in enumerate(status):
-                if regrid and self._needs_room(row) and regrids[event] < MAX_REGRIDS:
+                if batch.may_restart and self._needs_room(row) and regrids[event] < MAX_REGRIDS:
                     bounds[event] = bounds[event].widened(*self._cramped(row))
                     regrids[event] += 1
                     again = True
             if not again:
-                return self._outcomes(start, regrids, elements)
+                break
+        if camera:
+            camera.finish()
+        surfaces = self._conclude(start, batch, regrids, elements)
+        if batch.keep_surface:
+            batch.record("surface", surfaces_on_host(surfaces))
+        return surfaces
 
     def _make_room(self, elements: int) -> None:
         if elements > self._room:
@@ -77,11 +78,10 @@ class Evolution:
             self._elements = self.fluid.device.reals(self._room, surface_layout.COLUMNS)
             self._labels = self.fluid.device.integers(self._room, surface_layout.LABELS)
 
-    def _evolve(self, start: Start, bounds: Sequence[Bounds], watch: Callable[[Fluid], None] | None) -> None:
+    def _evolve(self, start: DeviceFluid, watchers: Sequence[Callable[[Fluid], None]]) -> None:
         fluid, hydro = self.fluid, self.fluid.hydro
-        fluid.load(start.energy, bounds, start.ceilings, start.plateau)
         self._make_room(math.ceil(ELEMENTS_PER_CELL * fluid.boxes.cells))
-        self._totals = fluid.device.reals(len(bounds), isotherm.SLOTS, 3)
+        self._totals = fluid.device.reals(fluid.boxes.events, isotherm.SLOTS, 3)
         self._look_times: list[float] = []
         updates_per_sync = 1 if fluid.device.backend == "cpu" else WINDOW_UPDATES_PER_SYNC
         slabs = 0
@@ -96,12 +96,12 @@ class Evolution:
                 tau = fluid.tau
                 for _ in range(STEPS_PER_SLAB):
                     fluid.step(time_step(hydro, fluid.tau))
-                    if watch:
+                    for watch in watchers:
                         watch(fluid)
                 self._find_surface(start, slabs, tau)
                 slabs += 1
 
-    def _find_surface(self, start: Start, index: int, tau: float) -> None:
+    def _find_surface(self, start: DeviceFluid, index: int, tau: float) -> None:
         fluid, hydro = self.fluid, self.fluid.hydro
         slab = {
             "index": index,
@@ -109,8 +109,8 @@ class Evolution:
             "duration": fluid.tau - tau,
             "step": hydro.step,
             "eta_step": self._eta_length,
-            "x_middle": start.x_middle,
-            "y_middle": start.y_middle,
+            "x_middle": start.middle[0],
+            "y_middle": start.middle[1],
             "temperature": fluid.freezeout_temperature,
             "energy": self._energy,
             "pressure": self._pressure,
@@ -142,21 +142,23 @@ class Evolution:
     def _needs_room(self, status: np.ndarray) -> bool:
         return any(self._cramped(status)) and not status[active_cells.FAULT]
 
-    def _outcomes(self, start: Start, regrids: Sequence[int], elements: int) -> tuple[list[Outcome], DeviceSurfaces]:
+    def _conclude(self, start: DeviceFluid, batch: Batch, regrids: Sequence[int], elements: int) -> DeviceSurfaces:
+        """Give the batch its diagnostics and failures, and return its surfaces."""
         fluid, hydro = self.fluid, self.fluid.hydro
         area = hydro.step**2 * self._eta_length
-        initial, tallies = fluid.initial_sums() * hydro.tau0 * area, fluid.tallies()
+        initial, tallies = fluid.initial_sums() * start.tau * area, fluid.tallies()
         regulated = np.nan_to_num(tallies[:, heun.REGULATED_VOLUME] / np.maximum(tallies[:, heun.HOT_VOLUME], 1e-30))
         totals, status = self._totals.to_numpy().astype(float), fluid.status.to_numpy()
         stresses = self._stresses(elements)
-        outcomes = []
+        volumes, energies = (totals[:, :, column].sum(axis=1) for column in (isotherm.VOLUME, isotherm.ENERGY))
         for event, row in enumerate(status):
             hot, cold = initial[event, [loading.HOT_ENERGY, loading.COLD_ENERGY]]
             spent = totals[event, :, isotherm.ENERGY].sum() + tallies[event, heun.WORK] * area
             balance = (spent - hot) / (hot + cold) if hot else 0.0
             half_width = (row[active_cells.HIGH] - row[active_cells.LOW]) // 2
-            lifetime = max(hydro.tau0, float(totals[event, :, isotherm.LIFETIME].max()))
-            diagnostics = Diagnostics(
+            lifetime = max(start.tau, float(totals[event, :, isotherm.LIFETIME].max()))
+            diagnostics = replace(
+                batch.events[event].diagnostics,
                 tau_start=self._look_times[0],
                 lifetime=lifetime,
                 energy_balance=float(balance) if math.isfinite(balance) else -1.0,
@@ -168,23 +170,24 @@ class Evolution:
                 bulk_inverse_reynolds=float(stresses[event, surface_means.BULK_SIZE]) / self._pressure,
                 negative_pressure_share=float(stresses[event, surface_means.NEGATIVE_PRESSURE]),
                 knudsen=hydro.shear.relaxation_time(fluid.freezeout_temperature) / lifetime,
-                plateau_scale=start.scales[event],
+                surface_volume=float(volumes[event]),
+                surface_energy=float(energies[event]),
             )
-            failure = start.failures[event] or self._failure(start, row, diagnostics)
-            outcomes.append(Outcome(diagnostics, failure, self._needs_room(row)))
-        sound = np.array([outcome.failure is None for outcome in outcomes])
-        surfaces = DeviceSurfaces(
+            failure = batch.events[event].failure or self._failure(start, row, diagnostics)
+            batch.events[event] = replace(batch.events[event], diagnostics=diagnostics, failure=failure)
+            if self._needs_room(row) and not batch.may_restart:
+                batch.to_retry.append(batch.events[event].index)
+        return DeviceSurfaces(
             elements=self._elements,
             labels=self._labels,
             count=elements,
-            volumes=np.where(sound, totals[:, :, isotherm.VOLUME].sum(axis=1), 0.0),
-            energies=totals[:, :, isotherm.ENERGY].sum(axis=1),
+            volumes=np.where([event.failure is None for event in batch.events], volumes, 0.0),
+            energies=energies,
             temperature=fluid.freezeout_temperature,
             energy_density=self._energy,
             pressure=self._pressure,
             boost_invariant=hydro.dimensions == 2,
         )
-        return outcomes, surfaces
 
     def _stresses(self, elements: int) -> np.ndarray:
         """Return each event's means over its surface, in the columns of `balances.sum_stresses`."""
@@ -194,7 +197,7 @@ class Evolution:
         weights = totals[:, [surface_means.VOLUME] * 3 + [surface_means.AREA] * 2]
         return np.asarray(totals / np.maximum(weights, 1e-30))
 
-    def _failure(self, start: Start, status: np.ndarray, diagnostics: Diagnostics) -> str | None:
+    def _failure(self, start: DeviceFluid, status: np.ndarray, diagnostics: Diagnostics) -> str | None:
         if status[active_cells.FAULT]:
             what = "is not a number" if status[active_cells.FAULT] == active_cells.NOT_A_NUMBER else "has run away"
             tau = self._look_times[status[active_cells.FAULT_LOOK] - 1]
@@ -214,9 +217,9 @@ class Evolution:
             )
         return None
 
-    def _place(self, start: Start, cell: int) -> str:
+    def _place(self, start: DeviceFluid, cell: int) -> str:
         boxes, hydro = self.fluid.boxes, self.fluid.hydro
         indices = np.unravel_index(cell - boxes.guard * TILE, (boxes.events, *boxes.shape[::-1]))
         x, y, z = np.add(indices[:0:-1], boxes.first)
-        place = f"x = {start.x_middle + x * hydro.step:.1f} fm, y = {start.y_middle + y * hydro.step:.1f} fm"
+        place = f"x = {start.middle[0] + x * hydro.step:.1f} fm, y = {start.middle[1] + y * hydro.step:.1f} fm"
         return place + (f", eta_s = {z * hydro.eta_step:.1f}" if hydro.dimensions == 3 else "")

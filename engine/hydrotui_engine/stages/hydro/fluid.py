@@ -15,6 +15,7 @@ from hydrotui_engine.stages.hydro.kernels.scheme import Coefficients, scheme_for
 from hydrotui_engine.stages.hydro.memory import require_room
 from hydrotui_engine.stages.hydro.settings import Bulk, HydroSettings
 from hydrotui_engine.stages.hydro.time_steps import time_step
+from hydrotui_engine.states.fluid import DeviceFluid
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,8 @@ class Fluid:
             self._flux, self._flux_room = None, tiles
             self._flux = self.device.tiles(tiles * self.scheme.dimensions * self.scheme.equations)
 
-    def load(
-        self, energy: DeviceArray, bounds: Sequence[Bounds], ceilings: Sequence[float], plateau: NDArray[np.float64]
-    ) -> None:
-        """Start at rest from e = energy[event] * plateau[event, |plane|]. Above its ceiling an event has run away."""
+    def load(self, start: DeviceFluid, bounds: Sequence[Bounds], ceilings: Sequence[float]) -> None:
+        """Start from this fluid. An event whose energy density passes its ceiling has run away."""
         self.boxes = boxes = Boxes.holding(bounds, self.scheme.dimensions)
         self._make_room(boxes)
         self._make_room_for_fluxes(boxes)
@@ -97,11 +96,14 @@ class Fluid:
         self.status, self._ceilings = self.device.upload(status), self.device.upload(ceilings)
         self._initial = self.device.reals(boxes.lines, 2)
         self._census = self.device.integers(boxes.events * boxes.shape[2], boxes.shape[1] + ordering.EXTRA_COLUMNS)
+        plateau = np.array([each.factors(self.hydro.eta_step) for each in start.plateaus])
         planes = np.abs(boxes.first[2] + np.arange(boxes.shape[2]))
         self.counters.from_numpy(np.zeros(active_cells.COUNTERS, np.int32))
         loading.load(
             self.scheme,
-            energy,
+            start.motion is not None,
+            start.energy,
+            start.energy if start.motion is None else start.motion,
             self.device.upload(plateau[:, np.minimum(planes, plateau.shape[1] - 1)]),
             *self._states,
             self._tally,
@@ -115,7 +117,7 @@ class Fluid:
             self.layout,
             self.freezeout_temperature,
         )
-        self.tau, self.looks = self.hydro.tau0, 0
+        self.tau, self.looks = start.tau, 0
         self._past_steps = (time_step(self.hydro, self.tau),) * 2
 
     @property
@@ -162,7 +164,7 @@ class Fluid:
         self.tau, self._past_steps = self.tau + dt, (dt, self._past_steps[0])
 
     def initial_sums(self) -> NDArray[np.float64]:
-        """For each event, the sums of e over the cells that started hot and cold."""
+        """For each event, the sums of T^{tau tau} over the cells that started hot and cold."""
         return self._by_event(self._initial)
 
     def tallies(self) -> NDArray[np.float64]:

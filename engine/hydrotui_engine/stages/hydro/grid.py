@@ -15,17 +15,11 @@ ETA_CLEARANCE_CELLS = 2
 
 # Hot matter spreads by up to about this share of the fireball's lifetime, beyond the warm matter at tau0.
 SPREAD = 0.6
-SHARP_EDGE_SPREAD = 2.5  # in eta_s
 
 
 def lifetime_estimate(entropy: float, freezeout_entropy_density: float) -> float:
     """tau [fm] at which dS/d(eta_s) fills a cylinder of radius tau; within 20% of the lifetime, O+O to Pb+Pb."""
     return float((entropy / (math.pi * freezeout_entropy_density)) ** (1 / 3))
-
-
-def warm_eta_reach(contrast: float, eta_flat: float, eta_width: float) -> float:
-    """The |eta_s| at which the profile has fallen by the factor `contrast`, or to which a sharp edge spreads."""
-    return eta_flat + max(eta_width * math.sqrt(2 * math.log(max(contrast, 1.0))), SHARP_EDGE_SPREAD)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The memory that a grid needs, and the refusal of one that cannot fit."""
 
-from hydrotui_engine.errors import BlockedError
+from hydrotui_engine.errors import NoRoomError
 from hydrotui_engine.machine.backends import Backend, free_memory
 from hydrotui_engine.stages.hydro.grid import Boxes
 
@@ -9,10 +9,6 @@ STATE_BYTES = {2: 280, 3: 330}  # four states, tallies, marks, and room for the 
 FLUX_BYTES = {2: 60, 3: 124}  # on a GPU, with the list of crossed cells; a CPU keeps only one plane of fluxes
 
 MAX_CELLS = 2**31 // 32  # Taichi's indices have 32 bits, and the fluxes take up to 30 numbers to a cell
-
-
-class NoRoomError(BlockedError):
-    """A batch's grid cannot be allocated."""
 
 
 def bytes_per_cell(dimensions: int, backend: Backend) -> int:

@@ -1,12 +1,18 @@
 """The `[hydro]` table."""
 
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import model_validator
 
 from hydrotui_engine.config.section import Section, key
 from hydrotui_engine.constants import HBARC
+from hydrotui_engine.errors import InputError
 from hydrotui_engine.machine.backends import BackendChoice
+from hydrotui_engine.stages.stage import Stage, Step, Work
+
+if TYPE_CHECKING:
+    from hydrotui_engine.kernels.device import Device
+    from hydrotui_engine.physics import Physics
 
 # No signal may cross more than this share of a cell in one step (the limit of the Kurganov-Tadmor scheme).
 COURANT_LIMIT = 0.5
@@ -34,7 +40,7 @@ class Bulk(Section):
     width: float = key(0.03, "half-width of the peak", unit="GeV", ge=0.001, le=1)
 
 
-class HydroSettings(Section):
+class HydroSettings(Stage):
     """The fluid's evolution."""
 
     dimensions: Literal[2, 3] = key(3, "3 for (3+1)D; 2 is boost invariant")
@@ -51,6 +57,39 @@ class HydroSettings(Section):
     backend: BackendChoice = key("auto", "where kernels run; auto takes a GPU if there is one")
     shear: Shear = key(Shear(), "shear viscosity over entropy density")
     bulk: Bulk | None = key(None, "bulk viscosity over entropy density; off unless given")
+
+    reads = ("freezeout.temperature",)
+
+    def build(self, physics: "Physics", device: "Device") -> Step:
+        from hydrotui_engine.stages.hydro.evolution import Evolution
+
+        return Evolution(device, self, physics.freezeout.temperature)
+
+    def describe(self, physics: "Physics") -> list[str]:
+        kind = "(3+1)-dimensional" if self.dimensions == 3 else "boost-invariant"
+        sentences = [f"The fluid evolves by {kind} Israel-Stewart hydrodynamics.", "It has no net baryon density."]
+        if self.bulk is None:
+            sentences.append("There is no bulk viscosity.")
+        if self.eos == "hotqcd":
+            sentences.append("The equation of state is HotQCD's of 2014, joined to a hadron resonance gas.")
+        return sentences
+
+    def summary(self, physics: "Physics") -> str:
+        return f"{'boost-invariant' if self.dimensions == 2 else '(3+1)D'} hydro, step {self.step:g} fm"
+
+    def check(self, physics: "Physics") -> list[str]:
+        from hydrotui_engine.eos.load import load_eos
+
+        try:
+            load_eos(self.eos)
+        except InputError as error:
+            raise InputError(f"hydro.eos: {error}") from None
+        return []
+
+    def work(self, physics: "Physics") -> Work:
+        from hydrotui_engine.stages.hydro.cost import typical_event
+
+        return Work(typical_event(physics)[1])
 
     def smallest_cell(self, tau: float) -> float:
         """The shortest side of a cell at proper time tau [fm]."""

@@ -1,14 +1,21 @@
 """The `[collision]` and `[initial]` tables."""
 
 import math
-from typing import Any, Literal, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
 from hydrotui_engine.config.section import Section, key
 from hydrotui_engine.constants import NUCLEON_MASS
 from hydrotui_engine.errors import InputError
+from hydrotui_engine.stages.stage import Stage, Step
 
+if TYPE_CHECKING:
+    from hydrotui_engine.kernels.device import Device
+    from hydrotui_engine.physics import Physics
+
+ENTROPY_PER_CHARGED_HADRON = 7.7  # dS/d(eta_s) at tau0 over dNch/deta, at small viscosity
 MIN_SQRT_S = 50.0  # GeV: below it, pbar/p is under a half, and a fluid with no net baryons is wrong
 
 _NUCLEUS = "a species (Pb, Au2, O, ...), an imported set, or a path to nucleon configurations"
@@ -99,7 +106,7 @@ class Collision(Section):
         return edges
 
 
-class InitialSettings(Section):
+class InitialSettings(Stage):
     """The entropy or energy at the start of the hydro."""
 
     model: Literal["trento", "file"] = key("trento", "TRENTo events, or a grid from a file")
@@ -125,6 +132,42 @@ class InitialSettings(Section):
     eta_width: float | None = key(
         None, "Gaussian width of the energy density beyond the plateau; by default from sqrt_s", ge=0.1, le=5
     )
+
+    reads = ("hydro.step",)
+    for_next_stage = ("dnch_deta", "norm", "eta_flat", "eta_width")
+
+    def build(self, physics: "Physics", device: "Device") -> Step:
+        from hydrotui_engine.stages.initial.source import InitialStep
+
+        return InitialStep(physics, device)
+
+    def describe(self, physics: "Physics") -> list[str]:
+        if self.model == "file":
+            return ["The initial state is a grid from a file."]
+        classes = "Centrality classes are percentiles of its multiplicity in a minimum-bias sample."
+        return ["Initial states follow the TRENTo model.", classes]
+
+    def summary(self, physics: "Physics") -> str:
+        collision = physics.collision
+        nuclei = f"{Path(collision.projectile).name}+{Path(collision.target).name}"
+        words = "TRENTo {} at {:g} GeV, {:g}-{:g}%".format(nuclei, collision.sqrt_s, *collision.centrality)
+        words = Path(self.path).name if self.path else words
+        if self.dnch_deta:
+            return f"{words}, tuned to dNch/deta = {self.dnch_deta:g}"
+        return f"{words}, norm {self.norm:g}" if self.norm else words
+
+    def check(self, physics: "Physics") -> list[str]:
+        from hydrotui_engine.stages.initial import source
+
+        source.check_initial(physics.collision, self)
+        source.check_for_hydro(physics)
+        return source.initial_warnings(physics.collision, self)
+
+    def typical_entropy(self, physics: "Physics") -> float:
+        """Return dS/d(eta_s) at the start of the hydro, from which its cost is estimated."""
+        from hydrotui_engine.stages.initial.size import typical_entropy
+
+        return typical_entropy(physics)
 
     @model_validator(mode="after")
     def _keys_fit_together(self) -> Self:

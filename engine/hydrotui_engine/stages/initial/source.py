@@ -10,17 +10,19 @@ from hydrotui_engine.stages.initial.file_source import FileEvents, FileSource
 from hydrotui_engine.stages.initial.nuclei import Configurations, WoodsSaxon
 from hydrotui_engine.stages.initial.settings import Collision, InitialSettings, default_norm
 from hydrotui_engine.stages.initial.trento import trento_model
+from hydrotui_engine.states.batch import Batch
 from hydrotui_engine.states.profiles import Profiles
 
 if TYPE_CHECKING:
     from hydrotui_engine.kernels.device import Device
+    from hydrotui_engine.physics import Physics
 
 
 class InitialSource(Protocol):
     """The events of one variant. Event k is the same in any batch, and at any step of the hydro."""
 
     def profiles(self, seed: int, indices: Sequence[int]) -> Profiles:
-        """These events on the device, at the hydro's step."""
+        """Return these events on the device, at the hydro's step."""
 
     def properties(self, seed: int, indices: Sequence[int]) -> list[dict[str, float]]:
         """What `profiles` gives as properties, without the grids."""
@@ -43,12 +45,15 @@ def check_initial(collision: Collision, initial: InitialSettings) -> None:
         raise InputError(f"initial.path: {error}") from None
 
 
-def require_normalised(initial: InitialSettings) -> None:
-    """Refuse a file of TRENTo's whose reduced thickness would be taken for an entropy or energy density."""
-    if initial.path is None or initial.norm is not None or initial.dnch_deta is not None:
+def check_for_hydro(physics: "Physics") -> None:
+    """Refuse what only `hydrotui initial` can take: a grid too large, or a T_R that would pass for a density."""
+    initial = physics.initial
+    physics.collision.require_baryon_free()
+    if initial.path is None:
         return
+    FileEvents(initial).check_resampling(physics.hydro.step)
     (first,) = GridFile(Path(initial.path)).read([0])
-    if "mult" not in first.header:
+    if "mult" not in first.header or initial.norm is not None or initial.dnch_deta is not None:
         return
     # T_R integrates to about half the participants, and an energy density to over ten times as much.
     if initial.quantity != "energy" or first.header["mult"] < 2 * first.header.get("npart", 0):
@@ -84,3 +89,18 @@ def initial_source(collision: Collision, initial: InitialSettings, step: float, 
     from hydrotui_engine.stages.initial.trento_source import TrentoSource
 
     return TrentoSource(collision, initial, step, device)
+
+
+class InitialStep:
+    """The first step of the chain gives a batch its profiles."""
+
+    def __init__(self, physics: "Physics", device: "Device") -> None:
+        check_for_hydro(physics)
+        self._source = initial_source(physics.collision, physics.initial, physics.hydro.step, device)
+        self._origin = self._source.describe()
+
+    def run(self, state: None, batch: Batch) -> Profiles:
+        profiles = self._source.profiles(batch.seed, batch.indices)
+        batch.record("initial", profiles.properties)
+        batch.record("origin", [self._origin] * len(batch.events))
+        return profiles

@@ -12,8 +12,10 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from hydrotui_engine.constants import HBARC
+from hydrotui_engine.errors import InputError
 from hydrotui_engine.hadrons.table import hadron_table
 from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
+from hydrotui_engine.states.surface_layout import DeviceSurfaces
 
 Number = TypeVar("Number")
 
@@ -27,9 +29,11 @@ class DeltaF(NamedTuple, Generic[Number]):
     cs2: Number  # of the hadron gas
 
 
-def delta_f(settings: FreezeoutSettings, enthalpy: float) -> DeltaF[float]:
-    """For a fluid whose e + P at freeze-out is `enthalpy` [GeV/fm^3]."""
-    temperature = settings.temperature
+def delta_f(settings: FreezeoutSettings, surfaces: DeviceSurfaces) -> DeltaF[float]:
+    """Return the coefficients for these surfaces."""
+    if surfaces.baryon_density is not None:
+        raise InputError("The surface has a net baryon density, and hadrons are made only at zero chemical potential.")
+    temperature, enthalpy = settings.temperature, surfaces.energy_density + surfaces.pressure
     cs2, bulk = _bulk_coefficients(temperature)
     shear = 1 / (2 * temperature**2 * enthalpy)
     return DeltaF(1 / temperature, shear * settings.delta_f, bulk * settings.delta_f_bulk, cs2)

@@ -12,12 +12,13 @@ from hydrotui_engine.constants import HBARC
 from hydrotui_engine.hadrons.gas import HadronGas
 from hydrotui_engine.hadrons.table import hadron_table
 from hydrotui_engine.kernels.device import TILE, Device
-from hydrotui_engine.moments import Moments, Species
+from hydrotui_engine.moments import Moments, Species, class_of
 from hydrotui_engine.stages.particlization.delta_f import delta_f
 from hydrotui_engine.stages.particlization.kernels import sampling, spectra
-from hydrotui_engine.stages.particlization.sampler import class_of
 from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
+from hydrotui_engine.states.batch import Batch
 from hydrotui_engine.states.surface_layout import DeviceSurfaces
+from hydrotui_engine.states.transfer import select_event
 
 # Spectra are computed at Chebyshev points of asinh(pT / PT_SCALE), and interpolated with their slope divided out.
 PT_NODES, PT_SCALE, MAX_PT, SLOPE = 16, 0.25, 8.0, 0.6  # GeV, but for the first
@@ -40,7 +41,7 @@ def _emitters(temperature: float) -> list[_Emitter]:
     of anything that is cubic in the mass.
     """
     hadrons = hadron_table().hadrons
-    kinds = np.array([class_of(hadron) for hadron in hadrons])
+    kinds = np.array([class_of(hadron.pdg_id, hadron.charge) for hadron in hadrons])
     emitters = []
     for kind in (Species.PION, Species.KAON, Species.PROTON):
         one = hadrons[int(np.argmax(kinds == kind))]
@@ -70,18 +71,22 @@ class Quadrature:
         tiles = np.stack([f(self._phi).reshape(-1, TILE) for f in (np.cos, np.sin)], axis=1)
         self._azimuths.from_numpy(tiles.reshape(-1, TILE).astype(device.real))
 
+    def run(self, surfaces: DeviceSurfaces, batch: Batch) -> None:
+        """Give each event its thermal moments. That ends the chain."""
+        batch.record(
+            "moments", [self.moments(select_event(surfaces, k, self._device)) for k in range(len(batch.events))]
+        )
+        balance = HadronGas(surfaces.temperature).energy_density / surfaces.energy_density - 1
+        batch.diagnose({"hadron_energy_balance": balance, "hadron_energy_error": 0.0} for _ in batch.events)
+
     def moments(self, surfaces: DeviceSurfaces) -> Moments:
-        """Of a batch of one event."""
+        """Return the moments of a batch of one event."""
         shape = (len(Species), 1 if surfaces.boost_invariant else moments.RAPIDITY_BINS, moments.PT_BINS)
         sums = np.zeros((*shape, moments.COLUMNS))
         if surfaces.volumes[0]:
             for emitter in self._emitters:
                 sums[emitter.kind] += self._binned(emitter, self._spectrum(emitter, surfaces))
         return Moments(sums.astype(np.float32), samples=0)
-
-    def energy_balance(self, surfaces: DeviceSurfaces) -> tuple[float, float]:
-        """Return the hadron gas's energy density over the fluid's, less one, and no noise."""
-        return HadronGas(surfaces.temperature).energy_density / surfaces.energy_density - 1, 0.0
 
     def _spectrum(self, emitter: _Emitter, surfaces: DeviceSurfaces) -> NDArray[np.float64]:
         """dN / (pT dpT dphi) in each rapidity bin, with shape (rapidity, pT node, azimuth)."""
@@ -100,7 +105,7 @@ class Quadrature:
             device.reals(surfaces.count, spectra.PREPARED),
             device.upload(nodes.reshape(-1, nodes.shape[-1])),
             self._azimuths,
-            sampling.Correction(*delta_f(settings, surfaces.energy_density + surfaces.pressure)),
+            sampling.Correction(*delta_f(settings, surfaces)),
             self._least_flux,
             sums,
         )

@@ -165,10 +165,10 @@ def _export_events(
             oscar = OscarWriter(stack.enter_context(partial.open("w", encoding="ascii", newline="\n")))
             lists = ParticleLists(physics, folder.analysis, folder.seed, chosen())
             export.notes.append(f"{variant}: {lists.describe()}")
-        for stored in chosen(surfaces=surfaces, particles=particles):
+        for stored in chosen(surfaces=True, particles=particles):
             event = remaker.complete(variant, stored, surface=surfaces, particles=particles and lists.suffices(stored))
             if particles:
-                sampled = event if lists.suffices(stored) else remaker.remake(variant, event.index, lists.oversampled)
+                sampled = event if lists.suffices(stored) else remaker.remake(variant, event, lists.oversampled)
                 oscar.write(event.index, lists.of(sampled), event.initial.get("b", 0.0))
             if surfaces and event.surface is not None:
                 with _written(out, f"{name}/surface-{event.index}.dat", export) as partial:

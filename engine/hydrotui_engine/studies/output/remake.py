@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from hydrotui_engine.errors import HydrotuiError, InputError
-from hydrotui_engine.events import Event
+from hydrotui_engine.events import Event, Extras
 from hydrotui_engine.hadrons.table import hadron_table
 from hydrotui_engine.machine import backends
 from hydrotui_engine.machine.workers import child_environment
@@ -27,12 +27,10 @@ class _Remake:
     physics: Physics
     seed: int
     index: int
-    surface: bool
-    particles: bool
+    extras: Extras
 
     def perform(self, engine: Engine) -> Event:
-        chain = engine.chain(self.physics)
-        return chain.run(self.seed, [self.index], keep_surface=self.surface, keep_particles=self.particles)[0]
+        return engine.run(self.physics, self.seed, [self.index], **self.extras)[0]
 
 
 class Remaker:
@@ -49,21 +47,23 @@ class Remaker:
         """The stored event with its surface or particles."""
         if not (surface and stored.surface is None) and not (particles and stored.particles is None):
             return stored
-        event = self.remake(variant, stored.index, self._folder.physics(variant), surface=surface, particles=particles)
+        event = self.remake(variant, stored, self._folder.physics(variant), surface=surface, particles=particles)
         assert event.moments is not None and stored.moments is not None
         if not np.allclose(event.moments.sums, stored.moments.sums, rtol=1e-4, atol=1e-2):
             self.differing.setdefault(variant, []).append(stored.index)
         return event
 
     def remake(
-        self, variant: str, index: int, physics: Physics, *, surface: bool = False, particles: bool = True
+        self, variant: str, stored: Event, physics: Physics, *, surface: bool = False, particles: bool = True
     ) -> Event:
-        """Run the variant's event again, with these settings."""
+        """Run the variant's event again, with these settings of its hadrons. A kept surface spares the hydro."""
         self._check_inputs(variant, physics)
         if self._pool is None:
             probe = backends.choose(self._backend or physics.hydro.backend)
             self._pool = Pool(probe, [child_environment()], self._logs, WORKER_COMMAND)
-        event = self._pool.call(_Remake(physics, self._folder.seed, index, surface, particles))
+        index, usable = stored.index, stored.surface is not None and stored.surface.labels is not None
+        extras = Extras(keep_surface=surface, keep_particles=particles, after_hydro={index: stored} if usable else None)
+        event = self._pool.call(_Remake(physics, self._folder.seed, index, extras))
         if event.failure:
             raise HydrotuiError(f"Event {index} of {variant} failed when made again: {event.failure}")
         return event

@@ -20,9 +20,9 @@ from hydrotui_engine.studies.runner.input_checks import PlannedInputs
 from hydrotui_engine.studies.runner.log import log
 from hydrotui_engine.studies.runner.outputs import remove_results, write_results, write_validation_report
 from hydrotui_engine.studies.runner.pool import Pool
-from hydrotui_engine.studies.runner.production import Order, Production
+from hydrotui_engine.studies.runner.production import Production
 from hydrotui_engine.studies.runner.stalls import Stalls
-from hydrotui_engine.studies.runner.tasks import GetDeviceInfo, ProduceAndDraw
+from hydrotui_engine.studies.runner.tasks import GetDeviceInfo, Order, ProduceAndDraw
 from hydrotui_engine.studies.runner.tuning import MIN_EVENTS, Tuning, TuningError, tune
 from hydrotui_engine.studies.runner.validation import VALIDATION_EVENTS, TierLog, read_validation, validate
 from hydrotui_engine.studies.storage.layout import LaunchFiles, Layout, VariantFiles
@@ -262,7 +262,16 @@ class Launch:
     def _produce(self, pool: Pool, spans: dict[str, range]) -> None:
         if not self._plan.tiers_only and (passed := self._passed()):
             self._report(state="running", message="running events")
-            orders = [Order(self._folder.physics(each.name), self._files(each), spans[each.folder]) for each in passed]
+            same_hydro = self._plan.same_hydro()
+            orders = [
+                Order(
+                    self._folder.physics(each.name),
+                    self._files(each),
+                    spans[each.folder],
+                    tuple(map(self._files, same_hydro[each.name])),
+                )
+                for each in passed
+            ]
             self._production = Production(self._plan, orders, pool)
             self._production.run()
         pool.dismiss()

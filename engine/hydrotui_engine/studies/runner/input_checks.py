@@ -4,7 +4,7 @@ A worker may start, or load a file, days after the launch. It then checks that i
 """
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, Unpack
@@ -14,7 +14,7 @@ from hydrotui_engine.events import Event, Extras
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.revision import PHYSICS_REVISION
 from hydrotui_engine.studies.definition.inputs import Digests
-from hydrotui_engine.studies.runner.tasks import Chain, Engine, Source
+from hydrotui_engine.studies.runner.tasks import Engine, Source
 from hydrotui_engine.studies.storage.plan import Plan
 
 _KEPT = "Nothing made with it was stored, and the earlier events are kept."
@@ -46,20 +46,18 @@ class PlannedInputs:
 
 
 class CheckedEngine:
-    """Checks the premises whenever the engine has loaded something anew, and before that is used."""
+    """It checks the planned inputs after the engine has used them, and before anything made with them is handed on."""
 
-    def __init__(self, engine: Engine, premises: PlannedInputs) -> None:
-        self._engine, self._premises = engine, premises
+    def __init__(self, engine: Engine, planned: PlannedInputs) -> None:
+        self._engine, self._planned = engine, planned
         self._checked: dict[str, object] = {}
+        self.made_by, self.batch_size = engine.made_by, engine.batch_size
 
-    @property
-    def made_by(self) -> dict[str, str]:
-        return self._engine.made_by
-
-    def chain(self, physics: Physics) -> Chain:
-        chain = self._engine.chain(physics)
-        self._check("chain", physics)
-        return _CheckedChain(chain, lambda: self._check("chain", physics))
+    def run(self, physics: Physics, seed: int, indices: Sequence[int], **extras: Unpack[Extras]) -> list[Event]:
+        try:
+            return self._engine.run(physics, seed, indices, **extras)
+        finally:
+            self._check("run", physics)  # also after an error, of which a changed file would be the cause
 
     def source(self, physics: Physics) -> Source:
         source = self._engine.source(physics)
@@ -67,28 +65,11 @@ class CheckedEngine:
         return source
 
     def _check(self, part: str, physics: Physics) -> None:
+        """Check when the settings have changed, or a file of initial states, which is read event by event."""
         state = physics, _stamp(physics.initial.path)
         if self._checked.pop(part, None) != state:
-            self._premises.check(physics)
+            self._planned.check(physics)
         self._checked[part] = state
-
-
-@dataclass(frozen=True)
-class _CheckedChain:
-    """A file of initial states is read event by event, so it is checked again before events are handed on."""
-
-    chain: Chain
-    check: Callable[[], None]
-
-    @property
-    def batch_size(self) -> int:
-        return self.chain.batch_size
-
-    def run(self, seed: int, indices: Sequence[int], **extras: Unpack[Extras]) -> list[Event]:
-        try:
-            return self.chain.run(seed, indices, **extras)
-        finally:
-            self.check()  # also after an error, of which a changed file would be the cause
 
 
 def _stamp(path: str | None) -> tuple[int, ...]:

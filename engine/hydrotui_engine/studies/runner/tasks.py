@@ -1,7 +1,8 @@
 """What a worker can be asked to do. A task is pickled, and performed in the worker's process."""
 
 import dataclasses
-from collections.abc import Sequence
+import itertools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, Unpack
@@ -19,13 +20,6 @@ from hydrotui_engine.studies.storage.store import EventStore, Record
 Answer_co = TypeVar("Answer_co", covariant=True)
 
 
-class Chain(Protocol):
-    @property
-    def batch_size(self) -> int: ...
-
-    def run(self, seed: int, indices: Sequence[int], **extras: Unpack[Extras]) -> list[Event]: ...
-
-
 class Source(Protocol):
     def properties(self, seed: int, indices: Sequence[int]) -> list[dict[str, float]]: ...
 
@@ -41,7 +35,9 @@ class Engine(Protocol):
     def made_by(self) -> dict[str, str]:
         """The version, back end, device and precision."""
 
-    def chain(self, physics: Physics) -> Chain: ...
+    def batch_size(self, physics: Physics) -> int: ...
+
+    def run(self, physics: Physics, seed: int, indices: Sequence[int], **extras: Unpack[Extras]) -> list[Event]: ...
 
     def source(self, physics: Physics) -> Source: ...
 
@@ -87,7 +83,7 @@ class Trial:
     index: int
 
     def perform(self, engine: Engine) -> Event:
-        return engine.chain(self.physics).run(self.seed, [self.index])[0]
+        return engine.run(self.physics, self.seed, [self.index])[0]
 
 
 @dataclass(frozen=True)
@@ -95,28 +91,54 @@ class BatchSize:
     physics: Physics
 
     def perform(self, engine: Engine) -> int:
-        return engine.chain(self.physics).batch_size
+        return engine.batch_size(self.physics)
+
+
+@dataclass(frozen=True)
+class Order:
+    """A variant that has passed its validation, and is to be produced."""
+
+    physics: Physics
+    files: VariantFiles
+    span: range  # the events that are this process's to run and to merge
+    same_hydro: tuple[VariantFiles, ...] = ()  # of other variants, whose stored surfaces it can start from
 
 
 @dataclass(frozen=True)
 class Produce:
-    """Run and store consecutive events."""
+    """Run and store the same consecutive events of several variants, which share what stages they can."""
 
-    physics: Physics
+    orders: tuple[Order, ...]
     seed: int
     indices: range
-    files: VariantFiles
     output: Output
 
-    def perform(self, engine: Engine) -> Record:
-        events = engine.chain(self.physics).run(
-            self.seed,
-            self.indices,
-            keep_surface=self.output.surfaces,
-            keep_particles=self.output.particles,
-            viewer=viewer_if_due(self.files.film),
-        )
-        return EventStore(self.files).write(events, engine.made_by)
+    def perform(self, engine: Engine) -> list[Record]:
+        records: list[Record] = []
+        for _, alike in itertools.groupby(self.orders, lambda order: order.physics.fingerprint("hydro")):
+            orders = list(alike)
+            stored = stored_surfaces(orders[0].same_hydro, self.indices, engine.made_by)
+            for order in orders:
+                extras = _extras(self.output, order.files) | {"share": bool(records), "after_hydro": stored}
+                events = engine.run(order.physics, self.seed, self.indices, **extras)
+                records.append(EventStore(order.files).write(events, engine.made_by))
+        return records
+
+
+def stored_surfaces(
+    variants: Sequence[VariantFiles], indices: range, made_by: Mapping[str, str]
+) -> dict[int, Event] | None:
+    """Return these events with their surfaces, if one of the variants kept them all, made on the same back end."""
+    for store in map(EventStore, variants):
+        found = {}
+        for event, maker in store.with_surfaces(indices):
+            alike = all(maker[name] == made_by[name] for name in ("backend", "precision"))
+            if not alike or event.surface is None or event.surface.labels is None:
+                break
+            found[event.index] = event
+        if len(found) == len(indices):
+            return found
+    return None
 
 
 @dataclass(frozen=True)
@@ -133,10 +155,8 @@ class ProduceAndDraw:
 
     def perform(self, engine: Engine) -> tuple[Record, Path | str]:
         """The record; and the figure, or why there is none."""
-        chain, viewer = engine.chain(self.physics), viewer_if_due(self.files.film)
-        (event,) = chain.run(
-            self.seed, [self.index], keep_surface=True, keep_particles=self.output.particles, viewer=viewer
-        )
+        extras = _extras(self.output, self.files) | {"keep_surface": True}
+        (event,) = engine.run(self.physics, self.seed, [self.index], **extras)
         stored = event if self.output.surfaces else dataclasses.replace(event, surface=None)
         record = EventStore(self.files).write([stored], engine.made_by)
         write_document(self.files.initial_state, engine.source(self.physics).describe())
@@ -150,3 +170,8 @@ class ProduceAndDraw:
         except Exception as error:  # it fails its tier, with the cause
             return record, str(error) or repr(error)
         return record, stem.with_suffix(".png")
+
+
+def _extras(output: Output, files: VariantFiles) -> Extras:
+    viewer = viewer_if_due(files.film)
+    return Extras(keep_surface=output.surfaces, keep_particles=output.particles, sums=output.sums, viewer=viewer)

@@ -8,15 +8,15 @@ hundreds. They run boost-invariant; two are repeated in (3+1)D if the study is.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from hydrotui_engine.cost.model import mult_bounds
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.events import Event
 from hydrotui_engine.observables import Analysis, Ensemble
 from hydrotui_engine.physics import Physics
-from hydrotui_engine.stages.initial.settings import default_norm
+from hydrotui_engine.stages.initial.settings import ENTROPY_PER_CHARGED_HADRON, default_norm
 from hydrotui_engine.studies.runner.pool import Pool
 from hydrotui_engine.studies.runner.tasks import MeanMult, Trial
 from hydrotui_engine.studies.storage.status import Frozen
@@ -27,8 +27,7 @@ PAIRED_EVENTS = 2
 _WANTED_ERROR = 0.007
 _REACH = 0.05  # the norm is extrapolated over at most this change of dNch/deta
 _ROUNDS = 8
-_ENTROPY_PER_HADRON = 7.7  # initial dS/deta_s over final dNch/deta: only the first guess
-_GUESS_MARGIN = 1.6  # the factor by which that guess can miss, with viscosity or a cold corona
+_GUESS_MARGIN = 1.6  # the factor by which the first guess of a norm can miss, with viscosity or a cold corona
 MAX_NORM_FACTOR = 2.2  # between a tuned norm and the usual one, either way
 _HADRONS = {2: 100_000, 3: 500_000}  # keeps an event's sampling noise at midrapidity near 0.4%
 
@@ -76,8 +75,10 @@ def check_target(physics: Physics) -> None:
     """Refuse a `dnch_deta` that is wrong beyond doubt, with no event run. `tune` judges the rest."""
     initial = physics.initial
     if initial.dnch_deta is not None and initial.model == "trento" and abs(initial.p) <= 0.5 <= initial.k:
+        from hydrotui_engine.stages.initial.size import mult_bounds
+
         least, most = mult_bounds(physics)
-        usual, entropy = default_norm(physics.collision.sqrt_s), _ENTROPY_PER_HADRON * initial.dnch_deta
+        usual, entropy = default_norm(physics.collision.sqrt_s), ENTROPY_PER_CHARGED_HADRON * initial.dnch_deta
         require_usual_norm(physics, float(np.clip(usual, entropy / most, entropy / least)), _GUESS_MARGIN)
 
 
@@ -96,7 +97,7 @@ def tune(physics: Physics, seed: int, pool: Pool, report: Callable[[str], None])
         trial = for_tuning(physics.with_norm(norm), dimensions)
         return _yields(pool.map(Trial(trial, seed, FIRST_INDEX + number) for number in numbers), norm)
 
-    norm, exponent = _ENTROPY_PER_HADRON * target / mean_mult, 1.0
+    norm, exponent = ENTROPY_PER_CHARGED_HADRON * target / mean_mult, 1.0
     require_usual_norm(physics, norm, _GUESS_MARGIN)
     factor, factor_error = (1.0 if physics.hydro.dimensions == 2 else None), 0.0
     last: tuple[float, dict[int, _Yield]] | None = None
@@ -140,10 +141,11 @@ def tune(physics: Physics, seed: int, pool: Pool, report: Callable[[str], None])
 
 
 def for_tuning(physics: Physics, dimensions: int) -> Physics:
-    """Measured multiplicities include decay products, whatever the study does with its own hadrons."""
-    sampling = {"method": "sample", "decays": True, "hadrons": _HADRONS[dimensions]}
-    hydro = physics.hydro.model_copy(update={"dimensions": dimensions})
-    return physics.model_copy(update={"hydro": hydro, "freezeout": physics.freezeout.model_copy(update=sampling)})
+    """Return the settings of a tuning's events, as each stage wants them."""
+    stages: dict[str, Any] = {name: stage.for_tuning() for name, stage in physics.stages.items()}
+    stages["hydro"] = stages["hydro"].model_copy(update={"dimensions": dimensions})
+    stages["freezeout"] = stages["freezeout"].model_copy(update={"hadrons": _HADRONS[dimensions]})
+    return physics.model_copy(update=stages)
 
 
 def _yields(events: list[Event], norm: float) -> dict[int, _Yield]:

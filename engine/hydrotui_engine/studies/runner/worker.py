@@ -6,25 +6,34 @@ import queue
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
-from hydrotui_engine.cost.rates import TimedChain
+from hydrotui_engine.cost.model import batch_size
+from hydrotui_engine.cost.rates import RateMeter
 from hydrotui_engine.errors import HydrotuiError
+from hydrotui_engine.events import Event, Extras
 from hydrotui_engine.machine.backends import Backend
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.revision import PHYSICS_REVISION
 from hydrotui_engine.studies.runner.input_checks import CheckedEngine, PlannedInputs
-from hydrotui_engine.studies.runner.tasks import Chain, Engine, Source, Task
+from hydrotui_engine.studies.runner.tasks import Engine, Source, Task
+
+if TYPE_CHECKING:
+    from hydrotui_engine.chain import Chain
 
 
 class TaichiEngine:
     def __init__(self, backend: str, device_name: str) -> None:
         from hydrotui_engine.kernels.device import start
 
-        self._device, self._name = start(cast(Backend, backend)), device_name
-        self._chain: tuple[Physics, Chain] | None = None
+        self._device = start(cast(Backend, backend))
+        self._meters = {
+            2: RateMeter(self._device.backend, device_name, 2),
+            3: RateMeter(self._device.backend, device_name, 3),
+        }
+        self._chain: Chain | None = None
         self._source: tuple[Physics, Source] | None = None
         self.made_by = {
             "hydrotui": version("hydrotui"),
@@ -35,13 +44,15 @@ class TaichiEngine:
             "precision": self._device.precision,
         }
 
-    def chain(self, physics: Physics) -> Chain:
-        from hydrotui_engine import chain
+    def batch_size(self, physics: Physics) -> int:
+        return batch_size(physics, self._device.backend)
 
-        if self._chain is None or self._chain[0] != physics:
-            self._chain = None  # frees the device's memory first
-            self._chain = physics, TimedChain(chain.Chain(physics, self._device), self._device.backend, self._name)
-        return self._chain[1]
+    def run(self, physics: Physics, seed: int, indices: Sequence[int], **extras: Unpack[Extras]) -> list[Event]:
+        from hydrotui_engine.chain import Chain
+
+        self._chain = self._chain or Chain(physics, self._device)
+        self._chain.physics = physics
+        return self._meters[physics.hydro.dimensions].run(self._chain, seed, indices, **extras)
 
     def source(self, physics: Physics) -> Source:
         from hydrotui_engine.stages.initial.source import initial_source
@@ -59,15 +70,15 @@ def serve(start_engine: Callable[[str, str], Engine]) -> None:
     tasks: queue.SimpleQueue[Task[Any] | PlannedInputs | None] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(tasks,), daemon=True).start()
     engine: Engine | None = None
-    premises = None
+    planned = None
     while (task := tasks.get()) is not None:
         if isinstance(task, PlannedInputs):
-            premises = task
+            planned = task
             continue
         try:
             if engine is None:
                 engine = start_engine(*sys.argv[-2:])
-                engine = CheckedEngine(engine, premises) if premises else engine
+                engine = CheckedEngine(engine, planned) if planned else engine
             answer = task.perform(engine)
         except (HydrotuiError, OSError) as error:
             answer = error

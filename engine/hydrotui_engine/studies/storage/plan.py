@@ -8,12 +8,11 @@ from typing import Any
 
 from pydantic import Field
 
-from hydrotui_engine.config.tables import dotted, flatten
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.machine.backends import BackendChoice
 from hydrotui_engine.machine.files import read_json
 from hydrotui_engine.observables.settings import Analysis
-from hydrotui_engine.physics import Physics
+from hydrotui_engine.physics import STAGES, Physics, stages_between
 from hydrotui_engine.revision import PHYSICS_REVISION
 from hydrotui_engine.stages.initial.settings import norm_scaling
 from hydrotui_engine.studies.definition.inputs import Digests
@@ -35,21 +34,20 @@ class Recipe(Frozen):
     physics: Physics
     inputs: dict[str, str]  # the SHA-256 of the file behind each key
     hadron_table: str
-    revision: int = 0  # of the numerics; 0 in a folder from before they were numbered
+    revision: int  # of the numerics
 
-    def facts(self) -> dict[str, Any]:
-        """A file counts by its content, wherever it lies. The back end does not count."""
-        facts = {dotted(key): value for key, value in flatten(self.physics.model_dump(mode="json")).items()}
-        del facts["hydro.backend"]
-        if self.physics.hydro.dimensions == 2:
-            del facts["initial.eta_flat"], facts["initial.eta_width"]
-        facts |= {key: f"a file of SHA-256 {digest[:16]}" for key, digest in self.inputs.items()}
-        facts |= {"seed": self.seed, "the hadron table": self.hadron_table, _REVISION: self.revision}
-        return {key: value for key, value in facts.items() if value is not None}
+    def facts(self, stage: str | None = None) -> dict[str, Any]:
+        """Return all that decides a stage's result, by default the last one's. A file counts by its content."""
+        facts = self.physics.keys_until(stage)
+        facts |= {key: f"a file of SHA-256 {digest[:16]}" for key, digest in self.inputs.items() if key in facts}
+        later = stages_between(stage) if stage else []
+        last_change = max(kind.revision for name, kind in STAGES.items() if name not in later)
+        revision = last_change if last_change <= self.revision <= PHYSICS_REVISION else self.revision
+        return facts | {"seed": self.seed, "the hadron table": self.hadron_table, _REVISION: revision}
 
-    def fingerprint(self) -> str:
-        """Equal for equal facts. It may differ between versions, so it is always computed afresh."""
-        return json.dumps(self.facts(), sort_keys=True)
+    def fingerprint(self, stage: str | None = None) -> str:
+        """Return a name that is equal for equal facts. It may differ between versions, so it is never stored."""
+        return json.dumps(self.facts(stage), sort_keys=True)
 
 
 class PlannedVariant(Frozen):
@@ -61,8 +59,9 @@ class PlannedVariant(Frozen):
     tuned_on: Recipe | None
     norm_scale: float = 1.0  # carries the tuned norm from the energy of `tuned_on` to this variant's
 
-    def fingerprint(self) -> str:
-        return self.recipe.fingerprint() + (f"{self.tuned_on.fingerprint()}{self.norm_scale}" if self.tuned_on else "")
+    def fingerprint(self, stage: str | None = None) -> str:
+        tuning = f"{self.tuned_on.fingerprint()}{self.norm_scale}" if self.tuned_on else ""
+        return self.recipe.fingerprint(stage) + tuning
 
     def norm(self, tuned: float | None) -> float | None:
         """The normalisation in use. None for a file used as it is, and until the tuning is done."""
@@ -99,6 +98,13 @@ class Plan(Frozen):
     @property
     def backend(self) -> BackendChoice:
         return self.variants[0].recipe.physics.hydro.backend
+
+    def same_hydro(self) -> dict[str, list[PlannedVariant]]:
+        """Return, for each variant, those of this or an earlier launch that have the same hydro, itself among them."""
+        alike: dict[str, list[PlannedVariant]] = {}
+        for each in (*self.earlier, *self.variants):
+            alike.setdefault(each.fingerprint("hydro"), []).append(each)
+        return {each.name: alike[each.fingerprint("hydro")] for each in self.variants}
 
 
 class _Format(Frozen):
@@ -180,7 +186,8 @@ def _folders(
             for line in differences:
                 clashes.setdefault(line, []).append(variant.name)
     if clashes:
-        raise InputError(_refusal(study, clashes))
+        revisions = {by_name[name].recipe.revision for names in clashes.values() for name in names}
+        raise InputError(_refusal(study, clashes, other_revision=revisions != {PHYSICS_REVISION}))
     claimed = set(kept.values())
     unclaimed = {each.fingerprint(): each.folder for each in old if each.folder not in claimed}
     for variant in wanted:
@@ -205,11 +212,11 @@ def _differences(old: Recipe, new: Recipe) -> list[str]:
     return [f"{key} was {spelled(was, key)} and is now {spelled(now, key)}" for key in changed]
 
 
-def _refusal(study: Study, clashes: dict[str, list[str]]) -> str:
+def _refusal(study: Study, clashes: dict[str, list[str]], *, other_revision: bool) -> str:
     lines = [f"{study.path}: the folder holds events of other physics, and the two cannot be mixed."]
     for line, names in list(clashes.items())[:_MAX_DIFFERENCES]:
         lines.append(f"  {line} (in {names[0]}{f' and {len(names) - 1} more' if names[1:] else ''})")
-    if any(line.startswith(_REVISION) for line in clashes):
+    if other_revision:
         lines.append("Run into a new folder, or resume with the version of hydrotui that made these events.")
     else:
         lines.append("Run into a new folder, or undo the change and add it as a variant of a new name.")

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import json
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,14 +15,15 @@ from numpy.typing import NDArray
 from hydrotui_engine.errors import HydrotuiError, InputError
 from hydrotui_engine.events import Diagnostics, Event
 from hydrotui_engine.formats.hdf5 import open_to_read
-from hydrotui_engine.moments import Moments
+from hydrotui_engine.moments import Moments, Sums
 from hydrotui_engine.states.particles import Particles
 from hydrotui_engine.states.surface import Surface
 
-RECORD_FORMAT = 1
+RECORD_FORMAT = 2  # 1 has no named sums, and its surfaces no labels
 
 _PACKED = {"compression": "gzip", "compression_opts": 1, "shuffle": True, "fletcher32": True}
 _TABLES = ("events", "initial", "diagnostics")
+_SUMS = "sums/"  # then the accumulator's name, and a mark of its axes, so that sums with other axes lie apart
 _HEAD_BYTES = 2**14  # the attributes are written first, and lie within these
 
 
@@ -42,34 +44,43 @@ class Label:
 def write_record(path: Path, label: Label, events: Sequence[Event], made_by: Mapping[str, str]) -> None:
     """`made_by` is the version, back end, device and precision."""
     with _new_record(path, label) as file:
-        rows = [{"index": each.index, "samples": each.moments.samples if each.moments else -1} for each in events]
+        rows: list[dict[str, float]] = []
+        for row, event in enumerate(events):
+            rows.append({"index": event.index, "samples": event.moments.samples if event.moments else -1})
+            if event.moments is not None:
+                _by_event(file, "moments", len(events), event.moments.sums.shape)[row] = event.moments.sums
+                for name, sums in event.moments.named.items():
+                    axes = {"species": np.array(sums.species, "S"), "columns": np.array(sums.columns, "S")}
+                    where = f"{_SUMS}{name}-{zlib.crc32(repr((sums.species, sums.columns)).encode()):08x}"
+                    _by_event(file, where, len(events), sums.values.shape, axes)[row] = sums.values
+                    rows[-1][where] = 1
         _write_table(file, "events", rows)
         _write_table(file, "initial", [{key: float(each.initial[key]) for key in each.initial} for each in events])
         _write_table(file, "diagnostics", [dataclasses.asdict(each.diagnostics) for each in events])
         _write_texts(file, "failure", [each.failure or "" for each in events])
         _write_texts(file, "made_by", [json.dumps(made_by)] * len(events))
-        for row, event in enumerate(events):
-            if event.moments is not None:
-                _moments(file, len(events), event.moments.sums.shape)[row] = event.moments.sums
+        for event in events:
             for group, kept in (("surfaces", event.surface), ("particles", event.particles)):
                 if kept is not None:
                     _write_fields(file.create_group(f"{group}/{event.index}"), kept)
 
 
 def join_records(path: Path, label: Label, parts: Sequence[tuple[Path, Label]]) -> None:
-    """Write the events of consecutive records as one. Moments are copied as they are, still compressed."""
+    """Write the events of consecutive records as one. Sums are copied as they are, still compressed."""
     columns: dict[str, list[Any]] = {name: [] for name in (*_TABLES, "failure", "made_by")}
     with _new_record(path, label) as file:
         for part, part_label in parts:
             check_record(part, part_label)
+            chunks = []
             with _opened(part, part_label) as source:
                 rows = {name: _read_column(source, name) for name in columns}
-                made = [row for row, event in enumerate(rows["events"]) if event["samples"] >= 0]
-                chunks = {row: source["moments"].id.read_direct_chunk((row, 0, 0, 0, 0)) for row in made}
-                shape = source["moments"].shape[1:] if made else ()
-            for row, (filters, chunk) in chunks.items():
+                for row, event in enumerate(rows["events"]):
+                    for name in ["moments", *_stored_sums(event)] if event["samples"] >= 0 else ():
+                        filters, chunk = source[name].id.read_direct_chunk((row, 0, 0, 0, 0))
+                        chunks.append((name, source[name].shape[1:], dict(source[name].attrs), row, chunk, filters))
+            for name, shape, axes, row, chunk, filters in chunks:
                 place = (len(columns["events"]) + row, 0, 0, 0, 0)
-                _moments(file, len(label.indices), shape).id.write_direct_chunk(place, chunk, filters)
+                _by_event(file, name, len(label.indices), shape, axes).id.write_direct_chunk(place, chunk, filters)
             with open_to_read(part) as source:
                 for group in {"surfaces", "particles"} & set(source):
                     for index in source[group]:
@@ -86,15 +97,24 @@ def read_record(
     with _opened(path, label) as file:
         events, initial, diagnostics, failure = (_read_column(file, name) for name in (*_TABLES, "failure"))
         moments = _member(file, "moments")
+        named = {
+            name: (file[name], *(tuple(file[name].attrs[axis].astype(str).tolist()) for axis in ("species", "columns")))
+            for name in events[0]
+            if name.startswith(_SUMS)
+        }
         known = [field.name for field in dataclasses.fields(Diagnostics)]
         for index in wanted:
             row = label.indices.index(index)
             samples = events[row]["samples"]
+            sums = {
+                name.removeprefix(_SUMS).rpartition("-")[0]: Sums(named[name][0][row], *named[name][1:])
+                for name in _stored_sums(events[row])
+            }
             yield Event(
                 index=index,
                 initial=initial[row],
                 diagnostics=Diagnostics(**{name: diagnostics[row].get(name, np.nan) for name in known}),
-                moments=Moments(moments[row], samples) if samples >= 0 else None,
+                moments=Moments(moments[row], samples, sums) if samples >= 0 else None,
                 failure=failure[row] or None,
                 surface=_read_fields(_member(file, f"surfaces/{index}"), Surface) if surfaces else None,
                 particles=_read_fields(_member(file, f"particles/{index}"), Particles) if particles else None,
@@ -161,8 +181,17 @@ def _member(group: h5py.Group, name: str) -> Any:
     return group
 
 
-def _moments(file: h5py.File, events: int, shape: tuple[int, ...]) -> h5py.Dataset:
-    return file.require_dataset("moments", (events, *shape), np.float32, chunks=(1, *shape), **_PACKED)
+def _stored_sums(event: Mapping[str, float]) -> list[str]:
+    """Return the datasets of named sums that a row of `events` says it has."""
+    return [name for name, stored in event.items() if name.startswith(_SUMS) and stored == 1]
+
+
+def _by_event(
+    file: h5py.File, name: str, events: int, shape: tuple[int, ...], axes: Mapping[str, Any] = {}
+) -> h5py.Dataset:
+    if name not in file:
+        file.create_dataset(name, (events, *shape), np.float32, chunks=(1, *shape), **_PACKED).attrs.update(axes)
+    return file[name]
 
 
 def _write_table(file: h5py.File, name: str, rows: Sequence[Mapping[str, float]]) -> None:
@@ -191,7 +220,7 @@ def _write_fields(group: h5py.Group, kept: Surface | Particles) -> None:
         value = getattr(kept, field.name)
         if isinstance(value, np.ndarray):
             group.create_dataset(field.name, data=value, **(_PACKED if value.size else {}))
-        else:
+        elif value is not None:
             group.attrs[field.name] = value
 
 

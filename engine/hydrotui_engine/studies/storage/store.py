@@ -88,6 +88,13 @@ class EventStore:
     def events(self, total: int, *, surfaces: bool = False, particles: bool = False) -> Iterator[Event]:
         return self._walk(total, lambda record, share: record.read(share, surfaces=surfaces, particles=particles))
 
+    def with_surfaces(self, wanted: range) -> Iterator[tuple[Event, dict[str, str]]]:
+        """Yield those of the events that are stored, each with its surface if that was kept, and with its maker."""
+        with contextlib.suppress(FileNotFoundError):  # merged into a shard since the folder was listed
+            for record, share in self._cover(wanted):
+                makers = map(json.loads, record.texts("made_by", share).values())
+                yield from zip(record.read(share, surfaces=True), makers, strict=True)
+
     def new_events(self, total: int, known: Set[int]) -> Iterator[Event]:
         def unknown(record: Record, share: range) -> Iterator[Event]:
             if new := [index for index in share if index not in known]:

@@ -4,14 +4,15 @@ import taichi as ti
 
 from hydrotui_engine.kernels import random
 from hydrotui_engine.kernels.lanes import Array, parallel_on_gpu
-from hydrotui_engine.stages.particlization.kernels.sampling import boost
+from hydrotui_engine.kernels.tensors import boost
 from hydrotui_engine.states.hadron_layout import (
-    ELEMENT,
     ETA,
     GENERATION_END,
     GENERATION_START,
+    LABELS,
     MADE,
     OF_EVENT,
+    PLACE,
     PX,
     PY,
     PZ,
@@ -44,19 +45,30 @@ def _split(stream: ti.template(), mass, px, py, pz, m1, m2):
 
 @ti.kernel
 def decay_generation(
-    masses: Array, first_channel: Array, channels: Array, daughters: Array, momenta: Array, labels: Array, counts: Array
+    masses: Array,
+    first_channel: Array,
+    channels: Array,
+    daughters: Array,
+    parent_momenta: Array,
+    parent_labels: Array,
+    momenta: Array,
+    labels: Array,
+    counts: Array,
 ):
     """Decay each hadron made since the last call until it is stable.
 
     At each decay the last product takes the parent's row, and the others are appended for the next call. A
-    species has the channels from `first_channel[species]` up to the next species' first.
+    species has the channels from `first_channel[species]` up to the next species' first. The parents are the
+    thermal hadrons in the first call, which stay as they are, and the products themselves in later ones.
     """
     counts[GENERATION_START] = counts[GENERATION_END]
     counts[GENERATION_END] = ti.min(counts[MADE], momenta.shape[0])
     parallel_on_gpu()
     for i in range(counts[GENERATION_START], counts[GENERATION_END]):
-        species = labels[i, SPECIES]
-        px, py, pz = momenta[i, PX], momenta[i, PY], momenta[i, PZ]
+        for column in ti.static(range(LABELS)):
+            labels[i, column] = parent_labels[i, column]
+        species, momenta[i, ETA] = labels[i, SPECIES], parent_momenta[i, ETA]
+        px, py, pz = parent_momenta[i, PX], parent_momenta[i, PY], parent_momenta[i, PZ]
         stream = random.Stream(ti.u32(labels[i, STREAM_A]), ti.u32(labels[i, STREAM_B]))
         while first_channel[species] < first_channel[species + 1]:
             channel, level = first_channel[species], random.uniform(stream)
@@ -85,7 +97,7 @@ def decay_generation(
                 if n < momenta.shape[0]:
                     momenta[n, PX], momenta[n, PY], momenta[n, PZ], momenta[n, ETA] = (qx, qy, qz, momenta[i, ETA])
                     labels[n, SPECIES] = product
-                    for inherited in ti.static((OF_EVENT, ELEMENT, SAMPLE)):
+                    for inherited in ti.static((OF_EVENT, PLACE, SAMPLE)):
                         labels[n, inherited] = labels[i, inherited]
                     labels[n, STREAM_A], labels[n, STREAM_B] = ti.i32(own.a), ti.i32(own.b)
         labels[i, SPECIES] = species

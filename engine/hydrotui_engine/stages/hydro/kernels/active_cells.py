@@ -12,9 +12,9 @@ import taichi as ti
 from hydrotui_engine.kernels.device import TILE
 from hydrotui_engine.kernels.lanes import Array, Expression, parallel_on_gpu, real, traced
 from hydrotui_engine.kernels.launching import often_launched
+from hydrotui_engine.kernels.tiles import Field, Site, lane_of
 from hydrotui_engine.stages.hydro.kernels.recovery import at_rest
 from hydrotui_engine.stages.hydro.kernels.scheme import ETA_MARGIN, MARGIN, VACUUM_ENERGY, Scheme
-from hydrotui_engine.stages.hydro.kernels.tiles import Field, Site, lane_of
 
 # How a batch is stored: `guard` tiles of vacuum, then a box of `planes` x `plane` tiles for each event. The
 # first cell of a box has the indices (x0, y0, z0), counted from the middle of the event's profile.

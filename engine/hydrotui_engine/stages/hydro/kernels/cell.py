@@ -1,47 +1,13 @@
-"""The fluid in one cell, and how it is stored.
-
-Components are in the orthonormal frame (tau, x, y, z) with dz = tau d(eta_s); the metric is (+,-,-,-).
-"""
+"""A `Cell` is the fluid at one point, in the frame of `kernels/tensors.py`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from hydrotui_engine.kernels.lanes import Value, dot, sqrt, total
-from hydrotui_engine.stages.hydro.kernels.scheme import SHEAR_COMPONENTS, Scheme
-from hydrotui_engine.stages.hydro.kernels.tiles import HERE, Field, Shift
-
-Vector = list[Value]
-Tensor = list[list[Value]]
-
-METRIC = (1.0, -1.0, -1.0, -1.0)
-SPACE = (1, 2, 3)
-
-
-def symmetric(upper: dict[tuple[int, int], Value]) -> Tensor:
-    return [[upper.get((min(m, n), max(m, n)), 0.0) for n in range(4)] for m in range(4)]
-
-
-def contract(a: Sequence[Value], b: Sequence[Value]) -> Value:
-    """a^mu b_mu."""
-    return a[0] * b[0] - dot(a[1:], b[1:])
-
-
-def double_contract(a: Tensor, b: Tensor) -> Value:
-    """a^{mu nu} b_{mu nu} of two symmetric tensors."""
-    diagonal = total(a[m][m] * b[m][m] for m in range(4))
-    spatial = a[1][2] * b[1][2] + a[1][3] * b[1][3] + a[2][3] * b[2][3]
-    return diagonal + 2.0 * (spatial - dot(a[0][1:], b[0][1:]))
-
-
-def shear_tensor(evolved: Sequence[Value], v: Sequence[Value]) -> Tensor:
-    """All of pi^{mu nu} from its evolved components, as it is traceless and orthogonal to u = gamma (1, v)."""
-    xx, xy, yy, xz, yz = [*evolved, 0.0, 0.0][:5]
-    vx, vy, vz = v
-    tx, ty, tz = vx * xx + vy * xy + vz * xz, vx * xy + vy * yy + vz * yz, vx * xz + vy * yz
-    zz = (vx * tx + vy * ty + vz * tz - xx - yy) / (1.0 - vz * vz)
-    given = dict(zip(SHEAR_COMPONENTS, (xx, xy, yy, xz, yz), strict=True))
-    return symmetric(given | {(0, 0): xx + yy + zz, (0, 1): tx, (0, 2): ty, (0, 3): tz + vz * zz, (3, 3): zz})
+from hydrotui_engine.kernels.lanes import Value, dot, sqrt
+from hydrotui_engine.kernels.tensors import SPACE, Tensor, Vector, shear_tensor
+from hydrotui_engine.kernels.tiles import HERE, Field, Shift
+from hydrotui_engine.stages.hydro.kernels.scheme import Scheme
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """Fluxes through cell faces: the central scheme of Kurganov and Tadmor, J. Comput. Phys. 160, 241 (2000)."""
 
 from hydrotui_engine.kernels.lanes import Value, clamp, maximum, minimum, sqrt
-from hydrotui_engine.stages.hydro.kernels.cell import Cell, Vector
+from hydrotui_engine.kernels.tensors import Vector
+from hydrotui_engine.kernels.tiles import Field, along
+from hydrotui_engine.stages.hydro.kernels.cell import Cell
 from hydrotui_engine.stages.hydro.kernels.scheme import Scheme
-from hydrotui_engine.stages.hydro.kernels.tiles import Field, along
 
 LIMITER_THETA = 1.8  # 1 is the most diffusive limiter and 2 the least; MUSIC's value
 

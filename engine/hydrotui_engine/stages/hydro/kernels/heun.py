@@ -23,12 +23,13 @@ from hydrotui_engine.kernels.lanes import (
     where_less,
 )
 from hydrotui_engine.kernels.launching import often_launched
-from hydrotui_engine.stages.hydro.kernels.cell import Cell, Vector, load_cell
+from hydrotui_engine.kernels.tensors import Vector
+from hydrotui_engine.kernels.tiles import Field, Site, Z, along, site_of
+from hydrotui_engine.stages.hydro.kernels.cell import Cell, load_cell
 from hydrotui_engine.stages.hydro.kernels.fluxes import face_flux
 from hydrotui_engine.stages.hydro.kernels.israel_stewart import Gradients, bulk_change, shear_change
 from hydrotui_engine.stages.hydro.kernels.recovery import recover
 from hydrotui_engine.stages.hydro.kernels.scheme import Coefficients, Scheme
-from hydrotui_engine.stages.hydro.kernels.tiles import Field, Site, Z, along, site_of
 
 # Each cell's running sums while it is hot, per unit of dx dy d(eta_s).
 WORK, HOT_VOLUME, REGULATED_VOLUME = 0, 1, 2

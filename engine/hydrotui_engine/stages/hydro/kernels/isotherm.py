@@ -30,6 +30,8 @@ from hydrotui_engine.kernels.lanes import (
     where_less,
 )
 from hydrotui_engine.kernels.launching import often_launched
+from hydrotui_engine.kernels.tensors import Vector
+from hydrotui_engine.kernels.tiles import Field, Shift, Site, site_of
 from hydrotui_engine.stages.hydro.kernels.active_cells import (
     CLEARANCE,
     CROSSED,
@@ -41,10 +43,10 @@ from hydrotui_engine.stages.hydro.kernels.active_cells import (
     Layout,
     locate,
 )
-from hydrotui_engine.stages.hydro.kernels.cell import Cell, Vector
+from hydrotui_engine.stages.hydro.kernels.cell import Cell
 from hydrotui_engine.stages.hydro.kernels.scheme import Scheme
-from hydrotui_engine.stages.hydro.kernels.tiles import Field, Shift, Site, site_of
-from hydrotui_engine.states.surface_layout import CELL_LABEL, EVENT, STATE, STATE_NAMES, TIME_LABEL
+from hydrotui_engine.states.fluid import MOTION
+from hydrotui_engine.states.surface_layout import CELL_LABEL, EVENT, STATE, TIME_LABEL
 
 Corner = tuple[int, ...]  # 0 or 1 along tau, x, y and, in (3+1)D, eta_s
 
@@ -157,7 +159,7 @@ def _elements(scheme: Scheme, thread, listed, layout, before, after, slab) -> li
     state = [dot(list(weights.values()), list(corners.values(n).values())) for n in scheme.flow + scheme.stresses]
     cell = Cell(scheme, [*state, real(slab.energy), real(slab.pressure)])
     energy = dot([cell.stress_energy(0, m) for m in range(4)], normal)
-    return [corners.crossed(), place, normal, [cell[name] for name in STATE_NAMES], dot(cell.u, normal), energy]
+    return [corners.crossed(), place, normal, [cell[name] for name in MOTION], dot(cell.u, normal), energy]
 
 
 @often_launched
@@ -205,7 +207,7 @@ def find(
                         elements[i, 3] = (z + in_lane(place[3], lane)) * slab.eta_step
                         for m in ti.static(range(4)):
                             elements[i, 4 + m] = in_lane(normal[m], lane)
-                        for k in ti.static(range(len(STATE_NAMES))):
+                        for k in ti.static(range(len(MOTION))):
                             elements[i, STATE + k] = in_lane(state[k], lane)
                         labels[i, EVENT] = event
                         labels[i, CELL_LABEL] = (x << 16) + y

@@ -8,8 +8,10 @@ from functools import cached_property
 
 from hydrotui_engine.constants import HBARC
 from hydrotui_engine.kernels.lanes import Value, clamp, dot, maximum, minimum, total
-from hydrotui_engine.stages.hydro.kernels.cell import METRIC, Cell, Tensor, Vector, contract, double_contract, symmetric
-from hydrotui_engine.stages.hydro.kernels.scheme import SHEAR_COMPONENTS, Coefficients
+from hydrotui_engine.kernels.tensors import METRIC, Tensor, Vector, contract, double_contract, symmetric
+from hydrotui_engine.stages.hydro.kernels.cell import Cell
+from hydrotui_engine.stages.hydro.kernels.scheme import Coefficients
+from hydrotui_engine.states.fluid import SHEAR_COMPONENTS
 
 SHEAR_RELAXATION = 5.0  # tau_pi (e + P) / eta
 DELTA_PI_PI = 4 / 3  # delta_{pi pi} / tau_pi

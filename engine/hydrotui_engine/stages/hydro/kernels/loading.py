@@ -1,9 +1,10 @@
-"""From transverse profiles to the fluid at tau0, and the sums that close an event's books."""
+"""A batch's fluid is surveyed and loaded into its boxes, and its tallies are summed row by row."""
 
 import taichi as ti
 
 from hydrotui_engine.kernels.device import TILE
-from hydrotui_engine.kernels.lanes import Array, Value, parallel_on_gpu, real, traced
+from hydrotui_engine.kernels.lanes import Array, Value, element, parallel_on_gpu, real, traced
+from hydrotui_engine.kernels.tiles import Field, Site, lane_of
 from hydrotui_engine.stages.hydro.kernels.active_cells import (
     HIGH,
     IS_LISTED,
@@ -17,23 +18,18 @@ from hydrotui_engine.stages.hydro.kernels.active_cells import (
     set_at_rest,
     set_vacuum,
 )
+from hydrotui_engine.stages.hydro.kernels.cell import Cell
 from hydrotui_engine.stages.hydro.kernels.heun import TALLIES
-from hydrotui_engine.stages.hydro.kernels.recovery import at_rest, look_up
+from hydrotui_engine.stages.hydro.kernels.recovery import at_rest
 from hydrotui_engine.stages.hydro.kernels.scheme import VACUUM_ENERGY, Scheme
-from hydrotui_engine.stages.hydro.kernels.tiles import Field, Site, lane_of
+from hydrotui_engine.states.fluid import MOTION
 
 # Columns of a survey, for each row of a profile.
-FIRST_WARM, LAST_WARM, PEAK, ENTROPY, ENERGY = range(5)
-SURVEY = 5
+FIRST_WARM, LAST_WARM, PEAK, ENTROPY = range(4)
+SURVEY = 4
 
-# Columns of `initial`, for each row of the grid: sums of e.
+# Columns of `initial`, for each row of the grid: sums of T^{tau tau}.
 HOT_ENERGY, COLD_ENERGY = 0, 1
-
-
-@traced
-def _energy_at_entropy(table, s) -> Value:
-    a, b, _, _ = look_up(table, real(s))
-    return a + b * real(s)
 
 
 @traced
@@ -47,42 +43,45 @@ def _clear_tallies(scheme: Scheme, tile, thread, tally) -> None:
     Field(tally, TALLIES, Site(tile, lane_of(thread, scheme.lanes), 0, 0)).store([0.0] * TALLIES)
 
 
+@traced
+def _set_moving(scheme: Scheme, tile, lane, e, factor, eos, motion, point, *states) -> Value:
+    """Give one cell the flow of `motion[point]`, and its stresses times `factor`. Return its T^{tau tau}."""
+    values = at_rest(scheme, real(e), eos)
+    for name in scheme.flow + scheme.stresses:
+        given = real(element(motion, *point, MOTION.index(name)))
+        values[scheme.index(name)] = given if name in scheme.flow else given * real(factor)
+    for state in states:
+        Field(state, len(scheme.variables), Site(tile, lane, 0, 0)).store(values)
+    return Cell(scheme, values).stress_energy(0, 0)
+
+
 @ti.kernel
-def survey(
-    scheme: ti.template(),
-    values: Array,
-    energy: Array,
-    rows: Array,
-    eos: Array,
-    by_entropy: Array,
-    entropy_per_value: float,
-    warm_energy: float,
-):
-    """Turn profiles into energy densities (as they are if `entropy_per_value` is 0), and measure each row."""
+def survey(scheme: ti.template(), energy: Array, rows: Array, eos: Array, warm_energy: float):
+    """Measure each row of `energy[event, plane, y, x]`: its entropy in the middle plane, and the rest in all."""
     parallel_on_gpu()
     for event, row in ti.ndrange(rows.shape[0], rows.shape[1]):
-        first, last, peak, entropy, summed = values.shape[2], -1, 0.0, 0.0, 0.0
-        for column in range(values.shape[2]):
-            e = values[event, row, column]
-            if entropy_per_value > 0.0 and e > 0.0:
-                e = _energy_at_entropy(by_entropy, entropy_per_value * e)
-            energy[event, row, column] = e
-            if e > VACUUM_ENERGY and is_finite(e):
-                entropy += _entropy_and_temperature(scheme, eos, e)[0]
-                peak, summed = ti.max(peak, e), summed + e
-                if e > warm_energy:
-                    first, last = ti.min(first, column), column
+        first, last, peak, entropy = energy.shape[3], -1, 0.0, 0.0
+        for plane in range(energy.shape[1]):
+            for column in range(energy.shape[3]):
+                e = energy[event, plane, row, column]
+                if e > VACUUM_ENERGY and is_finite(e):
+                    if plane == energy.shape[1] // 2:
+                        entropy += _entropy_and_temperature(scheme, eos, e)[0]
+                    peak = ti.max(peak, e)
+                    if e > warm_energy:
+                        first, last = ti.min(first, column), ti.max(last, column)
         rows[event, row, FIRST_WARM] = float(first)
         rows[event, row, LAST_WARM] = float(last)
         rows[event, row, PEAK] = peak
         rows[event, row, ENTROPY] = entropy
-        rows[event, row, ENERGY] = summed
 
 
 @ti.kernel
 def load(
     scheme: ti.template(),
+    moving: ti.template(),
     energy: Array,
+    motion: Array,
     plateau: Array,
     state: Array,
     second: Array,
@@ -99,7 +98,7 @@ def load(
     layout: Layout,
     hot_temperature: float,
 ):
-    """Fill each box with its event's profile, times the `plateau` of each plane, and clear the rest."""
+    """Fill each box with its event's fluid, times the `plateau` of each plane, and clear the rest."""
     tiles = 2 * layout.guard + layout.events * layout.planes * layout.plane
     threads_per_tile = ti.static(TILE // scheme.lanes)
     parallel_on_gpu()
@@ -115,24 +114,30 @@ def load(
     for line in range(initial.shape[0]):
         start = layout.guard + line * layout.row
         event, _, y, z = locate(layout, start)
-        row = y + energy.shape[1] // 2
+        row = y + energy.shape[2] // 2
+        plane = ti.math.clamp(z + energy.shape[1] // 2, 0, energy.shape[1] - 1)
         hot, cold = 0.0, 0.0
         if (
             ti.max(status[event, LOW + 1], y - row) <= y <= status[event, HIGH + 1]
-            and row < energy.shape[1]
+            and row < energy.shape[2]
             and status[event, LOW + 2] <= z <= status[event, HIGH + 2]
         ):
-            middle = energy.shape[2] // 2
-            last = ti.min(status[event, HIGH], energy.shape[2] - 1 - middle)
+            middle, factor = energy.shape[3] // 2, plateau[event, z - layout.z0]
+            last = ti.min(status[event, HIGH], energy.shape[3] - 1 - middle)
             for x in range(ti.max(status[event, LOW], -middle), last + 1):
-                e = energy[event, row, middle + x] * plateau[event, z - layout.z0]
+                e = energy[event, plane, row, middle + x] * factor
                 if e > VACUUM_ENERGY or not is_finite(e):
                     tile, lane = start + ((x - layout.x0) >> 3), (x - layout.x0) & (TILE - 1)
-                    set_at_rest(scheme, tile, lane, e, eos, state, second)
-                    if _entropy_and_temperature(scheme, eos, e)[1] >= hot_temperature:
-                        hot += e
+                    density = e
+                    if ti.static(moving):  # in the two earlier states too, from which d(u)/d(tau) is taken
+                        point = (event, plane, row, middle + x)
+                        density = _set_moving(scheme, tile, lane, e, factor, eos, motion, point, state, second, fourth)
                     else:
-                        cold += e
+                        set_at_rest(scheme, tile, lane, e, eos, state, second)
+                    if _entropy_and_temperature(scheme, eos, e)[1] >= hot_temperature:
+                        hot += density
+                    else:
+                        cold += density
                     marks[tile, IS_LISTED] = 1
         initial[line, HOT_ENERGY] = hot
         initial[line, COLD_ENERGY] = cold

@@ -1,51 +1,24 @@
 """From conserved densities back to the fluid: the velocity, the equation of state and the regulator."""
 
-import functools
 from typing import NamedTuple
 
-import taichi as ti
-from taichi.lang.expr import Expr
-from taichi.lang.impl import expr_init
-
-from hydrotui_engine.kernels import eos_bins
+from hydrotui_engine.kernels.eos_bins import look_up
 from hydrotui_engine.kernels.lanes import (
     Expression,
-    Real,
     Value,
     dot,
-    element,
-    emit,
     maximum,
     minimum,
     sqrt,
     where_less,
 )
-from hydrotui_engine.stages.hydro.kernels.cell import SPACE, Cell, Tensor, Vector, double_contract, shear_tensor
-from hydrotui_engine.stages.hydro.kernels.scheme import SHEAR_COMPONENTS, VACUUM_ENERGY, Coefficients, Scheme
+from hydrotui_engine.kernels.tensors import SPACE, Tensor, Vector, double_contract, shear_tensor
+from hydrotui_engine.stages.hydro.kernels.cell import Cell
+from hydrotui_engine.stages.hydro.kernels.scheme import VACUUM_ENERGY, Coefficients, Scheme
+from hydrotui_engine.states.fluid import SHEAR_COMPONENTS
 
 FASTEST = 0.9995  # gamma = 32, reached only at the edge of the vacuum
 TINY = 1e-18
-
-
-def look_up(table: Expression, x: Value) -> list[Real]:
-    """The row of a table of `eos_bins` for each lane."""
-
-    def row_of(scalar: Expression) -> Expression:
-        bits = ti.bit_cast(ti.cast(scalar, ti.f32), ti.i32)
-        row = ti.max(ti.min((bits - eos_bins.FIRST_BITS) >> eos_bins.BIN_SHIFT, eos_bins.BINS - 1), 0)
-        return expr_init(row * eos_bins.COLUMNS)
-
-    @functools.cache
-    def rows() -> list[Expression]:
-        lanes = emit(x)
-        scalars = [element(lanes, i) for i in range(lanes.get_shape()[0])] if lanes.is_tensor() else [lanes]
-        return [row_of(scalar) for scalar in scalars]
-
-    def column(index: int) -> Expression:
-        entries = [element(table, row + index) for row in rows()]
-        return Expr(entries) if len(entries) > 1 else entries[0]
-
-    return [Real(functools.partial(column, index)) for index in range(eos_bins.COLUMNS)]
 
 
 def at_rest(scheme: Scheme, e: Value, table: Expression) -> Vector:

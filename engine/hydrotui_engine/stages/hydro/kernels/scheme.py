@@ -5,9 +5,7 @@ from functools import cache, cached_property
 from types import SimpleNamespace
 from typing import Generic, NamedTuple, TypeVar
 
-# The evolved components of pi^{mu nu}. A boost-invariant fluid has the first three.
-SHEAR_COMPONENTS = ((1, 1), (1, 2), (2, 2), (1, 3), (2, 3))
-SHEAR_NAMES = ("pi_xx", "pi_xy", "pi_yy", "pi_xz", "pi_yz")
+from hydrotui_engine.states.fluid import SHEAR_NAMES
 
 # Cells kept live around warm matter, across and along the beam. Matter crosses fewer than two between looks.
 MARGIN, ETA_MARGIN = 5, 2

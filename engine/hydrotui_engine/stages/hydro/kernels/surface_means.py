@@ -1,11 +1,9 @@
-"""Sums over a batch's surfaces and hadrons, from which an event's physics is judged."""
+"""The viscous stresses are summed over each surface, to judge whether hydro holds there."""
 
 import taichi as ti
 
 from hydrotui_engine.kernels.lanes import Array, Value, dot, maximum, parallel_on_gpu, sqrt, traced
-from hydrotui_engine.stages.hydro.kernels.cell import double_contract, shear_tensor
-from hydrotui_engine.stages.particlization.kernels.sampling import read
-from hydrotui_engine.states.hadron_layout import OF_EVENT, PX, PY, PZ, SPECIES, STREAM_A
+from hydrotui_engine.kernels.tensors import double_contract, read, shear_tensor
 from hydrotui_engine.states.surface_layout import BULK, CELL_LABEL, EVENT, FLOW, NORMAL, SHEAR
 
 # An event's sums are spread over SLOTS rows, so that threads seldom collide and no sum outgrows single precision.
@@ -40,13 +38,3 @@ def sum_stresses(elements: Array, labels: Array, count: ti.i32, pressure: float,
         sums[event, slot, AREA] += area
         if pressure + elements[i, BULK] < 0.0:
             sums[event, slot, NEGATIVE_PRESSURE] += area
-
-
-@ti.kernel
-def sum_energies(momenta: Array, labels: Array, count: ti.i32, masses: Array, sums: Array):
-    """Add each hadron's p^tau [GeV] to `sums[event, slot]`."""
-    parallel_on_gpu()
-    for i in range(count):
-        mass, px, py, pz = masses[labels[i, SPECIES]], momenta[i, PX], momenta[i, PY], momenta[i, PZ]
-        energy = ti.sqrt(mass * mass + px * px + py * py + pz * pz)
-        sums[labels[i, OF_EVENT], labels[i, STREAM_A] & (SLOTS - 1)] += energy

@@ -9,9 +9,21 @@ from typing import Any
 import taichi as ti
 
 from hydrotui_engine.kernels import random
-from hydrotui_engine.kernels.lanes import Array, Value, dot, element, parallel_on_gpu, real, sqrt, traced
-from hydrotui_engine.stages.hydro.kernels.cell import Vector, shear_tensor
-from hydrotui_engine.states.hadron_layout import ELEMENT, ETA, MADE, OF_EVENT, PX, SAMPLE, SPECIES, STREAM_A, STREAM_B
+from hydrotui_engine.kernels.lanes import Array, Value, dot, parallel_on_gpu, sqrt, traced
+from hydrotui_engine.kernels.tensors import Vector, boost, read, shear_tensor
+from hydrotui_engine.states.hadron_layout import (
+    ETA,
+    MADE,
+    OF_EVENT,
+    PLACE,
+    PX,
+    PY,
+    PZ,
+    SAMPLE,
+    SPECIES,
+    STREAM_A,
+    STREAM_B,
+)
 from hydrotui_engine.states.surface_layout import BULK, CELL_LABEL, EVENT, FLOW, NORMAL, POSITION, SHEAR, TIME_LABEL
 
 # Columns of the tables of stages/particlization/thermal_table.py.
@@ -19,10 +31,6 @@ SHARE, ALIAS, MASS, SIGN, BIN_WIDTH, ROW = range(6)
 HEIGHT = 2
 
 Correction: Any = ti.types.struct(inverse_temperature=float, shear=float, bulk=float, cs2=float)
-
-
-def read(elements, i, first: int, count: int) -> Vector:
-    return [real(element(elements, i, first + k)) for k in range(count)]
 
 
 @traced
@@ -51,13 +59,6 @@ def _rest_frame_shear(elements, i) -> Vector:
         return pi[i + 1][j + 1] - w[i] * pi[0][j + 1] - w[j] * pi[0][i + 1] + w[i] * w[j] * pi[0][0]
 
     return [at_rest(0, 0), at_rest(1, 1), at_rest(2, 2), *(2.0 * at_rest(*ij) for ij in ((0, 1), (0, 2), (1, 2)))]
-
-
-@ti.func
-def boost(gamma, ux, uy, uz, energy, px, py, pz):
-    """The momentum, seen from the frame in which the rest frame moves with u."""
-    push = energy + (ux * px + uy * py + uz * pz) / (gamma + 1.0)
-    return px + push * ux, py + push * uy, pz + push * uz
 
 
 @ti.func
@@ -136,5 +137,15 @@ def sample(
                             momenta[n, PX + axis] = momentum[axis]
                         momenta[n, ETA] = eta
                         labels[n, SPECIES], labels[n, OF_EVENT] = species, event
-                        labels[n, ELEMENT], labels[n, SAMPLE] = i, collision
+                        labels[n, PLACE], labels[n, SAMPLE] = i, collision
                         labels[n, STREAM_A], labels[n, STREAM_B] = ti.i32(own.a), ti.i32(own.b)
+
+
+@ti.kernel
+def sum_energies(momenta: Array, labels: Array, count: ti.i32, masses: Array, sums: Array):
+    """Add each hadron's p^tau [GeV] to `sums[event, slot]`."""
+    parallel_on_gpu()
+    for i in range(count):
+        mass, px, py, pz = masses[labels[i, SPECIES]], momenta[i, PX], momenta[i, PY], momenta[i, PZ]
+        energy = ti.sqrt(mass * mass + px * px + py * py + pz * pz)
+        sums[labels[i, OF_EVENT], labels[i, STREAM_A] & (sums.shape[1] - 1)] += energy

@@ -18,9 +18,9 @@ from hydrotui_engine.kernels.lanes import (
     total,
     traced,
 )
-from hydrotui_engine.stages.hydro.kernels.cell import METRIC, Vector, contract, shear_tensor
-from hydrotui_engine.stages.hydro.kernels.tiles import Field, Site
-from hydrotui_engine.stages.particlization.kernels.sampling import Correction, read
+from hydrotui_engine.kernels.tensors import METRIC, Vector, contract, read, shear_tensor
+from hydrotui_engine.kernels.tiles import Field, Site
+from hydrotui_engine.stages.particlization.kernels.sampling import Correction
 from hydrotui_engine.states.surface_layout import BULK, FLOW, NORMAL, POSITION, SHEAR
 
 AZIMUTHS = 16  # evenly spaced; harmonic n of the whole spectrum is aliased only by harmonic 16 - n

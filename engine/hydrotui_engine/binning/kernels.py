@@ -14,14 +14,38 @@ def _pt_bin(pt):
     return ti.i32(pt / moments.PT_FINE_STEP) if beyond_fine < 0.0 else coarse
 
 
+@ti.func
+def _add_flow(sums: ti.template(), event, copy, place, mass, px, py, pt):
+    sums[event, copy, place, moments.PT2] += pt * pt
+    sums[event, copy, place, moments.MASS] += mass
+    cos, sin = 1.0, 0.0
+    for n in ti.static(moments.HARMONICS):
+        cos, sin = (cos * px - sin * py) / pt, (sin * px + cos * py) / pt
+        sums[event, copy, place, moments.FLOW + 2 * (n - 1)] += cos
+        sums[event, copy, place, moments.FLOW + 2 * (n - 1) + 1] += sin
+        if ti.static(n in moments.PT_WEIGHTED_HARMONICS):
+            column = ti.static(moments.PT_FLOW + 2 * moments.PT_WEIGHTED_HARMONICS.index(n))
+            sums[event, copy, place, column] += pt * cos
+            sums[event, copy, place, column + 1] += pt * sin
+
+
 @ti.kernel
-def accumulate(momenta: Array, labels: Array, count: ti.i32, masses: Array, classes: Array, sums: Array):
+def accumulate(
+    momenta: Array,
+    labels: Array,
+    count: ti.i32,
+    masses: Array,
+    classes: Array,
+    sums: Array,
+    rapidity_bins: ti.i32,
+    pt_bins: ti.template(),
+    columns: ti.template(),
+):
     """Add to `sums[event, copy, bin, column]`, where a bin is the flat index of (class, rapidity, pT).
 
     Hadrons are spread over the copies, so that no sum grows past the digits of single precision. A species
-    whose class is negative is not kept.
+    whose class is negative is not kept. `columns` are all those of the moments, or only the count and pT.
     """
-    rapidity_bins = sums.shape[2] // ti.static(len(moments.Species) * moments.PT_BINS)
     parallel_on_gpu()
     for i in range(count):
         kind = classes[labels[i, SPECIES]]
@@ -36,17 +60,10 @@ def accumulate(momenta: Array, labels: Array, count: ti.i32, masses: Array, clas
                 rapidity_bin = ti.floor(rapidity / moments.RAPIDITY_STEP + 0.5 * rapidity_bins, ti.i32)
             if 0 <= rapidity_bin < rapidity_bins:
                 event, copy = labels[i, OF_EVENT], labels[i, STREAM_A] & (sums.shape[1] - 1)
-                place = (kind * rapidity_bins + rapidity_bin) * moments.PT_BINS + _pt_bin(pt)
+                place = (kind * rapidity_bins + rapidity_bin) * pt_bins
+                if ti.static(pt_bins > 1):
+                    place += _pt_bin(pt)
                 sums[event, copy, place, moments.COUNT] += 1.0
                 sums[event, copy, place, moments.PT] += pt
-                sums[event, copy, place, moments.PT2] += pt * pt
-                sums[event, copy, place, moments.MASS] += mass
-                cos, sin = 1.0, 0.0
-                for n in ti.static(moments.HARMONICS):
-                    cos, sin = (cos * px - sin * py) / pt, (sin * px + cos * py) / pt
-                    sums[event, copy, place, moments.FLOW + 2 * (n - 1)] += cos
-                    sums[event, copy, place, moments.FLOW + 2 * (n - 1) + 1] += sin
-                    if ti.static(n in moments.PT_WEIGHTED_HARMONICS):
-                        column = ti.static(moments.PT_FLOW + 2 * moments.PT_WEIGHTED_HARMONICS.index(n))
-                        sums[event, copy, place, column] += pt * cos
-                        sums[event, copy, place, column + 1] += pt * sin
+                if ti.static(columns == moments.COLUMNS):
+                    _add_flow(sums, event, copy, place, mass, px, py, pt)

@@ -1,12 +1,13 @@
-"""The whole grid on the host, for checks and pictures. A study never copies it."""
+"""The whole grid is copied to the host here, for checks and for snapshots. A study never copies it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hydrotui_engine.kernels.device import TILE, DeviceArray
 from hydrotui_engine.stages.hydro.fluid import Fluid
+from hydrotui_engine.states.fluid import Snapshot
 
 
 def coordinates(fluid: Fluid) -> list[NDArray[np.float64]]:
@@ -37,3 +38,22 @@ def write_cells(fluid: Fluid, state: DeviceArray, values: Mapping[str, ArrayLike
         if name in values:
             boxes[:, i] = np.where(where, values[name], boxes[:, i].reshape(shape)).reshape(-1, TILE)
     state.from_numpy(stored)
+
+
+class SnapshotRecorder:
+    """It is called with the fluid after each step, and copies it when one of the `times` [fm] has been reached."""
+
+    def __init__(self, times: Iterable[float], middle: tuple[float, float]) -> None:
+        self._times, self._middle, self._tau = sorted(times), middle, np.inf
+        self.snapshots: list[Snapshot] = []
+
+    def __call__(self, fluid: Fluid) -> None:
+        if fluid.tau <= self._tau:  # the evolution has started, perhaps again on a larger grid
+            self.snapshots.clear()
+        self._tau = fluid.tau
+        if due := sum(time <= fluid.tau + 1e-9 for time in self._times) - len(self.snapshots):
+            cells, (x, y, eta_s) = {name: each[0] for name, each in read_cells(fluid).items()}, coordinates(fluid)
+            flow = [cells.get(name, np.zeros_like(x)) for name in ("ux", "uy", "uz")]
+            velocity = np.stack([np.sqrt(1 + np.square(flow).sum(axis=0)), *flow], axis=-1)
+            axes = x[0, 0] + self._middle[0], y[0, :, 0] + self._middle[1], eta_s[:, 0, 0]
+            self.snapshots += [Snapshot(fluid.tau, *axes, cells["e"], cells["T"], velocity)] * due
