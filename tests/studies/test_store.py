@@ -114,7 +114,7 @@ def test_a_damaged_or_foreign_record_is_named(store, tmp_path, harm):
 
 def test_a_newer_record_is_refused(store):
     with h5py.File(put(store, [0]).path, "r+") as file:
-        file.attrs["format"] = 2
+        file.attrs["format"] = records.RECORD_FORMAT + 1
     with pytest.raises(InputError, match="Upgrade hydrotui"):
         list(store.events(1))
 

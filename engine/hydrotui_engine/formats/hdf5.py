@@ -7,6 +7,7 @@ from pathlib import Path
 
 import h5py
 from h5py import h5f, h5fd, h5i
+from h5py._objects import phil
 
 from hydrotui_engine.errors import InputError
 
@@ -30,13 +31,17 @@ def open_to_read(path: Path) -> h5py.File:
 
     HDF5 refuses that for a file that this process already holds with a lock, so such a file is shared instead.
     """
-    wanted = path.stat()
-    for held in map(h5i.get_file_id, h5f.get_obj_ids(types=h5f.OBJ_FILE | h5f.OBJ_GROUP | h5f.OBJ_DATASET)):
-        on_disk = held.get_access_plist().get_driver() == h5fd.SEC2
-        if on_disk and os.path.samestat(os.fstat(held.get_vfd_handle()), wanted):
-            h5f.flush(held)  # checksums and worker processes read the disk
-            return h5py.File(held.reopen())
-    return h5py.File(path, "r", locking=False)
+    try:
+        return h5py.File(path, "r", locking=False)
+    except OSError:
+        wanted = path.stat()
+        with phil:  # or another thread could close a file that is being looked at
+            for held in map(h5i.get_file_id, h5f.get_obj_ids(types=h5f.OBJ_FILE | h5f.OBJ_GROUP | h5f.OBJ_DATASET)):
+                on_disk = held.get_access_plist().get_driver() == h5fd.SEC2
+                if on_disk and os.path.samestat(os.fstat(held.get_vfd_handle()), wanted):
+                    h5f.flush(held)  # checksums and worker processes read the disk
+                    return h5py.File(held.reopen())
+        raise
 
 
 @contextlib.contextmanager
