@@ -3,13 +3,18 @@ VENV := .venv
 BIN := $(VENV)/bin
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: run test lint snapshots screenshots install lock
+.PHONY: run test test-all lint snapshots screenshots install lock
 
 run: install  ## open hydrotui
 	$(BIN)/hydrotui
 
-test: install  ## run the tests
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+PYTEST := $(BIN)/python -m pytest -n 2 --dist loadgroup
+
+test: install  ## run the quick tests
+	$(PYTEST) -m "not slow"
+
+test-all: install  ## run the slow acceptance tests too; SELECT=slow runs those alone
+	$(PYTEST) -m "$(SELECT)"
 
 lint: install  ## ruff, mypy and import-linter
 	$(BIN)/ruff check .
