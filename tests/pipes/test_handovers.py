@@ -4,6 +4,7 @@ Each file is read here the way the other code's source reads it, not with our ow
 """
 
 import contextlib
+import dataclasses
 import io
 import json
 import sys
@@ -14,7 +15,7 @@ import numpy as np
 import pytest
 import yaml
 
-from hydrotui_engine import studies
+from hydrotui_engine import FluidState, initial_state, simulate, studies
 from hydrotui_engine.constants import HBARC
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.events import Event
@@ -24,9 +25,8 @@ from hydrotui_engine.observables import Analysis
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.stages.initial.file_source import FileEvents, resample
 from hydrotui_engine.states.particles import Particles
-from hydrotui_engine.states.profiles import Profiles
 from hydrotui_engine.states.surface import Surface
-from hydrotui_engine.studies.handover import Case, Finished, Handover
+from hydrotui_engine.studies.handover import Case, Finished, Handover, load_eos
 from hydrotui_engine.studies.output.particle_lists import ParticleLists
 from hydrotui_engine.studies.runner import control
 from hydrotui_packs.music import exchange
@@ -82,10 +82,10 @@ def surface(count=5):
 
 def music_problem(**hydro):
     x, y, energy = ellipse()
-    profiles = Profiles(None, STEP, x[0, 0], y[0, 0], "energy", [])
+    fluid = FluidState(0.6, x[0], y[:, 0], np.zeros(1), energy[None])
     ours = surface()
     ours.position[0, 1] = 11.0  # beyond the profile's own grid
-    return music.problem_of(music.comparable(case(hydro=hydro).physics), profiles, energy, ours)
+    return music.problem_of(music.comparable(case(hydro=hydro).physics), fluid, ours, 1.0)
 
 
 def test_the_ellipse_reaches_music():
@@ -124,6 +124,28 @@ def test_music_must_reach_freeze_out_and_have_our_physics(tmp_path):
     assert not (tmp_path / "kept").exists()
     with pytest.raises(InputError, match="physics would differ"):
         exchange.parameters(music_problem(second_order="dnmr", bulk={}))
+
+
+def test_music_gets_our_start_and_its_surface_goes_through_our_quadrature(tmp_path):
+    """The stand-in answers with our own surface, doubled in size, so only yields and the volume may differ."""
+    hydro = {"dimensions": 2, "step": 0.3, "second_order": "dnmr", "time_step": 0.06, "backend": "cpu"}
+    asked = case(collision={"projectile": "O", "target": "O", "centrality": [0, 10]}, hydro=hydro)
+    (ours,) = simulate(asked.physics, [0], seed=asked.seed, surfaces=True)
+
+    def program(arguments, work):
+        write_music_surface(dataclasses.replace(ours.surface, normal=2 * ours.surface.normal), work / "text")
+        np.pad(np.loadtxt(work / "text"), ((0, 0), (0, 5))).astype(np.float32).tofile(work / "surface_eps_0.13_0.dat")
+        return exchange.FINISHED
+
+    handed = music.pipe(Handover(asked, StandIn(tmp_path, program), tmp_path, lambda text: None))
+    ratios = [handed.columns["ratio"][name].value for name in ("volume", "p.dndy", "lifetime", "pi+.mean_pt", "K+.v2")]
+    assert ratios == pytest.approx([0.5, 0.5, 1, 1, 1], rel=1e-3) and handed.figure.is_file()
+
+    rows, state = np.loadtxt(tmp_path / "event-0/profile.txt"), initial_state(asked.physics, 0, seed=asked.seed)
+    entropy = hydro["step"] ** 2 * asked.physics.hydro.tau0 * load_eos("hotqcd").entropy(rows[:, 3])
+    assert entropy.sum() == pytest.approx(asked.physics.norm * state.properties["mult"], rel=2e-3)
+    expected = shape_of(*np.meshgrid(state.x, state.y), state.values)
+    assert shape_of(rows[:, 1], rows[:, 2], entropy)[:2] == pytest.approx(expected[:2], abs=0.005)
 
 
 def test_the_ellipse_comes_from_trento_in_its_centrality_class(tmp_path, monkeypatch):

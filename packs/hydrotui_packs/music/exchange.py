@@ -1,4 +1,4 @@
-"""MUSIC's input for our equations, and its freeze-out surface in our conventions."""
+"""Write MUSIC's input for our equations, and read its freeze-out surface in our conventions."""
 
 import io
 from collections.abc import Mapping
@@ -8,11 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from hydrotui_engine.constants import HBARC
-from hydrotui_engine.eos.equation import EquationOfState
-from hydrotui_engine.errors import BlockedError, InputError
-from hydrotui_engine.stages.hydro.settings import HydroSettings
-from hydrotui_engine.states.surface import Surface
+from hydrotui_engine import BlockedError, InputError, Surface
+from hydrotui_engine.studies.handover import HBARC, EquationOfState, HydroSettings
 
 INPUT = "input.txt"
 ENVIRONMENT = {"HYDROPROGRAMPATH": "."}  # where it looks for EOS/
@@ -24,7 +21,7 @@ _SURFACE_COLUMNS = 34
 
 @dataclass(frozen=True)
 class Problem:
-    """A fluid at rest at tau0, with energy[row, column] at x = x_first + column step, y = y_first + row step."""
+    """A problem starts at rest, with energy[row, column] at x = x_first + column step, y = y_first + row step."""
 
     energy: NDArray[np.float64]  # GeV/fm^3
     x_first: float  # fm
@@ -43,7 +40,7 @@ class Problem:
 
 
 def input_files(problem: Problem) -> dict[str, bytes]:
-    """By their paths from where MUSIC starts."""
+    """Return the contents of the input files, by their paths from where MUSIC starts."""
     energy = np.arange(1, _EOS_ROWS + 1) * 1.5 * problem.energy.max() / _EOS_ROWS
     eos = problem.eos
     table = np.column_stack([energy, eos.pressure(energy), eos.entropy(energy), eos.temperature(energy)])
@@ -56,7 +53,7 @@ def input_files(problem: Problem) -> dict[str, bytes]:
 
 
 def _profile(problem: Problem) -> bytes:
-    """The IP-Glasma layout: eta x y e u^tau u^x u^y and four unused columns, with y running fastest.
+    """Return IP-Glasma's layout: eta x y e u^tau u^x u^y and four unused columns, with y running fastest.
 
     MUSIC takes the grid's corner from the first row, so the grid need be neither square nor centred.
     """
@@ -138,7 +135,7 @@ def viscosities(hydro: HydroSettings) -> Mapping[str, float]:
 
 
 def read_surface(path: Path, problem: Problem) -> Surface:
-    """From MUSIC's binary file, in powers of fm. Its dSigma has no Jacobian tau, and a Milne eta component."""
+    """Read MUSIC's binary file, which is in powers of fm. Its dSigma has no Jacobian tau, and a Milne eta component."""
     numbers = np.fromfile(path, dtype=np.float32).astype(np.float64)
     if not numbers.size or numbers.size % _SURFACE_COLUMNS or not np.isfinite(numbers).all():
         raise BlockedError(f"{path.name} is not a whole MUSIC surface: {_SURFACE_COLUMNS} finite floats to an element.")

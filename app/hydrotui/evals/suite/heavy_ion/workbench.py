@@ -16,15 +16,13 @@ from scipy.integrate import solve_ivp, trapezoid
 from scipy.interpolate import RegularGridInterpolator
 from scipy.optimize import brentq
 
+import hydrotui_engine as ht
+from hydrotui_engine import Event, Physics, Study, Surface, load_study
 from hydrotui_engine.constants import HBARC
 from hydrotui_engine.eos.load import load_eos
-from hydrotui_engine.events import Event
 from hydrotui_engine.hadrons.table import hadron_table
-from hydrotui_engine.observables import Analysis, Ensemble
-from hydrotui_engine.physics import Physics
-from hydrotui_engine.stages.initial.source import initial_source
-from hydrotui_engine.states.surface import Surface
-from hydrotui_engine.studies import Study, load_study
+from hydrotui_engine.observables import Analysis
+from hydrotui_engine.studies import initial_results
 
 Array = NDArray[np.float64]
 Answers = dict[str, float | str]
@@ -47,31 +45,22 @@ class Hadrons(NamedTuple):
 class Run:
     """Events with their surfaces and hadrons. `run["v2"]` is what `hydrotui results` gives."""
 
-    ensemble: Ensemble
-    events: Sequence[Event] = ()
+    events: Sequence[Event]
+    analysis: Analysis
 
     def __getitem__(self, observable: str) -> float:
-        value = self.ensemble.summary().observables[observable].value
+        value = ht.measure(self.events, self.analysis).observables[observable].value
         if value is None:
             raise ValueError(f"{observable} is undefined")
         return value
 
     def under(self, **cuts: object) -> "Run":
-        return _analysed(self.events, self.ensemble.analysis.model_copy(update=cuts))
+        return Run(self.events, self.analysis.model_copy(update=cuts))
 
     @property
     def surface(self) -> Surface:
         (surface,) = (event.surface for event in self.events if event.surface)
         return surface
-
-
-def _analysed(events: Sequence[Event], analysis: Analysis) -> Run:
-    ensemble = Ensemble(analysis)
-    for event in events:
-        if event.failure:
-            raise RuntimeError(event.failure)
-        ensemble.add(event)
-    return Run(ensemble, events)
 
 
 def study_of(task: Path, *overrides: str) -> Study:
@@ -86,25 +75,17 @@ def physics_of(task: Path, *overrides: str) -> Physics:
 @functools.lru_cache(maxsize=5)
 def simulate(task: Path, *overrides: str) -> Run:
     """The events that `hydrotui run` makes of the task's study, here in this process."""
-    from hydrotui_engine.chain import Chain
-    from hydrotui_engine.kernels.device import start
-
-    study = study_of(task, *overrides)
-    chain = Chain(physics_of(task, *overrides), start("cpu"))
-    events = chain.run(study.seed, range(study.events), keep_surface=study.events == 1, keep_particles=True)
-    return _analysed(events, study.analysis)
+    study, physics = study_of(task, *overrides), physics_of(task, *overrides, "hydro.backend=cpu")
+    events = ht.simulate(physics, range(study.events), seed=study.seed, surfaces=study.events == 1, particles=True)
+    if failures := [event.failure for event in events if event.failure]:
+        raise RuntimeError(failures[0])
+    return Run(events, study.analysis)
 
 
-def initial_states(task: Path, *overrides: str) -> Run:
-    """As `hydrotui initial`."""
-    from hydrotui_engine.kernels.device import start
-
-    study, physics = study_of(task, *overrides), physics_of(task, *overrides)
-    source = initial_source(physics.collision, physics.initial, physics.hydro.step, start("cpu"))
-    ensemble = Ensemble(study.analysis)
-    for index, properties in enumerate(source.properties(study.seed, range(study.events))):
-        ensemble.add_initial(index, properties)
-    return Run(ensemble)
+def initial_states(task: Path, *overrides: str) -> dict[str, float]:
+    """Return the values that `hydrotui initial` gives."""
+    (variant,) = initial_results(study_of(task, *overrides, "hydro.backend=cpu"), workers=1)["variants"].values()
+    return {name: each["value"] for name, each in variant["observables"].items()}
 
 
 def setting_that_gives(target: float, observable: Callable[[float], float], settings: Sequence[float]) -> float:

@@ -8,7 +8,7 @@ from hydrotui.evals.suite.heavy_ion import workbench as bench
 TASK = Path(__file__).parent
 
 
-def _parts(measure: Callable[..., bench.Run | dict[str, float]]) -> bench.Answers:
+def _parts(measure: Callable[..., dict[str, float]]) -> bench.Answers:
     narrow, wide = (measure(TASK, f"initial.nucleon_width={width}") for width in (0.5, 1.1))
     return {"A": wide["ecc2_2"] / narrow["ecc2_2"], "B": wide["area"], "C": wide["mult"] / narrow["mult"]}
 

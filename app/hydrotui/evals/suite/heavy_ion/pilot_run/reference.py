@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from hydrotui.evals.suite.heavy_ion import workbench as bench
-from hydrotui_engine.observables import compare
+from hydrotui_engine import compare
 
 TASK = Path(__file__).parent
 CLASSES = ("collision.centrality=[20, 30]", "collision.centrality=[30, 40]")
@@ -23,7 +23,7 @@ def _verdict(significance: float) -> str:
 
 def answers() -> bench.Answers:
     inner, outer = (bench.simulate(TASK, each) for each in CLASSES)
-    v2 = compare(outer.ensemble, inner.ensemble)["v2"]
+    v2 = compare(outer.events, inner.events, inner.analysis)["v2"]
     assert v2.significance is not None and v2.difference.value is not None
     far = bench.initial_states(TASK, CLASSES[1], "events=6000")
     return {
