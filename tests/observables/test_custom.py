@@ -70,7 +70,7 @@ def test_without_hydro_only_functions_of_the_initial_state_have_values(tmp_path)
         ("@observable('m')\ndef f(e): return 1, 2", "combine="),
         ("@observable('m', combine=lambda a: a)\ndef f(e): return 1, 2", "TypeError"),
         ("@observable('m')\ndef f(e): return e.charged(pt=(0.22, 1)).count", "line 4: .* 0.2 or 0.25"),
-        ("@observable('m')\ndef f(e): return e.species('pi0').count", r"one of pi\+, K\+, p"),
+        ("@observable('m')\ndef f(e): return e.species('pion').count", r"one of pi\+, pi-, pi0"),
         ("@observable('m')\ndef f(e): return e.charged().flow_squared(7)", "harmonics 1 to 6"),
     ],
 )
@@ -92,7 +92,7 @@ def test_checking_runs_nothing(tmp_path):
         ({"pt": [0.22, 3]}, "use 0.2 or 0.25"),
         ({"pt": [0.2, 3.1]}, "use 3 or 3.25"),
         ({"pt": [3, 0.2]}, "lower pT cut must come first"),
-        ({"pt": ["0.2", 3]}, "valid number"),
+        ({"pt": ["low", 3]}, "valid number"),
         ({"eta_gap": 1.6}, "leaves no hadrons"),
         ({"rapidity": 5, "rapidity_window": 3}, "at most 2.25"),
     ],

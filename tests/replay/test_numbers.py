@@ -78,3 +78,9 @@ def test_inputs_are_found_in_the_session_or_beside_its_bundle_and_nothing_is_put
         names = ("../escaped", str(tmp_path / "escaped"), ".git/config", "runs/001/results.json", "data/mine.csv")
         assert [belongings.write(name, b"") for name in names] == [False, False, False, False, True]
     assert study.variants[0].physics.initial.path == str(tmp_path / "event.dat")
+
+
+def test_observables_that_a_later_version_adds_do_not_shift_the_recorded_ones():
+    recorded = ["1.0 ± 0.1", "2.0 ± 0.1"]
+    assert not compare_lines("report", recorded, ["1.0 ± 0.1", "7.0 ± 0.1", "2.0 ± 0.1"], None).discrepancies
+    assert compare_lines("report", recorded, ["1.0 ± 0.1", "7.0 ± 0.1", "2.1 ± 0.1"], None).discrepancies

@@ -56,7 +56,7 @@ def test_the_report_holds_the_results_and_how_they_were_made(folder, hydrotui, t
     assert "512 ± 15" in seen
     assert seen[seen.index("hydro.shear.minimum") :][:3] == ["hydro.shear.minimum", "0.08", "0.2"]
     assert "(3+1)-dimensional Israel-Stewart" in text
-    assert "(3+1)" not in text
+    assert "boost-invariant" not in text
     assert "backend cpu" in text
     assert any("central.csv is not shown" in note for note in answer["notes"])
 

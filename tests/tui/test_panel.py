@@ -8,7 +8,7 @@ from hydrotui.sessions import events
 from hydrotui.tui.panel import folder_reader
 from hydrotui.tui.panel.fireball import Fireball
 from hydrotui.tui.panel.heatmap import Film
-from hydrotui.tui.panel.record import Record
+from hydrotui.tui.panel.state import PanelState
 from tui.panel_driving import RUN, ended, estimate, film, showing, status
 
 STORY = (
@@ -172,7 +172,7 @@ async def test_brackets_survive_and_control_sequences_do_not_in_every_view():
 
 
 def test_a_resumed_run_keeps_its_curve_unless_more_than_the_events_changed():
-    record = Record()
+    record = PanelState()
     for study, kept in (("events = 9\nseed = 1", 0), ("events = 99\nseed = 1", 1), ("events = 99\n[analysis]", 0)):
         record.take(events.RunLaunched(run=RUN, study=study, call_id="1"))
         assert len(record.run.estimates) == kept

@@ -14,14 +14,15 @@ from pathlib import Path
 import numpy as np
 from pydantic import TypeAdapter
 
+from hydrotui_engine.accumulators import ACCUMULATORS
 from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.machine import sandbox
 from hydrotui_engine.machine.approvals import may_run
-from hydrotui_engine.moments import HARMONICS, Moments
-from hydrotui_engine.observables.acceptance import IDENTIFIED, Array
-from hydrotui_engine.observables.batch import Cut, EventBatch
-from hydrotui_engine.observables.correlations import Selection, q_vector
+from hydrotui_engine.moments import FLOW, HARMONICS, Moments
+from hydrotui_engine.observables.acceptance import ALL_PT, IDENTIFIED, Array
+from hydrotui_engine.observables.batch import EventBatch
+from hydrotui_engine.observables.correlations import Selection, q_vector, within
 from hydrotui_engine.observables.custom_process import CustomProcess
 from hydrotui_engine.observables.definition import Observable
 from hydrotui_engine.observables.estimates import Description
@@ -31,12 +32,20 @@ from hydrotui_engine.observables.settings import Analysis
 
 _MODULE = "<run_path>"  # the __name__ of a file of observables while it runs, as under runpy
 _LOADED = TypeAdapter(list[tuple[int, str, Description]])
-_COLUMNS, _NUMBERS = TypeAdapter(dict[str, float]), TypeAdapter(list[float])
+Columns = dict[str, float] | str  # the numbers of one event, or the reason that its record cannot give them
+_COLUMNS, _NUMBERS = TypeAdapter[Columns](Columns), TypeAdapter(list[float])
 _processes: weakref.WeakValueDictionary[tuple[str, ...], CustomProcess] = weakref.WeakValueDictionary()
 
 
 class _NoHadronsError(Exception):
-    """The function needs the final state, and only the initial one was made."""
+    """The function needs hadrons that the event cannot have, such as those of an initial state alone."""
+
+
+class _NoSpectraError(InputError):
+    """The function needs sums that are stored only on request."""
+
+    def __init__(self, what: str, otherwise: str = "") -> None:
+        super().__init__(f'{what} needs the spectra. Run the study with output.sums = ["spectra"]{otherwise}.')
 
 
 class Hadrons:
@@ -57,12 +66,19 @@ class Hadrons:
 
     def flow(self, n: int) -> complex:
         """Return the mean of exp(i n phi). Its square holds self-correlations: for that, use `flow_squared`."""
-        return complex(q_vector(self._selection.powers[0], _harmonic(n))[0]) / (self.count or np.nan)
+        return complex(q_vector(self._selection.powers[0], self._harmonic(n))[0]) / (self.count or np.nan)
 
     def flow_squared(self, n: int) -> float:
         """Return v_n^2, the mean of cos n(phi_i - phi_j) over pairs of distinct hadrons."""
         pairs = float(self._selection.pairs()[0])
-        return float(self._selection.pairs(_harmonic(n))[0]) / (pairs or np.nan)
+        return float(self._selection.pairs(self._harmonic(n))[0]) / (pairs or np.nan)
+
+    def _harmonic(self, n: int) -> int:
+        if n not in HARMONICS:
+            raise InputError(f"harmonics {HARMONICS[0]} to {HARMONICS[-1]} are kept, and {n} is not one")
+        if self._selection.powers[0].shape[-1] <= FLOW:
+            raise _NoSpectraError("the flow of this species")
+        return n
 
 
 class EventData:
@@ -78,13 +94,28 @@ class EventData:
         low, high = eta or (-self._analysis.eta_max, self._analysis.eta_max)
         if not -6 <= low < high <= 6:
             raise InputError(f"eta = {eta} is not a rising window within -6 to 6")
-        return self._select((low, high), pt)
+        return Hadrons(self._batch.selection((low, high), 2, self._window(pt)))
 
-    def species(self, name: str, pt: tuple[float, float] | None = None) -> Hadrons:
-        """One of pi+, K+ and p at the analysis's rapidity, by default within its pT window."""
-        if name not in IDENTIFIED:
-            raise InputError(f"there is no species {name!r}: use one of {', '.join(IDENTIFIED)}")
-        return self._select(name, pt)
+    def species(self, name: str, pt: tuple[float, float] | None = None, *, alone: bool = False) -> Hadrons:
+        """Select a species at the analysis's rapidity, by default within its pT window.
+
+        A particle is averaged with its antiparticle, unless `alone`. An antiparticle, such as pbar, is always alone.
+        """
+        if name not in (known := ACCUMULATORS["yields"].species):
+            raise InputError(f"there is no species {name!r}: use one of {', '.join(known)}")
+        window, batch = self._window(pt), self._batch
+        if name in IDENTIFIED and not alone:
+            return Hadrons(batch.selection(name, 2, window))
+        stored = batch.moments[0].named
+        if not stored:
+            raise _NoHadronsError
+        if "spectra" in stored:
+            powers = (within(batch.named_sums("spectra", name, alone, k), window) for k in (1, 2))
+        elif window == ALL_PT:
+            powers = (batch.named_sums("yields", name, alone, k)[:, 0] for k in (1, 2))
+        else:
+            raise _NoSpectraError(f"a pT cut on {name}", ", or pass pt=(0, math.inf) for no cut")
+        return Hadrons(Selection(tuple(powers)))
 
     @cached_property
     def _batch(self) -> EventBatch:
@@ -92,10 +123,11 @@ class EventData:
             raise _NoHadronsError
         return EventBatch([self._moments], self._analysis)
 
-    def _select(self, cut: Cut, pt: tuple[float, float] | None) -> Hadrons:
-        if pt is not None and pt[0] >= pt[1]:
+    def _window(self, pt: tuple[float, float] | None) -> tuple[float, float]:
+        low, high = pt or self._analysis.pt
+        if low >= high:
             raise InputError(f"pt = {pt} is not a rising window")
-        return Hadrons(self._batch.selection(cut, 2, pt and (pt[0], pt[1])))
+        return low, high
 
 
 PerEvent = Callable[[EventData], float | Sequence[float] | None]
@@ -113,13 +145,15 @@ class CustomObservable:
     def name(self) -> str:
         return self.function.__name__
 
-    def columns_of(self, event: EventData) -> dict[str, float]:
+    def columns_of(self, event: EventData) -> Columns:
         """Return the function's numbers for one event: none if it leaves the event out."""
         with _blaming(self.function.__code__.co_filename):
             try:
                 returned = self.function(event)
             except _NoHadronsError:
                 return {}
+            except _NoSpectraError as error:
+                return f"analysis.custom: {self.name}: {error}"
             if returned is None:
                 return {}
             numbers = np.atleast_1d(returned)
@@ -143,7 +177,7 @@ class LoadedObservable:
 
     name: str
     description: Description
-    columns_of: Callable[[EventData], dict[str, float]]
+    columns_of: Callable[[EventData], Columns]
     combined: Callable[[list[list[float]]], list[float]]
 
     def observable(self, table: Mapping[str, Array]) -> Observable:
@@ -191,8 +225,10 @@ def load_custom(paths: Sequence[str]) -> list[LoadedObservable]:
 
 
 def _remote(process: CustomProcess, number: int, name: str, description: Description) -> LoadedObservable:
-    def columns_of(event: EventData) -> dict[str, float]:
+    def columns_of(event: EventData) -> Columns:
         columns = process.ask(_COLUMNS, "columns_of", number, event)
+        if isinstance(columns, str):
+            return columns
         return {f"{name}#{place}": value for place, value in enumerate(columns.values())}
 
     return LoadedObservable(
@@ -234,12 +270,6 @@ def check_syntax(path: str) -> bytes:
     except (SyntaxError, ValueError) as error:
         raise InputError(f"analysis.custom: {path} is not valid Python: {error}") from None
     return text
-
-
-def _harmonic(n: int) -> int:
-    if n not in HARMONICS:
-        raise InputError(f"harmonics {HARMONICS[0]} to {HARMONICS[-1]} are kept, and {n} is not one")
-    return n
 
 
 def _combined(combine: Callable[..., float], means: Sequence[float]) -> float:

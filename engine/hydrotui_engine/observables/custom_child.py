@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.observables.custom import CustomObservable, EventData, run_sources
+from hydrotui_engine.observables.custom import Columns, CustomObservable, EventData, run_sources
 
 
 class Server:
@@ -21,7 +21,7 @@ class Server:
         self._loaded += run_sources(sources)
         return [(at, each.name, asdict(each.description)) for at, each in enumerate(self._loaded[first:], first)]
 
-    def columns_of(self, number: int, event: EventData) -> dict[str, float]:
+    def columns_of(self, number: int, event: EventData) -> Columns:
         return self._loaded[number].columns_of(event)
 
     def combined(self, number: int, means: list[list[float]]) -> list[float]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from hydrotui_engine.errors import InputError
 from hydrotui_engine.moments import Moments
 from hydrotui_engine.observables.acceptance import Array
 from hydrotui_engine.observables.batch import EventBatch, batch_kind
@@ -62,6 +63,7 @@ class Ensemble:
         self._curves = CurveSums()
         self._waiting: list[Moments] = []  # of the last events added
         self._initial_only = False
+        self._unmet: dict[str, str] = {}  # by custom observable: why the record of some event could not give it
 
     def __len__(self) -> int:
         return len(self._indices)
@@ -99,7 +101,11 @@ class Ensemble:
     def _add_row(self, index: int, initial: Mapping[str, float], moments: Moments | None) -> None:
         row = dict(initial)
         for custom in self._custom:
-            row |= custom.columns_of(EventData(initial, moments, self.analysis))
+            columns = custom.columns_of(EventData(initial, moments, self.analysis))
+            if isinstance(columns, str):
+                self._unmet[custom.name] = columns
+            else:
+                row |= columns
         for name, value in row.items():
             self._columns.put(len(self), name, [value])
         self._indices.append(index)
@@ -126,7 +132,11 @@ class Ensemble:
 
     def _observables(self, table: Mapping[str, Array]) -> list[Observable]:
         built_in = (each for each in NUMBERS.values() if each.group == "initial" or not self._initial_only)
-        return [*built_in, *(custom.observable(table) for custom in self._custom)]
+        custom = [each.observable(table) for each in self._custom]
+        for each in custom:
+            if each.name in self._unmet and each.needs[0] not in table:  # otherwise, some events can give it
+                raise InputError(self._unmet[each.name])
+        return [*built_in, *custom]
 
 
 def compare(variant: Ensemble, reference: Ensemble) -> dict[str, Comparison]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hydrotui_engine.observables import Description, Summary
-from hydrotui_engine.observables.measured import Measurement
+from hydrotui_engine.observables.measured import PublishedData
 from hydrotui_engine.observables.registry import CURVES
 from hydrotui_engine.reporting.rounding import with_unit
 from hydrotui_engine.reporting.style import LINES, MARKERS, colour, literal
@@ -14,7 +14,7 @@ from hydrotui_engine.reporting.style import LINES, MARKERS, colour, literal
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Measured = Mapping[str, Sequence[Measurement]]  # by variant
+Measured = Mapping[str, Sequence[PublishedData]]  # by variant
 
 MAX_NAMED = 30  # variants whose names fit beside a panel
 _VARIABLES = {"eta": r"$\eta$", "pt": r"$p_T$ [GeV]"}
@@ -57,7 +57,7 @@ def draw_curves(axes: "Axes", name: str, summaries: Mapping[str, Summary], measu
         if name in summary.curves:
             draw_curve(axes, summary, name, number)
             axes.set_ylabel(axis_label(summary.descriptions[name]))
-    beside: dict[Measurement, list[int]] = {}
+    beside: dict[PublishedData, list[int]] = {}
     for number, variant in enumerate(summaries):
         for measurement in measured.get(variant, ()):
             if measurement.observable == name:

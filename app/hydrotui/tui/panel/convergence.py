@@ -9,8 +9,8 @@ from textual.containers import Grid
 from textual.content import Content
 
 from hydrotui.sessions.events import Measurement, RunEstimated
-from hydrotui.tui.panel.record import Run, sources
-from hydrotui.tui.panel.results import DATA_STYLE, chosen_names, standing, units_of, written
+from hydrotui.tui.panel.results import DATA_STYLE, chosen_names, provisional_label, units_of, written
+from hydrotui.tui.panel.state import RunState, sources
 from hydrotui.tui.panel.view import HEADING, Rows, View, hanging, phrase
 from hydrotui.tui.text import MUTED
 from hydrotui_engine.reporting.rounding import with_unit
@@ -24,8 +24,8 @@ _MIN_PLOT = (36, 11)  # columns and rows of a plot
 _TWO_DEEP = 24  # rows, below which the overview has its plots in one row
 
 
-class Convergence(View):
-    DEFAULT_CSS = "Convergence Grid { height: 1fr; grid-gutter: 0 1; }"
+class ConvergenceView(View):
+    DEFAULT_CSS = "ConvergenceView Grid { height: 1fr; grid-gutter: 0 1; }"
 
     def __init__(self, *, brief: bool = False) -> None:
         """A `brief` one stands above the results, which give the credit."""
@@ -41,7 +41,7 @@ class Convergence(View):
         yield self._grid
 
     def draw(self) -> None:
-        run, (width, height) = self.record.run, self.size
+        run, (width, height) = self.state.run, self.size
         latest = run.latest if run and not run.status.outside else None
         if self._adding or not self.changed(latest, run and run.provisional, self._page, self._group):
             return
@@ -86,7 +86,7 @@ class Convergence(View):
             self._plots[-1].display = False
             await self._grid.mount(self._plots[-1])
         self._adding = False
-        self.show(self.record)
+        self.show(self.state)
 
     def _set_legend(self, rows: list[Content]) -> None:
         if len(rows) != len(self._legend.rows):
@@ -94,9 +94,9 @@ class Convergence(View):
         self._legend.update(rows)
 
     def _legend_rows(
-        self, run: Run, latest: RunEstimated, variants: list[str], names: list[str], pages: int
+        self, run: RunState, latest: RunEstimated, variants: list[str], names: list[str], pages: int
     ) -> list[Content]:
-        entries = [phrase("Against the number of events", HEADING), standing(run)]
+        entries = [phrase("Against the number of events", HEADING), provisional_label(run)]
         if pages > 1 and not self._brief:
             entries[0] += phrase(f" {self._page + 1}/{pages}", MUTED)
         for name, (marker, colour) in zip(variants, _LOOKS, strict=False):

@@ -45,14 +45,14 @@ class _Text(TextArea):
         self.refresh()
 
     def rewrite(self, text: str) -> None:
-        """So that it can be undone."""
+        """Replace the text in a way that can be undone."""
         cursor = self.cursor_location
         self.history.checkpoint()
         self.replace(text, (0, 0), self.document.end)
         self.move_cursor(cursor)
 
     async def on_key(self, key: Key) -> None:
-        """A binding goes by way of the app, and letters typed ahead would overtake it and land in the wrong place."""
+        """Act on bound keys at once: by way of the app, letters typed ahead would overtake them."""
         for binding in self._bindings.key_to_bindings.get(key.key, ()):
             if await self.app.run_action(binding.action, self):
                 key.stop().prevent_default()
@@ -71,7 +71,7 @@ class Editor(View):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave", "leave the editor")]
 
     class Changed(Message):
-        """In whether there is unsaved text."""
+        """There may now be unsaved text, or none any more."""
 
     class Left(Message):
         pass
@@ -96,7 +96,7 @@ class Editor(View):
         yield self._report
 
     def on_mount(self) -> None:
-        self._load(self.record.study)
+        self._load(self.state.study)
         try:
             if self._file and (draft := self._file.draft()):
                 self._load(draft.base)
@@ -116,8 +116,8 @@ class Editor(View):
         self._base, self._clean = text, self._text.text
 
     def draw(self) -> None:
-        if self._heard != self.record.study and not self.unsaved and not self._saving:
-            self._heard = self.record.study
+        if self._heard != self.state.study and not self.unsaved and not self._saving:
+            self._heard = self.state.study
             if self._heard != self._base:
                 self._load(self._heard)
         rows = self._report_rows(self.text_width)
@@ -129,7 +129,7 @@ class Editor(View):
             return hanging("", "The study as it stood. It is read-only here.", width, MUTED)
         news, style, about = self._news
         rows = hanging("", news, width, style) if about == self._text.text else []
-        if self.unsaved and self.record.study != self._base and not self._saving:
+        if self.unsaved and self.state.study != self._base and not self._saving:
             rows += hanging("! ", "The file has changed meanwhile. Ctrl+S merges the two.", width, "$text-warning")
         if self._checked is None:
             return rows + hanging("◌ ", "Checking…", width, MUTED)
@@ -167,10 +167,10 @@ class Editor(View):
         if text == self._text.text:
             self._checked = text, checked
             self._text.mark({line_of(fault, text) for fault in checked.faults})
-            self.show(self.record)
+            self.show(self.state)
 
     async def _save(self, file: StudyFile) -> None:
-        draft, self._heard = Draft(self._text.text, self._base), self.record.study
+        draft, self._heard = Draft(self._text.text, self._base), self.state.study
         try:
             present = await asyncio.to_thread(file.save, draft)
             if present is None:
@@ -197,7 +197,7 @@ class Editor(View):
     def hints(self) -> list[str]:
         if not self._file:
             return super().hints()
-        saving = ["^S save", "^R revert"] * self.unsaved
+        saving = ["^S save", "^R revert"] if self.unsaved else []
         return [*saving, "Esc leave"] if self._text.has_focus else ["Enter edit", *saving, *super().hints()]
 
     def press(self, key: str) -> bool:
@@ -210,9 +210,9 @@ class Editor(View):
             self._saving = True
             self.run_worker(self._save(self._file))
         elif self.unsaved and not self._saving:
-            self._text.rewrite(merged(self._base, self._text.text, self.record.study)[0])  # for Ctrl+Z to bring back
-            self._text.rewrite(self.record.study)
-            self._base = self._heard = self.record.study
+            self._text.rewrite(merged(self._base, self._text.text, self.state.study)[0])  # for Ctrl+Z to bring back
+            self._text.rewrite(self.state.study)
+            self._base = self._heard = self.state.study
             self._clean = self._text.text
             self._tell("Back to the file's text. Ctrl+Z in the editor brings yours back.", MUTED)
         return True

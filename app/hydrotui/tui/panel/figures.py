@@ -20,7 +20,7 @@ _PANS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 
 
 @dataclass(frozen=True)
-class _Sight:
+class _Viewport:
     path: str
     stamp: object
     columns: int
@@ -39,14 +39,14 @@ class Figures(View):
         self._newest: object = None
         self._zoom, self._centre = 1, (0.5, 0.5)
         self._image: tuple[object, Image] | None = None
-        self._wanted: _Sight | None = None
+        self._wanted: _Viewport | None = None
         self._working = False
         self._strips: list[Strip] = []
 
     def draw(self) -> None:
-        run, figures = self.record.run, self.record.figures
+        run, figures = self.state.run, self.state.figures
         own = (run.ended.figure if run and run.ended else None) or ""
-        newest = (self.record.chosen, next(reversed(figures.items()), None))
+        newest = (self.state.chosen, next(reversed(figures.items()), None))
         if self._of_run or self._path not in figures or (newest != self._newest and self._zoom == 1):
             other_run = isinstance(self._newest, tuple) and self._newest[0] != newest[0] and own
             self._choose(own if self._of_run or other_run else next(reversed(figures), ""))
@@ -59,7 +59,7 @@ class Figures(View):
             return
         width, height = self.size
         colour = not self.app.no_color
-        self._wanted = _Sight(
+        self._wanted = _Viewport(
             self._path, figures[self._path], width, max(height - 1, 1), self._zoom, self._centre, colour
         )
         if not self._working:
@@ -70,14 +70,14 @@ class Figures(View):
         self._path, self._zoom, self._centre = path, 1, (0.5, 0.5)
 
     async def _catch_up(self, read: Reader) -> None:
-        """One picture at a time, off the screen's thread. Those asked for meanwhile are skipped."""
-        while sight := self._wanted:
+        """Draw one picture at a time, off the screen's thread. Those asked for meanwhile are skipped."""
+        while viewport := self._wanted:
             try:
-                rows = await asyncio.to_thread(self._cells, read, sight)
+                rows = await asyncio.to_thread(self._cells, read, viewport)
             except (HydrotuiError, OSError) as error:
-                text = f"Cannot read {sight.path}: {error.strerror}." if isinstance(error, OSError) else str(error)
+                text = f"Cannot read {viewport.path}: {error.strerror}." if isinstance(error, OSError) else str(error)
                 rows = []
-            if sight is self._wanted:
+            if viewport is self._wanted:
                 self._wanted = None
                 if rows:
                     self._strips = [
@@ -89,17 +89,19 @@ class Figures(View):
                     self._say(text, "$text-error")
         self._working = False
 
-    def _cells(self, read: Reader, sight: _Sight) -> list[list[Segment]]:
+    def _cells(self, read: Reader, viewport: _Viewport) -> list[list[Segment]]:
         from hydrotui.tui.panel.picture import decode, in_cells
 
-        if not self._image or self._image[0] != (sight.path, sight.stamp):
-            if (content := read(sight.path)) is None:
-                raise InputError(f"{sight.path} is not in this session's folder.")
-            self._image = (sight.path, sight.stamp), decode(content, sight.path)
-        return in_cells(self._image[1], sight.columns, sight.rows, sight.zoom, sight.centre, colour=sight.colour)
+        if not self._image or self._image[0] != (viewport.path, viewport.stamp):
+            if (content := read(viewport.path)) is None:
+                raise InputError(f"{viewport.path} is not in this session's folder.")
+            self._image = (viewport.path, viewport.stamp), decode(content, viewport.path)
+        return in_cells(
+            self._image[1], viewport.columns, viewport.rows, viewport.zoom, viewport.centre, colour=viewport.colour
+        )
 
     def _title(self) -> Strip:
-        paths = list(self.record.figures)
+        paths = list(self.state.figures)
         place = f"{paths.index(self._path) + 1}/{len(paths)} " if self._path in paths and not self._of_run else ""
         zoom = f"  zoom {self._zoom}" if self._zoom > 1 else ""
         return strip_of(self, phrase(place, MUTED) + phrase(self._path, HEADING) + phrase(zoom), self.size.width)
@@ -117,7 +119,7 @@ class Figures(View):
         return ["+- zoom", "arrows pan" if self._zoom > 1 else "↑↓ figure"]
 
     def press(self, key: str) -> bool:
-        paths = list(self.record.figures)
+        paths = list(self.state.figures)
         if self._path not in paths:
             return False
         if key in ("plus", "equals_sign"):

@@ -43,7 +43,7 @@ class Checked:
 
 
 class StudyFile:
-    """`check` and `save` are slow, and are for a thread."""
+    """The session's study file and its unsaved draft. `check` and `save` are slow, and are for a thread."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -80,7 +80,7 @@ class StudyFile:
         return None
 
     def draft(self) -> Draft | None:
-        """What was left unsaved."""
+        """Read the text that was left unsaved."""
         try:
             stored = json.loads(self._draft.read_bytes())
             check_format(stored["format"], _DRAFT_FORMAT, DRAFT)

@@ -11,7 +11,7 @@ from textual.strip import Strip
 from textual.timer import Timer
 
 from hydrotui.sessions.events import RunFilmed
-from hydrotui.tui.panel.record import Run
+from hydrotui.tui.panel.state import RunState
 from hydrotui.tui.panel.view import HEADING, View, hanging, phrase, strip_of
 from hydrotui.tui.text import MUTED
 from hydrotui_engine.errors import InputError
@@ -29,7 +29,7 @@ _BARS = "▁▂▃▄▅▆▇█"
 class Fireball(View):
     def __init__(self) -> None:
         super().__init__()
-        self._run: Run | None = None
+        self._run: RunState | None = None
         self._filmed: RunFilmed | None = None
         self._film: Film | None = None
         self._fault = ""
@@ -42,8 +42,8 @@ class Fireball(View):
 
     def draw(self) -> None:
         newest, shown = self._newest(), self._filmed
-        if newest is None or shown is None or self._run is not self.record.run:
-            self._run = self.record.run
+        if newest is None or shown is None or self._run is not self.state.run:
+            self._run = self.state.run
             self._wish = self._variant = None
             self._load(self._newest())
         elif newest is not shown and self._wish is None:
@@ -58,11 +58,11 @@ class Fireball(View):
             self.refresh()
 
     def _newest(self) -> RunFilmed | None:
-        films = self.record.run.films if self.record.run else {}
+        films = self.state.run.films if self.state.run else {}
         return films.get(self._variant or "") or next(reversed(films.values()), None)
 
     def _playing(self) -> bool:
-        run = self.record.run
+        run = self.state.run
         if not (run and self._film):
             return False
         if self._wish is not None:
@@ -126,7 +126,7 @@ class Fireball(View):
         ]
 
     def _cooling(self, film: "Film", width: int) -> list[Content]:
-        """The peak temperature through the whole film, and the place of this frame in it."""
+        """Draw the peak temperature through the whole film, and the place of this frame in it."""
         frames = film.filmed.frames
         first, last = f"τ = {frames[0].tau:.1f} ", f" {frames[-1].tau:.1f} fm"
         length = width - len(first + last)
@@ -143,18 +143,18 @@ class Fireball(View):
 
     def render_line(self, y: int) -> Strip:
         if self._painted != self.size:
-            if self._run is not self.record.run:
+            if self._run is not self.state.run:
                 self.draw()
             self._painted, self._strips = self.size, self._paint()
         strip = self._strips[y] if y < len(self._strips) else Strip([])
         return strip.adjust_cell_length(self.size.width, self.visual_style.rich_style)
 
     def hints(self) -> list[str]:
-        several = self.record.run and len(self.record.run.films) > 1
-        return ["p play/hold", "↑↓ step", *["v variant"] * bool(several)]
+        several = self.state.run and len(self.state.run.films) > 1
+        return ["p play/hold", "↑↓ step", *(["v variant"] if several else [])]
 
     def press(self, key: str) -> bool:
-        if not (self._filmed and self.record.run):
+        if not (self._filmed and self.state.run):
             return False
         last = len(self._filmed.frames) - 1
         if key == "p":
@@ -163,7 +163,7 @@ class Fireball(View):
             self._frame = 0 if resting or (self._wish and self._frame == last) else self._frame
         elif step := {"up": -1, "down": 1, "pageup": -5, "pagedown": 5, "home": -last, "end": last}.get(key):
             self._wish, self._frame = False, max(0, min(self._frame + step, last))
-        elif key == "v" and (names := sorted(self.record.run.films)):
+        elif key == "v" and (names := sorted(self.state.run.films)):
             self._variant = next((name for name in names if name > self._filmed.variant), names[0])
             self._load(self._newest(), self._frame)
         else:

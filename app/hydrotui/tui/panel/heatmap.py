@@ -26,7 +26,7 @@ _MARGIN = 1.05  # of the picture's half width over the fluid's greatest reach
 
 
 class Film:
-    """The scales of length and of temperature are the same for all of its frames."""
+    """A film ready to draw, with one scale of length and of temperature for all its frames."""
 
     def __init__(self, filmed: RunFilmed) -> None:
         self.filmed = filmed
@@ -50,7 +50,7 @@ class Film:
         return Image.frombytes("L", (pixels, pixels), units).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
 
     def picture(self, frame: int, rows: int, *, colour: bool) -> list[list[Segment]]:
-        """`rows` rows of twice as many cells, then the temperature scale."""
+        """Draw `rows` rows of twice as many cells, then the temperature scale."""
         edges, looks = self._bands(rows, colour)
         pixels, side = self.filmed.pixels, 2 * rows
         cut = pixels / 2 * (1 - self.half_width / self.filmed.half_width)
@@ -68,14 +68,16 @@ class Film:
         return [row + entry for row, entry in zip(cells, legend, strict=False)]
 
     def ruler(self, rows: int) -> str:
-        """A round length, as wide as it is in the picture."""
+        """Draw a round length, as wide as it is in the picture."""
         cells_per_fm = rows / self.half_width
         length = next((each for each in (20, 10, 5, 2) if each <= self.half_width), 1)
         return f"├{'─' * (min(round(length * cells_per_fm), 2 * rows) - 1)}┤ {length} fm"
 
     def _bands(self, rows: int, colour: bool) -> tuple[list[float], list[str]]:
-        """The temperature in GeV from which each band holds, and its colour or shade. Cooling follows a power of
-        the time, so the hot bands rise by a constant factor."""
+        """Return the temperature [GeV] from which each band holds, and its colour or shade.
+
+        Cooling follows a power of the time, so the hot bands rise by a constant factor.
+        """
         freezeout = self.filmed.freezeout_temperature
         cold, palette = (_COLD, _HOT) if colour else (_COLD_SHADES, _HOT_SHADES)
         count = max(min(len(palette), rows - len(cold) - 2), 2)

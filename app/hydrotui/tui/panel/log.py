@@ -18,7 +18,7 @@ class RunLog(View):
         yield self._rows
 
     def draw(self) -> None:
-        run, width = self.record.run, self.text_width
+        run, width = self.state.run, self.text_width
         if not self.changed(run and run.log):
             return
         following = self._rows.scroll_y >= self._rows.max_scroll_y

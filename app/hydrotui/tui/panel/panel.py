@@ -12,14 +12,14 @@ from textual.widget import AwaitMount, Widget
 from textual.widgets import Static
 
 from hydrotui.sessions.events import Event
-from hydrotui.tui.panel.convergence import Convergence
+from hydrotui.tui.panel.convergence import ConvergenceView
 from hydrotui.tui.panel.figures import Figures
 from hydrotui.tui.panel.files import Reader, StudyFile
 from hydrotui.tui.panel.fireball import Fireball
 from hydrotui.tui.panel.log import RunLog
 from hydrotui.tui.panel.overview import Overview
-from hydrotui.tui.panel.record import Record
-from hydrotui.tui.panel.results import Results
+from hydrotui.tui.panel.results import ResultsView
+from hydrotui.tui.panel.state import PanelState
 from hydrotui.tui.panel.view import View, phrase
 from hydrotui.tui.text import MUTED
 from hydrotui_engine.errors import HydrotuiError
@@ -38,8 +38,8 @@ _VIEWS = {  # with a shorter name
 }
 _PLAIN_VIEWS: dict[str, type[View]] = {
     "fireball": Fireball,
-    "convergence": Convergence,
-    "results": Results,
+    "convergence": ConvergenceView,
+    "results": ResultsView,
     "log": RunLog,
 }
 _VIEW_KEYS = "left right up down pageup pagedown home end enter a p v plus equals_sign minus ctrl+s ctrl+r"
@@ -71,7 +71,7 @@ class RunPanel(Widget, can_focus=True):
         """Without `read` no figure can be seen, and without `study` the study's text is read-only."""
         super().__init__()
         self._read, self._study = read, study
-        self._record = Record()
+        self._state = PanelState()
         self._tabs = Static()
         self._tab_ends: list[int] = []
         self._views: dict[str, View] = {"overview": Overview(read)}
@@ -83,16 +83,16 @@ class RunPanel(Widget, can_focus=True):
 
     @property
     def unsaved(self) -> bool:
-        """Whether the editor holds text that the study file does not."""
+        """Say whether the editor holds text that the study file does not."""
         return self._editor.unsaved if self._editor else self._left_unsaved
 
     def show(self, event: Event) -> None:
-        if self._record.take(event):
+        if self._state.take(event):
             self._draw_soon()
 
     def clear(self) -> None:
         """Forget every event. Unsaved text stays."""
-        self._record = Record()
+        self._state = PanelState()
         self._draw_soon()
 
     def open_view(self, name: str) -> None:
@@ -138,10 +138,10 @@ class RunPanel(Widget, can_focus=True):
 
     def _draw(self) -> None:
         for view in self._views.values():
-            view.record = self._record
+            view.state = self._state
         if not self.size.area:
             return
-        self._views[self._open].show(self._record)
+        self._views[self._open].show(self._state)
         frame = (self._title(), self._hints(), self._open, self.unsaved, self.size)
         if frame != self._framed:
             self._framed = frame
@@ -150,26 +150,26 @@ class RunPanel(Widget, can_focus=True):
             self._tabs.update(self._tab_row(), layout=False)
 
     def _title(self) -> str:
-        run, names = self._record.run, list(self._record.runs)
+        run, names = self._state.run, list(self._state.runs)
         if run is None:
             return "No run yet"
-        place = f"({names.index(self._record.chosen) + 1} of {len(names)})" if names[1:] else ""
+        place = f"({names.index(self._state.chosen) + 1} of {len(names)})" if names[1:] else ""
         state = "" if self._open == "overview" else run.status.shown_state
         return "  ".join(filter(None, (run.status.run, place, state, run.status.name)))
 
     def _hints(self) -> str:
         if not self.has_focus_within:
-            figure = self._record.run and self._record.run.ended and self._record.run.ended.figure
+            figure = self._state.run and self._state.run.ended and self._state.run.ended.figure
             return f"figure: {figure}" if figure else ""
         hints = self._views[self._open].hints()
         if self.has_focus:
-            hints += [*["r next run"] * (len(self._record.runs) > 1), "1-7 view"]
+            hints += [*(["r next run"] if len(self._state.runs) > 1 else []), "1-7 view"]
         while hints[1:] and len(" · ".join(hints)) > self.size.width - 4:
             hints.pop()
         return " · ".join(hints)
 
     def _tab_row(self) -> Content:
-        """With the longest names that fit. The open one is marked without colour too."""
+        """Draw the tabs with the longest names that fit. The open one is marked without colour too."""
         opened = list(_VIEWS).index(self._open)
         for names in (list(_VIEWS), list(_VIEWS.values()), [name * (name == self._open) for name in _VIEWS]):
             row, self._tab_ends = Content(), []
@@ -205,7 +205,7 @@ class RunPanel(Widget, can_focus=True):
         await AwaitMount(self, [self._views[name]])  # so that it is there for a key that was typed ahead
 
     def action_next_run(self) -> None:
-        self._record.choose_next()
+        self._state.choose_next()
         self._draw()
 
     def action_press(self, key: str) -> None:

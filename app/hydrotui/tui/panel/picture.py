@@ -27,7 +27,7 @@ def decode(content: bytes, name: str) -> Image.Image:
 def in_cells(
     image: Image.Image, columns: int, rows: int, zoom: int, centre: tuple[float, float], *, colour: bool
 ) -> list[list[Segment]]:
-    """In true aspect. `centre` is where the window stands on its way across and down the image, from 0 to 1."""
+    """Draw the image in true aspect. `centre` is how far across and down it the window stands, from 0 to 1."""
     scale = zoom * min(columns / image.width, 2 * rows / image.height)  # cell widths to a pixel
     width, height = min(image.width, columns / scale), min(image.height, 2 * rows / scale)
     left, top = centre[0] * (image.width - width), centre[1] * (image.height - height)

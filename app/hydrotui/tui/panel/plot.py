@@ -27,17 +27,17 @@ class Series:
 class _Canvas(Canvas):
     @property
     def rich_style(self) -> Style:
-        """It is asked for at every row, and Textual's own is worked out anew each time."""
+        """Cache the style, which Textual would work out anew for every row."""
         return self.visual_style.rich_style
 
     def render_line(self, y: int) -> Strip:
-        """Until it has its size it gives rows with no style, on which Textual's filter for NO_COLOR fails."""
+        """Give every row a style: before the canvas has its size they have none, and NO_COLOR's filter fails."""
         line = super().render_line(y)
         return line if line.cell_length else Strip.blank(self.size.width, self.visual_style.rich_style)
 
 
 class _Axes(PlotWidget, can_focus=False, inherit_bindings=False):
-    """Its own labels and legend would be read as markup, so it is given numbers only."""
+    """A plot under a title of our own, since textual-plot would read labels and legends as markup."""
 
     DEFAULT_CSS = """
     _Axes {
@@ -65,7 +65,7 @@ class _Axes(PlotWidget, can_focus=False, inherit_bindings=False):
 
 class _Labels(NumericAxisFormatter):
     def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
-        """With few enough characters for the margin, as a label that was cut would be another number."""
+        """Write tick labels that fit the margin, since a label that was cut would be another number."""
         labels = super().get_labels_for_ticks(ticks) if ticks[1:] else [f"{tick:g}" for tick in ticks]
         return [label if len(label) < _LEFT else _short(tick) for label, tick in zip(labels, ticks, strict=True)]
 
@@ -82,12 +82,12 @@ def _round_steps(least: float) -> list[float]:
 
 
 def _multiples(step: float, low: float, high: float) -> list[float]:
-    """Strictly between the two."""
+    """Return the ticks that lie strictly between the two limits."""
     return [float(f"{n * step:.12g}") for n in range(math.floor(low / step) + 1, math.ceil(high / step))]
 
 
 def _on_whole_rows(low: float, high: float, rows: int) -> tuple[float, float, float]:
-    """Limits that hold these, and a round step, such that every tick falls on the middle of a row."""
+    """Choose limits that hold these values, and a round step, so that every tick falls on the middle of a row."""
     least = (high - low) / (rows - 1)
     apart = range(2, max(min(rows // 2, 5), 2) + 1)  # rows from one tick to the next
     per_row, step = min((step / n, step) for step in _round_steps(least) for n in apart if step / n >= least)
@@ -136,7 +136,7 @@ class Plot(Widget):
 
 
 def _thinned(points: Sequence[tuple[int, float, float]], spacing: float) -> list[tuple[int, float, float]]:
-    """The last is always kept."""
+    """Thin out the points, and always keep the last."""
     kept = list(points[-1:])
     for point in reversed(points):
         if kept[-1][0] - point[0] >= spacing:
@@ -145,7 +145,7 @@ def _thinned(points: Sequence[tuple[int, float, float]], spacing: float) -> list
 
 
 def _range(series: list[Series]) -> tuple[float, float]:
-    """Holds every value, and every bar but the first of many, which may dwarf the rest."""
+    """Find a range that holds every value, and every bar but the first of many, which may dwarf the rest."""
     ends = [
         value + side * error * (number > 0 or len(each.points) < 4)
         for each in series

@@ -10,7 +10,7 @@ from textual.content import Content
 
 from hydrotui.agent.runs.wording import ranked, results_table
 from hydrotui.sessions.events import Comparison, Difference, Measurement, RunEstimated
-from hydrotui.tui.panel.record import Run, sources
+from hydrotui.tui.panel.state import RunState, sources
 from hydrotui.tui.panel.view import HEADING, Rows, View, hanging, phrase, scroll, spaced
 from hydrotui.tui.text import MUTED
 from hydrotui_engine.reporting.rounding import sigma_text, with_error, with_unit
@@ -28,20 +28,20 @@ def units_of(numbers: RunEstimated) -> dict[str, str]:
 
 
 def chosen_names(known: Collection[str], wanted: Sequence[str], custom: Sequence[str] = ()) -> list[str]:
-    """Those wanted and the user's own; or all, if none of them is wanted."""
+    """Choose the wanted observables and the user's own, or all if none of them is wanted."""
     if not any(name in known for name in wanted):
         return list(known)
     return [name for name in dict.fromkeys((*wanted, *custom)) if name in known]
 
 
-def standing(run: Run) -> Content:
+def provisional_label(run: RunState) -> Content:
     if not run.provisional:
         return phrase("statistical errors", MUTED)
     return phrase("provisional", "bold $text-warning") + phrase(": run unfinished", MUTED)
 
 
-def results(run: Run, width: int, wanted: Sequence[str], *, brief: bool = False) -> list[Content]:
-    """With nothing `wanted`, every observable."""
+def results(run: RunState, width: int, wanted: Sequence[str], *, brief: bool = False) -> list[Content]:
+    """Draw the tables of the `wanted` observables, or of all if none is named."""
     numbers = run.latest
     if numbers is None or not units_of(numbers):
         return []
@@ -49,7 +49,7 @@ def results(run: Run, width: int, wanted: Sequence[str], *, brief: bool = False)
     if run.status.outside and run.ended:
         cells = [[phrase(cell) for cell in column] for column in zip(*results_table(run.ended), strict=True)]
         columns = [[column[0].stylize("bold"), *column[1:]] for column in cells]
-        return [title + (standing(run) if run.provisional else Content()), *_side_by_side(columns, width)]
+        return [title + (provisional_label(run) if run.provisional else Content()), *_side_by_side(columns, width)]
     units = units_of(numbers)
     names = chosen_names(units, wanted, run.custom)
     labels = [phrase(with_unit(name, units[name]), "$text-primary") for name in names]
@@ -64,7 +64,7 @@ def results(run: Run, width: int, wanted: Sequence[str], *, brief: bool = False)
             joined = _with_differences(table, comparisons, names, concise=concise)
             if _width(joined) <= width:
                 values, comparisons = joined, {}
-    rows = [title + standing(run), *values]
+    rows = [title + provisional_label(run), *values]
     credits = sources(numbers.published, names, brief=brief)
     credit = [row for each in credits for row in hanging("data: ", each, width, MUTED)]
     differences = [_differences(name, each, names, labels, width) for name, each in comparisons.items()]
@@ -74,13 +74,13 @@ def results(run: Run, width: int, wanted: Sequence[str], *, brief: bool = False)
     return spaced(rows, *differences, method + credit)
 
 
-def notes(run: Run, width: int) -> list[Content]:
+def notes(run: RunState, width: int) -> list[Content]:
     texts = (run.ended.notes if run.ended else ()) or run.status.warnings
     return [row for text in texts for row in hanging("! ", text, width, "$text-warning")]
 
 
 def written(measurement: Measurement, *, concise: bool) -> tuple[str, str]:
-    """The value, and the error that follows it. A concise one is in units of the last digit: 0.0809(39)."""
+    """Write the value, and the error that follows it. A concise one is in units of the last digit: 0.0809(39)."""
     value, _, error = with_error(measurement.value, measurement.error).partition(" ± ")
     if concise and error and not value.startswith("("):
         return value, f"({error.lstrip('0.') or 0})"
@@ -88,7 +88,7 @@ def written(measurement: Measurement, *, concise: bool) -> tuple[str, str]:
 
 
 def _numbers(measurements: Sequence[Measurement | None], style: str = "", *, concise: bool) -> Column:
-    """Aligned on the error."""
+    """Make a column of numbers, aligned on the error."""
     cells = [written(each, concise=concise) if each else ("", "") for each in measurements]
     width = max((len(value) for value, _ in cells), default=0)
     return [phrase(f"{value:>{width}}", style) + phrase(error, style or MUTED) for value, error in cells]
@@ -137,7 +137,7 @@ def _differences(variant: str, comparison: Comparison, names: list[str], labels:
 def _with_differences(
     table: list[Content], comparisons: dict[str, Comparison], names: list[str], *, concise: bool
 ) -> list[Content]:
-    """The only comparison, as more columns of the table."""
+    """Add the only comparison to the table, as more columns."""
     ((variant, comparison),) = comparisons.items()
     found = [comparison.differences.get(name) for name in names]
     values = _numbers(found, concise=concise)
@@ -156,7 +156,7 @@ def _padded(cell: Content, width: int) -> Content:
 
 
 def _side_by_side(columns: list[Column], width: int) -> list[Content]:
-    """In as many blocks as the width calls for, each with the first column. A label is cut before a number is."""
+    """Join columns in as many blocks as the width calls for, each with the first. A label is cut before a number."""
     if not columns:
         return []
     widths = [_width(column) + _GAP for column in columns]
@@ -174,7 +174,7 @@ def _side_by_side(columns: list[Column], width: int) -> list[Content]:
     return spaced(*tables)
 
 
-class Results(View):
+class ResultsView(View):
     def __init__(self) -> None:
         super().__init__()
         self._rows = Rows()
@@ -184,14 +184,14 @@ class Results(View):
         yield self._rows
 
     def draw(self) -> None:
-        run, width = self.record.run, self.text_width
+        run, width = self.state.run, self.text_width
         if not self.changed(self._all, run and (run.latest, run.ended, run.status.warnings)):
             return
         self._lay_out(run and replace(run, estimates=run.estimates[-1:], custom=list(run.custom)), width)
 
     @work(exclusive=True, description="tables")
-    async def _lay_out(self, run: Run | None, width: int) -> None:
-        """On a thread: the tables of a large scan would hold up the keys."""
+    async def _lay_out(self, run: RunState | None, width: int) -> None:
+        """Lay out the tables on a thread, since those of a large scan would hold up the keys."""
         wanted = await asyncio.to_thread(ranked, "main") if run and not self._all else []
         rows = spaced(await asyncio.to_thread(results, run, width, wanted), notes(run, width)) if run else []
         self._rows.update(rows or hanging("", "No results yet. They come with a run's first events.", width, MUTED))

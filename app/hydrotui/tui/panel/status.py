@@ -6,7 +6,7 @@ from textual.content import Content
 
 from hydrotui.display import duration
 from hydrotui.sessions.events import RunUpdated, Tier
-from hydrotui.tui.panel.record import Record
+from hydrotui.tui.panel.state import PanelState
 from hydrotui.tui.panel.view import HEADING, hanging, phrase
 from hydrotui.tui.text import MUTED
 
@@ -59,7 +59,7 @@ def heading(status: RunUpdated, width: int) -> list[Content]:
 
 
 def ladder(tiers: tuple[Tier, ...], width: int, *, evidence_rows: int) -> list[Content]:
-    """A blocker is always given whole."""
+    """Draw the tiers, each with up to `evidence_rows` of evidence. A blocker is always given whole."""
     rows = []
     for tier in tiers:
         mark, style = _LOOKS.get(tier.outcome, _LOOKS["pending"])
@@ -70,9 +70,8 @@ def ladder(tiers: tuple[Tier, ...], width: int, *, evidence_rows: int) -> list[C
         elif row.cell_length + len(tier.evidence) <= width:
             rows.append(row + phrase(tier.evidence, MUTED))
         elif not evidence_rows:
-            rows.append(
-                row + phrase(_WHOSE.sub("…", tier.evidence) * (width - row.cell_length >= _MIN_EVIDENCE), MUTED)
-            )
+            evidence_text = _WHOSE.sub("…", tier.evidence) if width - row.cell_length >= _MIN_EVIDENCE else ""
+            rows.append(row + phrase(evidence_text, MUTED))
         else:
             evidence = hanging("    ", tier.evidence, width, MUTED)
             if evidence[evidence_rows:]:
@@ -104,15 +103,15 @@ def progress(status: RunUpdated, width: int) -> list[Content]:
     return rows
 
 
-def run_list(record: Record, most: int) -> list[Content]:
-    """Those around the chosen one, if there are several."""
-    names = list(record.runs)
+def run_list(state: PanelState, most: int) -> list[Content]:
+    """List the runs around the chosen one, if there are several."""
+    names = list(state.runs)
     if len(names) < 2:
         return []
-    first = max(0, min(names.index(record.chosen) - most // 2, len(names) - most))
+    first = max(0, min(names.index(state.chosen) - most // 2, len(names) - most))
     rows = []
     for name in names[first : first + most]:
-        status, chosen = record.runs[name].status, name == record.chosen
+        status, chosen = state.runs[name].status, name == state.chosen
         rows.append(
             phrase(f"{'▸' if chosen else ' '} {name} ", HEADING if chosen else "")
             + marked_state(status)

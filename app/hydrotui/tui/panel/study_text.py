@@ -13,7 +13,7 @@ _OURS, _BETWEEN, _THEIRS = "<<<<<<< yours", "=======", ">>>>>>> the file's"
 
 
 def parts(line: str) -> Iterator[tuple[str, int, int]]:
-    """Where its table, key and comment begin and end."""
+    """Find where a line's table, key and comment begin and end."""
     for kind, pattern in (("table", _TABLE), ("key", _ASSIGNMENT), ("comment", _COMMENT)):
         if found := pattern.match(line):
             yield kind, *found.span(1)
@@ -24,7 +24,7 @@ def _names(key: str) -> list[str]:
 
 
 def line_of(fault: str, text: str) -> int | None:
-    """From 0: that of the key with which the fault begins, or else of the nearest table around it."""
+    """Find the line, from 0, of the key with which a fault begins, or else of the nearest table around it."""
     if found := re.match(r"line (\d+):", fault):
         return int(found[1]) - 1
     found = re.match(rf"\[?({_KEY})", fault)
@@ -45,7 +45,7 @@ def line_of(fault: str, text: str) -> int | None:
 
 
 def merged(base: str, ours: str, theirs: str) -> tuple[str, bool]:
-    """Both edits of `base`, and whether they clash. Where they do, both stand between marks, as in git."""
+    """Merge two edits of `base`, and say whether they clash. Where they do, both stand between marks, as in git."""
     old, mine, other = (text.splitlines() for text in (base, ours, theirs))
     in_mine, in_other = _kept(old, mine), _kept(old, other)
     anchors = [(line, in_mine[line], in_other[line]) for line in in_mine if line in in_other]

@@ -10,25 +10,25 @@ from textual.strip import Strip
 from textual.visual import Visual
 from textual.widget import Widget
 
-from hydrotui.tui.panel.record import Record
+from hydrotui.tui.panel.state import PanelState
 from hydrotui.tui.text import styled
 
 HEADING = "bold $text-primary"
 
 
 def phrase(text: str, style: str = "") -> Content:
-    """Outside text on one line."""
+    """Put outside text on one line."""
     return styled(" ".join(text.split("\n")), style)
 
 
 def hanging(lead: str, text: str, width: int, style: str = "", *, indent: int = 0) -> list[Content]:
-    """Wrapped, with the later rows indented as far as the lead, and by `indent` more."""
+    """Wrap text, with the later rows indented as far as the lead, and by `indent` more."""
     wrapper = textwrap.TextWrapper(max(width, len(lead) + 8), lead, " " * (len(lead) + indent), break_on_hyphens=False)
     return [styled(row, style) for row in wrapper.wrap(styled(text).plain)]
 
 
 def spaced(*sections: Sequence[Content]) -> list[Content]:
-    """With an empty row between those that have any."""
+    """Join sections, with an empty row between those that have any."""
     return [row for section in sections if section for row in (Content(), *section)][1:]
 
 
@@ -63,36 +63,36 @@ class Rows(ScrollView, can_focus=False):
 
 
 class View(Widget):
-    """Is asked to draw only while it can be seen."""
+    """One view of the panel, which is asked to draw only while it can be seen."""
 
     DEFAULT_CSS = "View { width: 1fr; height: 1fr; }"
 
     def __init__(self) -> None:
         super().__init__()
-        self.record = Record()
+        self.state = PanelState()
         self._drawn: object = None
 
     @property
     def text_width(self) -> int:
-        """Less a scroll bar and a column of air."""
+        """This is the width less a scroll bar and a margin."""
         return self.size.width - 2
 
-    def show(self, record: Record) -> None:
-        self.record = record
+    def show(self, state: PanelState) -> None:
+        self.state = state
         if self.is_mounted and self.size.area:
             self.draw()
 
     def on_resize(self) -> None:
-        self.show(self.record)
+        self.show(self.state)
 
     def on_show(self) -> None:
-        self.show(self.record)
+        self.show(self.state)
 
     def draw(self) -> None:
         raise NotImplementedError
 
     def changed(self, *inputs: object) -> bool:
-        """Whether these or the size differ from when this was last asked."""
+        """Say whether these or the size differ from when this was last asked."""
         before, self._drawn = self._drawn, (self.size, *inputs)
         return before != self._drawn
 
@@ -100,7 +100,7 @@ class View(Widget):
         return ["↑↓ scroll"]
 
     def press(self, key: str) -> bool:
-        """Whether the view has a use for the key."""
+        """Act on a key, and say whether the view had a use for it."""
         return False
 
 

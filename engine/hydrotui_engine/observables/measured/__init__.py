@@ -5,13 +5,13 @@ the experiments' spellings and `conversion` for their units. `matching` decides 
 """
 
 from hydrotui_engine.observables.measured.matching import MEASURABLE, Matches, Setup, check_analysis, match_measurements
-from hydrotui_engine.observables.measured.measurement import Conditions, Measurement
+from hydrotui_engine.observables.measured.measurement import Conditions, PublishedData
 
 __all__ = [
     "MEASURABLE",
     "Conditions",
     "Matches",
-    "Measurement",
+    "PublishedData",
     "Setup",
     "check_analysis",
     "match_measurements",

@@ -15,6 +15,7 @@ _YIELDS = ("dnch_deta", "dndy", "spectrum")
 _NO_UNIT = ("", "1", "-", "none", "unitless", "dimensionless")
 # What a plain name holds, in order of precedence. A name that fits none is taken on trust.
 QUANTITIES = {
+    "pbar_over_p": r"pbar/p(?![a-z])|anti-?protons?/proton",
     "a ratio or another quantity": (
         r"^r(aa|cp|ppb|pa|dau)|ratio|sig(ma)?/|d\^?[23]?sig|det/|^<?ncoll|^<?taa|/<?n\^?(part|coll|c?q)|npart>?/2"
         r"|/0?\.5<?npart|^v\d[^,]*(/(?!c)|\^2|delta(?!eta))|^v\d,\d\d"
@@ -28,8 +29,12 @@ QUANTITIES = {
     "mean_pt": r"^(<pt>|mean,?pt)[^/]*$",
     "npart": r"^<?npart>?$",
 }
-_BOTH_CHARGES = r"(pi|k)\^?[+-](\+|and|,)?(pi|k)\^?[+-]|p(\+|and|,)?pbar|pbar\+p|(pi|k)\^?(pm|\+-)|\+anti"
-_SUM_OF_CHARGES = r"(pi|k)\^?[+-]\+(pi|k)|\+pbar|pbar\+p|\+anti"
+_HYPERON = r"(bar|overline|anti-?)?(lambda|xi|omega)(bar)?(\^?[+-])?"
+_BOTH_CHARGES = (
+    r"(pi|k)\^?[+-](\+|and|,)?(pi|k)\^?[+-]|p(\+|and|,)?pbar|pbar\+p|(pi|k)\^?(pm|\+-)|\+anti"
+    rf"|{_HYPERON}(\+|and|,)?{_HYPERON}|(xi|omega)\^?(pm|mp|\+-)"
+)
+_SUM_OF_CHARGES = rf"(pi|k)\^?[+-]\+(pi|k)|\+pbar|pbar\+p|\+anti|{_HYPERON}\+{_HYPERON}"
 
 
 @dataclass(frozen=True)
@@ -125,7 +130,7 @@ def _share(table: MeasuredFile, text: str) -> float:
     """Return the share of a table's yield that is ours, which is the mean of particle and antiparticle."""
     if table.charges is not None:
         return 0.5 if table.charges == "sum" else 1.0
-    if not re.search(_BOTH_CHARGES, text) or re.search(r"(-|pbar)/2|average", text):
+    if not re.search(_BOTH_CHARGES, text) or re.search(rf"(-|pbar|{_HYPERON})/2|average", text):
         return 1.0
     if re.search(_SUM_OF_CHARGES, text) or table.scale == 0.5:
         return 0.5

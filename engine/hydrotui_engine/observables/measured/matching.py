@@ -12,7 +12,7 @@ import tomli
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.hepdata import Point, Uncertainty
 from hydrotui_engine.observables.custom import check_syntax
-from hydrotui_engine.observables.measured.measurement import Conditions, Measurement, in_class, mismatch
+from hydrotui_engine.observables.measured.measurement import Conditions, PublishedData, in_class, mismatch
 from hydrotui_engine.observables.measured.notation import system_of
 from hydrotui_engine.observables.measured.user_table import MAX_LISTED, Choice, read_choices
 from hydrotui_engine.observables.registry import OBSERVABLES
@@ -34,7 +34,7 @@ class Setup:
 class Matches:
     """What stands beside each variant, by its name, and a note on each of the user's tables that is left out."""
 
-    shown: dict[str, list[Measurement]]
+    shown: dict[str, list[PublishedData]]
     notes: list[str]
 
 
@@ -78,7 +78,7 @@ def match_measurements(variants: Mapping[str, Setup], analysis: Analysis) -> Mat
 
 
 @functools.cache
-def shipped_measurements() -> tuple[Measurement, ...]:
+def shipped_measurements() -> tuple[PublishedData, ...]:
     """Read the published values that come with hydrotui."""
     found = []
     for entry in tomli.loads((files(__package__) / "shipped.toml").read_text("utf-8"))["measurement"]:
@@ -86,7 +86,7 @@ def shipped_measurements() -> tuple[Measurement, ...]:
         conditions = Conditions(system_of(entry["system"]), entry["sqrt_s"], **ranges)
         for name, (value, error) in entry["values"].items():
             point = Point(float(value), (Uncertainty("total", error, error),))
-            found.append(Measurement(name, entry["label"], entry["source"], conditions, (point,)))
+            found.append(PublishedData(name, entry["label"], entry["source"], conditions, (point,)))
     return tuple(found)
 
 
@@ -102,7 +102,7 @@ def _choices(table: MeasuredFile, analysis: Analysis) -> tuple[list[Choice], lis
 
 def _choose(
     choices: Sequence[Choice], variant: Conditions, study: Collection[Conditions], analysis: Analysis
-) -> Measurement | str:
+) -> PublishedData | str:
     """Choose the one measurement of a table that describes the variant, or say why there is none."""
     reasons = [mismatch(choice.classes[0], variant, analysis) for choice in choices]
     fitting = [choice for choice, reason in zip(choices, reasons, strict=True) if reason is None]

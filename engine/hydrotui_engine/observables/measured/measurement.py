@@ -30,7 +30,7 @@ class Conditions:
 
 
 @dataclass(frozen=True)
-class Measurement:
+class PublishedData:
     """One observable in one centrality class, in our units: a single point, or a curve's in rising order."""
 
     observable: str
@@ -40,7 +40,7 @@ class Measurement:
     points: tuple[Point, ...]
 
 
-def mismatch(measurement: Measurement, variant: Conditions, analysis: Analysis) -> str | None:
+def mismatch(measurement: PublishedData, variant: Conditions, analysis: Analysis) -> str | None:
     """Say why the measurement is not of the variant's system, energy and cuts, or None. The class is not checked."""
     theirs = measurement.conditions
     if theirs.system and variant.system:
@@ -81,7 +81,7 @@ def _pt_mismatch(ours: Observable, window: Range | None, analysis: Analysis) -> 
     return f"it has {window[0]:g} < pT < {window[1]:g} GeV, and {cut}"
 
 
-def in_class(classes: Sequence[Measurement], centrality: Range | None) -> Measurement | None:
+def in_class(classes: Sequence[PublishedData], centrality: Range | None) -> PublishedData | None:
     """Pick the one for this class, if any, among measurements that differ only in their class.
 
     A single number may be the mean, by width, of the fewest classes that make it up. Each source of error is averaged

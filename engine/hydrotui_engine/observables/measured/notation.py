@@ -64,7 +64,11 @@ _HADRONS = {
     "pi+": r"pi(?:ons?|\^?(?:[+-]|pm))",
     "K+": r"kaons?|k\^?(?:[+-]|pm)",
     "p": r"(?:anti-?)?protons?|pbar|^p$",
-    "other": r"pi\^?0|k\^?[0*]|ks\^?0|lambda|omega|(?<![a-z])(?:xi|phi$|d\^?0|jet)|j/psi|deuteron|gamma|photon|net-?p",
+    "net_p": r"net-?p(?!i)|p-pbar",
+    "Lambda": r"lambda(?!\^?[-+0]?[cb\d](?!ar))",
+    "Xi-": r"(?:overline|anti|(?<![aeio]))xi(?!\^?[-+]?[0-9cb](?!ar))",
+    "Omega-": r"omega(?:\^?[-+]|bar)|(?:bar|overline|anti-?)omega",
+    "other": r"pi\^?0|k\^?[0*]|ks\^?0|(?<![a-z])(?:phi$|d\^?0|jet)|j/psi|deuteron|gamma|photon",
 }
 
 
@@ -199,4 +203,6 @@ def system_name(system: tuple[int, int]) -> str:
 def hadrons_in(text: str) -> set[str]:
     """Say which of `_HADRONS` a plain name or final state speaks of."""
     found = {name for name, pattern in _HADRONS.items() if re.search(pattern, text)}
-    return {"other"} if "other" in found else found or ({""} if re.search(r"charged|nch|n\^ch", text) else set())
+    if "other" in found or (re.search(r"lambda|omega|(?<![aeio])xi", text) and not found & {"Lambda", "Xi-", "Omega-"}):
+        return {"other"}  # such as the omega meson, or a charmed or excited hyperon
+    return {"net_p"} if "net_p" in found else found or ({""} if re.search(r"charged|nch|n\^ch", text) else set())

@@ -13,7 +13,7 @@ from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.hepdata import Bin, Point, Row, Series, Uncertainty, read_hepdata
 from hydrotui_engine.observables.measured import notation
 from hydrotui_engine.observables.measured.conversion import conversion
-from hydrotui_engine.observables.measured.measurement import AXES, ENERGY_TOLERANCE, Conditions, Measurement
+from hydrotui_engine.observables.measured.measurement import AXES, ENERGY_TOLERANCE, Conditions, PublishedData
 from hydrotui_engine.observables.settings import MeasuredFile
 
 MAX_LISTED = 12  # columns in a message
@@ -27,7 +27,7 @@ class Choice:
     """Measurements that differ only in their class. `description` tells the user how to choose them."""
 
     description: str
-    classes: tuple[Measurement, ...]
+    classes: tuple[PublishedData, ...]
 
 
 def read_choices(table: MeasuredFile) -> tuple[list[Choice], list[str]]:
@@ -39,7 +39,7 @@ def read_choices(table: MeasuredFile) -> tuple[list[Choice], list[str]]:
     described = {number: _description(number, series) for number, series in every.items()}
     if table.column is not None and table.column not in every:
         raise _ambiguous(table, list(described.values()))
-    groups: dict[object, list[tuple[int, Measurement]]] = defaultdict(list)
+    groups: dict[object, list[tuple[int, PublishedData]]] = defaultdict(list)
     faults = []
     for number in [table.column] if table.column else every:
         series = every[number]
@@ -73,7 +73,7 @@ def _ambiguous(table: MeasuredFile, choices: Sequence[str]) -> InputError:
     return InputError(f"analysis.measured: say which variable of {table.file} to show: {'; '.join(choices)}.")
 
 
-def _measurements(table: MeasuredFile, series: Series) -> list[Measurement]:
+def _measurements(table: MeasuredFile, series: Series) -> list[PublishedData]:
     """Split a series by its conditions. Its other independent variables act as qualifiers of a row."""
     if table.axis is not None:
         series = replace(series, variables=(table.axis, *series.variables[1:]))
@@ -112,7 +112,7 @@ def _measurements(table: MeasuredFile, series: Series) -> list[Measurement]:
     file, doi = Path(table.file), series.metadata.get("table_doi")
     source = f"{file.name}, {series.name}" + (f", doi:{doi}" if doi else "")
     return [
-        Measurement(table.observable, table.label or file.stem, source, conditions, tuple(sorted(found, key=_place)))
+        PublishedData(table.observable, table.label or file.stem, source, conditions, tuple(sorted(found, key=_place)))
         for conditions, found in points.items()
     ]
 

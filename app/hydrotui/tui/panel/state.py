@@ -13,7 +13,7 @@ _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
 
 
 @dataclass
-class Run:
+class RunState:
     status: RunUpdated
     ended: RunEnded | None = None
     estimates: list[RunEstimated] = field(default_factory=list)
@@ -25,7 +25,7 @@ class Run:
 
     @property
     def latest(self) -> RunEstimated | None:
-        """The final numbers if there are any, or else the newest estimate."""
+        """These are the final numbers if there are any, or else the newest estimate."""
         if not (self.ended and self.ended.observables):
             return self.estimates[-1] if self.estimates else None
         return RunEstimated(
@@ -41,7 +41,7 @@ class Run:
         return self.status.state != "done" or not (self.ended and self.ended.observables)
 
     def add_estimate(self, event: RunEstimated) -> None:
-        """The event has only the variants that have grown. What is kept has them all, in the study's order."""
+        """Keep an estimate of every variant, in the study's order. The event has only those that have grown."""
         last = self.estimates[-1] if self.estimates else event
         known = last.observables | event.observables
         whole = {
@@ -54,7 +54,7 @@ class Run:
         self.estimates.append(event.model_copy(update=whole))
 
     def add_custom(self, event: CustomMeasured) -> None:
-        """Those of a live run are passed over: they would stand under a later count of events."""
+        """Add custom observables to an ended run. A live run's would stand under a later count of events."""
         if not self.ended:
             return
         observables = {name: each | event.observables.get(name, {}) for name, each in self.ended.observables.items()}
@@ -68,7 +68,7 @@ class Run:
 
 
 def sources(published: dict[str, dict[str, Published]], names: list[str], *, brief: bool) -> list[str]:
-    """The credit for the published values of these observables. A brief one lacks the DOI and the caveats."""
+    """Give credit for the published values of these observables. A brief one lacks the DOI and the caveats."""
     found: dict[str, dict[str, None]] = {}
     for name in names:
         for each in published.values():
@@ -79,16 +79,16 @@ def sources(published: dict[str, dict[str, Published]], names: list[str], *, bri
     return [f"{', '.join(observables)}: {source}" for source, observables in found.items()]
 
 
-class Record:
+class PanelState:
     def __init__(self) -> None:
-        self.runs: dict[str, Run] = {}
+        self.runs: dict[str, RunState] = {}
         self.chosen = ""
         self.figures: dict[str, object] = {}  # by path, the newest last: a stamp that changes with each writing
         self.study = ""
         self.version = 0  # rises with each change
 
     @property
-    def run(self) -> Run | None:
+    def run(self) -> RunState | None:
         return self.runs.get(self.chosen)
 
     def choose_next(self) -> None:
@@ -97,12 +97,12 @@ class Record:
             self.version += 1
 
     def take(self, event: events.Event) -> bool:
-        """Whether the event concerns the panel."""
+        """Take in an event, and say whether it concerns the panel."""
         match event:
             case events.RunLaunched(run=name):
                 before, settings = self._run(name), _EVENTS.sub("", event.study)
                 kept = before.estimates if settings == before.settings else []  # or else the cuts may differ
-                self.runs[name] = Run(RunUpdated(run=name, state="starting"), None, kept, before.films, settings)
+                self.runs[name] = RunState(RunUpdated(run=name, state="starting"), None, kept, before.films, settings)
                 self.chosen = name
             case RunUpdated():
                 run = self._run(event.run)
@@ -131,9 +131,9 @@ class Record:
         self.version += 1
         return True
 
-    def _run(self, name: str) -> Run:
+    def _run(self, name: str) -> RunState:
         if name not in self.runs:
-            self.runs[name], self.chosen = Run(RunUpdated(run=name, state="starting")), name
+            self.runs[name], self.chosen = RunState(RunUpdated(run=name, state="starting")), name
         self.runs[name].heard = time.monotonic()
         return self.runs[name]
 
