@@ -14,6 +14,7 @@ from hydrotui.sessions import journal, workspace
 from hydrotui.skills import library
 from hydrotui_engine.config import limits
 from hydrotui_engine.formats import grids, nuclei, text, yaml_text
+from hydrotui_engine.machine import workers
 from hydrotui_engine.stages.hydro import memory, time_steps
 from hydrotui_engine.stages.initial import file_source
 from hydrotui_engine.studies.definition import scans, settings
@@ -80,7 +81,7 @@ def refusing() -> dict[str, str]:
         "Events of all variants together": f"{settings.MAX_EVENTS_IN_STUDY:,}",
         "One scan": f"{settings.MAX_VARIANTS:,} points, {scans.MAX_AXES} keys",
         "Variants, with each scan point and centrality class counted": f"{settings.MAX_VARIANTS_IN_STUDY:,}",
-        "Workers": f"{settings.MAX_WORKERS:,}",
+        "Workers": f"{workers.MAX_WORKERS:,}",
         "Slurm jobs or shards": f"{settings.MAX_SHARDS:,}",
         "Points in a scan of an outside code": f"{planning.MAX_POINTS:,}",
         "`--repeats` of an evaluation": f"{repeats.max:,}",

@@ -15,7 +15,7 @@ def test_toml_lists_and_whole_numbers_are_accepted_and_survive_a_round_trip():
     assert InitialSettings.model_validate(initial.model_dump(mode="json")) == initial
 
 
-@pytest.mark.parametrize("edges", [[40, 30], [0, 101], [5], "30-40", [0, 0.05], ["0", "5"], [False, True]])
+@pytest.mark.parametrize("edges", [[40, 30], [0, 101], [5], "central", [0, 0.05], ["0", "five"], [False, True]])
 def test_a_bad_class_is_refused(edges):
     with pytest.raises(ValidationError, match="centrality"):
         Collision(centrality=edges)

@@ -151,6 +151,7 @@ def test_a_damaged_override_is_read_or_refused(path, override):
         ("collision.sqrt_s=5.02", 'if you mean TeV, write "5.02 TeV"'),
         ("collision.cross_section=70", 'if you mean mb, write "70 mb"'),
         ("freezeout.temperature=0,137", "freezeout.temperature: a comma may be a decimal comma"),
+        ("collision.centrality=2,5-5%", "decimal comma"),
         ("analysis.pt=0,2-3 GeV", "decimal comma"),
         ("events=10.000", "events: the point may be a thousands mark"),
         ("events=10,000", "thousands mark"),

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
-from pydantic.fields import FieldInfo
 
 from hydrotui_engine.config.spelling import alternatives, folded, models_of, plain_value, unit_of, with_declared_names
 
@@ -28,20 +27,20 @@ class Section(BaseModel):
     @classmethod
     def _take_any_spelling(cls, value: Any, info: ValidationInfo) -> Any:
         field = cls.__pydantic_fields__[str(info.field_name)]
-        if value is None or type(value) is field.annotation:  # nearly all of a stored plan, which may be large
+        kind: Any = field.annotation
+        if value is None or type(value) is kind:  # nearly all of a stored plan, which may be large
             return value
         if isinstance(value, dict):
-            is_union = len(models_of(field.annotation)) > 1
-            return _chosen_model(value, field).model_validate(value) if is_union else value
-        value = plain_value(value, field.annotation, unit_of(field))
-        is_tuple = isinstance(value, list) and tuple in map(get_origin, alternatives(field.annotation))
+            is_union = len(models_of(kind)) > 1
+            return _chosen_model(value, kind, field.default).model_validate(value) if is_union else value
+        value = plain_value(value, kind, unit_of(field))
+        is_tuple = isinstance(value, list) and any(get_origin(each) is tuple for each in alternatives(kind))
         return tuple(value) if is_tuple else value  # TOML and JSON have only lists
 
 
-def _chosen_model(table: dict[str, Any], field: FieldInfo) -> type[BaseModel]:
-    models = models_of(field.annotation)
-    choices = {name: model for model in models for name in get_args(model.model_fields["model"].annotation)}
-    asked = with_declared_names(table, field.annotation).get("model", getattr(field.default, "model", ""))
+def _chosen_model(table: dict[str, Any], kind: Any, default: Any) -> type[BaseModel]:
+    choices = {name: model for model in models_of(kind) for name in get_args(model.model_fields["model"].annotation)}
+    asked = with_declared_names(table, kind).get("model", getattr(default, "model", ""))
     for name, model in choices.items():
         if folded(name) == folded(str(asked)):
             return model

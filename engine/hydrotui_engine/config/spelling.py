@@ -117,7 +117,8 @@ def _key(kind: Any, name: str) -> tuple[str, Any, str]:
     fields = [model.model_fields[declared] for model in models_of(kind) if declared in model.model_fields]
     found = {(field.annotation, unit_of(field)) for field in fields}
     # Where the models of a union differ, only the validator knows which one is meant.
-    return (declared if found else name, *(found.pop() if len(found) == 1 else (Any, "")))
+    inner, unit = found.pop() if len(found) == 1 else (Any, "")
+    return declared if fields else name, inner, unit
 
 
 def _item_type(kind: Any, item: Any) -> Any:

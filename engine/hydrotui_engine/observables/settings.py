@@ -2,16 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
-from pydantic import Strict, ValidationInfo, field_validator
+from pydantic import ValidationInfo, field_validator
 
 from hydrotui_engine.config.section import Section, key
 from hydrotui_engine.moments import RAPIDITY_EDGES, pt_edge_index
-
-# TOML has lists and no tuples. The items stay strict.
-FromList = Strict(False)
 
 
 class MeasuredFile(Section):
@@ -24,13 +21,9 @@ class MeasuredFile(Section):
     scale: float = key(1.0, "a further factor on its values and errors, after units are converted", gt=0)
     system: str | None = key(None, "its nuclei, such as Pb+Pb, if the table does not say or has several")
     sqrt_s: float | None = key(None, "its energy, if the table does not say or has several", unit="GeV", gt=0)
-    centrality: Annotated[tuple[float, float] | None, FromList] = key(
-        None, "its class, if the table does not say or has several", unit="%"
-    )
+    centrality: tuple[float, float] | None = key(None, "its class, if the table does not say or has several", unit="%")
     eta_max: float | None = key(None, "its cut on |eta|, if the table does not say or has several", gt=0)
-    pt: Annotated[tuple[float, float] | None, FromList] = key(
-        None, "its pT window, if the table does not say or has several", unit="GeV"
-    )
+    pt: tuple[float, float] | None = key(None, "its pT window, if the table does not say or has several", unit="GeV")
     axis: str | None = key(None, "its first independent variable, such as pT [MeV], in place of the table's header")
     unit: str | None = key(None, "the unit of its values, such as MeV or %, in place of the table's")
     invariant: bool | None = key(None, "whether a spectrum is divided by 2 pi pT, in place of what its header says")
@@ -48,9 +41,7 @@ class Analysis(Section):
     """The cuts under which observables are measured."""
 
     eta_max: float = key(0.8, "charged hadrons are taken within |eta| < eta_max", gt=0, le=6)
-    pt: Annotated[tuple[float, float], FromList] = key(
-        (0.2, 3.0), "pT window: multiples of 0.05 up to 3, and of 0.25 up to 6", unit="GeV"
-    )
+    pt: tuple[float, float] = key((0.2, 3.0), "pT window: multiples of 0.05 up to 3, and of 0.25 up to 6", unit="GeV")
     rapidity: float = key(0.0, "where per-species values are taken", ge=-5.5, le=5.5)
     rapidity_window: float | None = key(
         None, "full width in y for per-species values; by default 1 for sampled hadrons, a point for quadrature", gt=0
@@ -58,10 +49,10 @@ class Analysis(Section):
     eta_gap: float | None = key(
         None, "charged v_n{2} pairs a hadron at eta < -eta_gap/2 with one at eta > eta_gap/2", ge=0
     )
-    custom: Annotated[tuple[str, ...], FromList] = key(
-        (), "Python files with observables of your own; they are run whenever results are computed"
+    custom: tuple[str, ...] = key(
+        (), "Python files with observables of your own; they are run whenever results are computed", file=True
     )
-    measured: Annotated[tuple[MeasuredFile, ...], FromList] = key((), "HEPData tables to show in the report")
+    measured: tuple[MeasuredFile, ...] = key((), "HEPData tables to show in the report", file=True)
 
     @field_validator("pt")
     @classmethod

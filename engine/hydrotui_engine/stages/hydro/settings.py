@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 # No signal may cross more than this share of a cell in one step (the limit of the Kurganov-Tadmor scheme).
 COURANT_LIMIT = 0.5
 
+BUILT_IN_EOS = ("hotqcd", "conformal")
+
 
 class Shear(Section):
     """eta/s = minimum + slope (T - t_min), with one slope on each side of t_min, and never below zero."""
@@ -50,7 +52,12 @@ class HydroSettings(Stage):
     time_step: float | None = key(
         None, "a fixed time step; by default it follows the grid and grows with tau", unit="fm", ge=1e-4
     )
-    eos: str = key("hotqcd", '"hotqcd", "conformal", or a path to a table of e, P, s, T', min_length=1)
+    eos: str = key(
+        "hotqcd",
+        '"hotqcd", "conformal", or a path to a table of e, P, s, T',
+        file=lambda eos: eos not in ("", *BUILT_IN_EOS),
+        min_length=1,
+    )
     second_order: Literal["minimal", "dnmr"] = key(
         "minimal", "tau_pi = 5 eta/(e+P) and the (4/3) pi theta term; dnmr adds the pi-sigma and pi-pi terms"
     )

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import field_validator, model_validator
 
@@ -56,8 +56,8 @@ def default_plateau(sqrt_s: float) -> tuple[float, float]:
 class Collision(Section):
     """What collides, at what energy, and how centrally."""
 
-    projectile: str = key("Pb", _NUCLEUS, min_length=1)
-    target: str = key("Pb", _NUCLEUS, min_length=1)
+    projectile: str = key("Pb", _NUCLEUS, file=names_a_file, min_length=1)
+    target: str = key("Pb", _NUCLEUS, file=names_a_file, min_length=1)
     sqrt_s: float = key(5020.0, "energy of a nucleon pair; at least 50 to run", unit="GeV", ge=10, le=100_000)
     centrality: tuple[float, float] = key(
         (0.0, 100.0), "the class, as percentiles of the minimum-bias multiplicity", unit="%"
@@ -89,13 +89,6 @@ class Collision(Section):
                 "baryons, and this hydro carries no net baryon density."
             )
 
-    @field_validator("centrality", mode="before")
-    @classmethod
-    def _pair_from_list(cls, value: Any) -> Any:
-        if not isinstance(value, list | tuple) or len(value) != 2:
-            raise ValueError("give the two edges of the class in percent, such as [30, 40]")
-        return tuple(value)
-
     @field_validator("centrality")
     @classmethod
     def _class_is_usable(cls, edges: tuple[float, float]) -> tuple[float, float]:
@@ -116,7 +109,7 @@ class InitialSettings(Stage):
     min_distance: float = key(
         0.0, "TRENTo: least distance between the nucleons of a Woods-Saxon nucleus", unit="fm", ge=0, le=1.8
     )
-    path: str | None = key(None, "file: a text grid, plain or gzipped, or TRENTo's HDF5", min_length=1)
+    path: str | None = key(None, "file: a text grid, plain or gzipped, or TRENTo's HDF5", file=True, min_length=1)
     step: float | None = key(None, "file: distance between its points", unit="fm", ge=0.001, le=2)
     quantity: Literal["energy", "entropy"] | None = key(
         None, "file: what it holds, in GeV/fm^3 or 1/fm^3; needed unless TRENTo wrote the file"

@@ -3,27 +3,38 @@
 import functools
 import os
 import re
-from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from hydrotui_engine.config.section import FileKey
 from hydrotui_engine.config.tables import KeyPath, Table, flatten
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.machine.files import sha256_of
 from hydrotui_engine.physics import Physics
-from hydrotui_engine.stages.initial.settings import names_a_file
+from hydrotui_engine.studies.definition.keys import declared_fields
+from hydrotui_engine.studies.definition.settings import StudySettings
 
-BUILT_IN_EOS = ("hotqcd", "conformal")
 
-# The keys that can name a file, and whether a given value does.
-_FILE_KEYS: dict[KeyPath, Callable[[str], bool]] = {
-    ("collision", "projectile"): names_a_file,
-    ("collision", "target"): names_a_file,
-    ("initial", "path"): bool,
-    ("hydro", "eos"): lambda eos: eos not in ("", *BUILT_IN_EOS),
-    ("analysis", "custom"): bool,
-    ("analysis", "measured"): bool,  # its tables each have a `file`
-}
+@functools.cache
+def _file_keys() -> dict[KeyPath, FileKey]:
+    """Return the keys that are declared with `file=`."""
+    declared = declared_fields(Physics) | declared_fields(StudySettings)
+    marks = ((name, mark) for name, fields in declared.items() for field in fields for mark in field.metadata)
+    return {tuple(name.split(".")): mark for name, mark in marks if isinstance(mark, FileKey)}
+
+
+def _own_path(path: KeyPath) -> KeyPath:
+    """Return a key's path without the variant or scan that it lies in."""
+    return path[2:] if path[0] in ("variants", "scans") else path
+
+
+def _file_names(key: KeyPath, value: Any) -> list[str]:
+    """Return the files in a key's value, which may be a list, or tables that each have a `file`."""
+    if isinstance(value, list | tuple):
+        return [name for each in value for name in _file_names(key, each)]
+    if isinstance(value, dict):
+        return _file_names(key, value.get("file"))
+    return [value] if isinstance(value, str) and key in _file_keys() and _file_keys()[key].names_a_file(value) else []
 
 
 def named_files(table: Table, folder: Path) -> set[tuple[str, Path]]:
@@ -31,22 +42,9 @@ def named_files(table: Table, folder: Path) -> set[tuple[str, Path]]:
 
     The table need not be valid. Nothing is opened, and no link is followed.
     """
-
-    def names(value: Any) -> Iterator[str]:
-        if isinstance(value, list | tuple):
-            yield from (name for each in value for name in names(each))
-        elif isinstance(value, dict):
-            yield from names(value.get("file"))
-        elif isinstance(value, str) and "\0" not in value:
-            yield value
-
-    def walk(value: Any, path: KeyPath) -> Iterator[tuple[KeyPath, str]]:
-        if path[-2:] in _FILE_KEYS:
-            yield from ((path[-2:], name) for name in names(value) if _FILE_KEYS[path[-2:]](name))
-        if isinstance(value, dict):
-            yield from (found for name, each in value.items() for found in walk(each, (*path, name)))
-
-    return {(".".join(key), folder / os.path.expanduser(name)) for key, name in walk(table, ())}  # noqa: PTH111
+    values = ((_own_path(path), value) for path, value in flatten(table).items())
+    names = ((".".join(key), name) for key, value in values for name in _file_names(key, value))
+    return {(key, folder / os.path.expanduser(name)) for key, name in names if "\0" not in name}  # noqa: PTH111
 
 
 def located_paths(table: Table, folder: Path) -> dict[KeyPath, Any]:
@@ -55,12 +53,12 @@ def located_paths(table: Table, folder: Path) -> dict[KeyPath, Any]:
     def located(key: KeyPath, value: Any) -> Any:
         if isinstance(value, list):
             return [located(key, each) for each in value]
-        is_path = isinstance(value, str) and _FILE_KEYS[key](value)
+        is_path = isinstance(value, str) and _file_names(key, value)
         return str(folder / os.path.expanduser(value)) if is_path else value  # noqa: PTH111 (never raises)
 
-    given = {path: value for path, value in flatten(table).items() if path[-2:] in _FILE_KEYS}
-    given = {path: value for path, value in given.items() if path[-2] in Physics.model_fields}
-    return {path: new for path, value in given.items() if (new := located(path[-2:], value)) != value}
+    given = ((path, _own_path(path), value) for path, value in flatten(table).items())
+    files = (each for each in given if each[1] in _file_keys() and each[1][0] in Physics.model_fields)
+    return {path: new for path, key, value in files if (new := located(key, value)) != value}
 
 
 def require_utf8(texts: list[Any], source: str) -> None:
@@ -81,13 +79,12 @@ class Digests:
 
     def of(self, physics: Physics) -> dict[str, str]:
         collision, found = physics.collision, {}
-        if physics.initial.path is not None:
-            found["initial.path"] = self._of_file(physics.initial.path)
-        else:
+        if physics.initial.model != "file":  # a nucleus may also be an imported set, which has no path
             found["collision.projectile"] = self._of_nucleus(collision.projectile, collision.mass_number)
             found["collision.target"] = self._of_nucleus(collision.target, collision.mass_number)
-        if _FILE_KEYS["hydro", "eos"](physics.hydro.eos):
-            found["hydro.eos"] = self._of_file(physics.hydro.eos)
+        for key in (key for key in _file_keys() if key[0] != "collision"):
+            value = functools.reduce(lambda table, name: getattr(table, name, None), key, cast(Any, physics))
+            found[".".join(key)] = ",".join(map(self._of_file, _file_names(key, value)))
         return {key: digest for key, digest in found.items() if digest}
 
 

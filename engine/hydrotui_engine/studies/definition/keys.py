@@ -43,7 +43,7 @@ def keys_of(section: Any, prefix: str = "") -> Iterator[StudyKey]:
         field = fields[0]
         yield StudyKey(
             name=name,
-            type=_type_name(alternatives(field.annotation)[0]),
+            type=_type_name(_type_of(field)),
             unit=unit_of(field),
             default="required" if field.is_required() else "" if field.default is None else toml(field.default),
             range=", ".join(dict.fromkeys(map(_range, fields))),
@@ -55,7 +55,7 @@ def declared_fields(section: Any, prefix: str = "") -> dict[str, list[FieldInfo]
     """Return the declarations of each dotted key: one, or one from each model of a union that has the key."""
     found: dict[str, list[FieldInfo]] = {}
     for name, field in (each for model in models_of(section) for each in model.model_fields.items()):
-        kind = alternatives(field.annotation)[0]
+        kind = _type_of(field)
         if models_of(kind):
             found |= declared_fields(field.annotation, f"{prefix}{name}.")
             continue
@@ -68,6 +68,11 @@ def declared_fields(section: Any, prefix: str = "") -> dict[str, list[FieldInfo]
 def toml(value: Any) -> str:
     """Return a value nearly as a study file spells it."""
     return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _type_of(field: FieldInfo) -> Any:
+    kind: Any = field.annotation
+    return alternatives(kind)[0]
 
 
 def _type_name(kind: Any) -> str:
@@ -84,7 +89,7 @@ def _type_name(kind: Any) -> str:
 
 
 def _range(field: FieldInfo) -> str:
-    kind = alternatives(field.annotation)[0]
+    kind = _type_of(field)
     if get_origin(kind) is Literal:
         return ", ".join(map(toml, get_args(kind)))
     limits = {name: getattr(each, name) for each in field.metadata for name in _LIMITS if hasattr(each, name)}

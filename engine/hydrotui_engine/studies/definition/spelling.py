@@ -9,9 +9,9 @@ from hydrotui_engine.config.spelling import plain_table
 from hydrotui_engine.config.tables import KeyPath, Table, lookup
 from hydrotui_engine.observables.measured import MEASURABLE
 from hydrotui_engine.physics import Physics
+from hydrotui_engine.stages.hydro.settings import BUILT_IN_EOS
 from hydrotui_engine.stages.initial.settings import names_a_file
 from hydrotui_engine.stages.initial.species import SPECIES
-from hydrotui_engine.studies.definition.inputs import BUILT_IN_EOS
 from hydrotui_engine.studies.definition.settings import Design, StudySettings
 
 
