@@ -7,8 +7,8 @@ from pathlib import Path
 
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.machine.files import atomic_write, read_json, write_json, write_text
-from hydrotui_engine.studies.definition.study import Study
-from hydrotui_engine.studies.definition.variants import Variant, portable_text
+from hydrotui_engine.studies.definition.study import Study, portable_text
+from hydrotui_engine.studies.definition.variants import Variant
 from hydrotui_engine.studies.runner.tuning import Tuning
 from hydrotui_engine.studies.runner.validation import read_validation
 from hydrotui_engine.studies.storage.claims import claim
