@@ -67,7 +67,7 @@ def test_what_is_optional_never_fails_a_machine(machine):
 
 
 def test_without_libx11_the_cause_is_named(machine):
-    """Field fault 18, with the real Taichi."""
+    """The real Taichi cannot be imported without libX11, even with no display."""
     (machine.folder / "libX11.so.6").touch()
     (machine.folder / "git").symlink_to(shutil.which("git"))
     for name in ("sbatch", "srun", "squeue", "scancel"):
@@ -91,7 +91,7 @@ def test_an_old_system_is_told_in_words(machine):
     machine.program("git", 'echo "\033[2J$OPENAI_API_KEY"; exit 1')
     for name in ("sbatch", "srun", "squeue", "scancel"):
         machine.program(name, "echo 'Unable to contact slurm controller' >&2; exit 1")
-    child = doctor(HYDROTUI_CONFIG=str(machine.folder / "settings.toml"), OPENAI_API_KEY=KEY)
+    child = machine.doctor(HYDROTUI_CONFIG=str(machine.folder / "settings.toml"), OPENAI_API_KEY=KEY)
     text = " ".join(child.stdout.split())
     assert child.returncode == 1 and text.endswith("No study can run here: mend what has failed.")
     assert "failed Python Taichi has no wheel for 3.14.0" in text
