@@ -1,9 +1,10 @@
 """The bytes of a user's file become text here, and nowhere else."""
 
-import json
 import re
 
 from hydrotui_engine.errors import InputError
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 class NotTextError(InputError):
@@ -12,8 +13,10 @@ class NotTextError(InputError):
 
 def encoding_of(content: bytes) -> str:
     """Return the name of the codec that reads the bytes, and drops their byte-order mark."""
-    encoding = json.detect_encoding(content).replace("32", "16")
-    return "cp1252" if encoding == "utf-8" and content.decode(errors="ignore").encode() != content else encoding
+    import chardet  # it takes 0.1 s, which a worker need not spend
+
+    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1, compat_names=False)
+    return found["encoding"] or "utf-8"
 
 
 def decode(content: bytes, source: object) -> str:
