@@ -218,7 +218,7 @@ def make_newer(pattern):
     path = min(Path().glob(pattern))
     if path.suffix == ".h5":
         with h5py.File(path, "r+") as file:
-            file.attrs["format"] = 2
+            file.attrs["format"] = 99
     else:
         text, changes = re.subn(r'(format"? ?[:=] ?)1\b', r"\g<1>2", path.read_text())
         assert changes

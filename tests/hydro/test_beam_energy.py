@@ -53,13 +53,22 @@ RHIC = (200 / 5360) ** (2 * 0.155)  # dNch/deta of a participant grows as s^0.15
 VARIANTS = "[variants.lhc]\ncollision.sqrt_s = 5360\n[variants.rhic]\ncollision.sqrt_s = 200\n"
 
 
-@pytest.mark.parametrize("base", ["collision.sqrt_s = 5360\n", ""])
 @pytest.mark.parametrize("norm", ["norm = 80", "dnch_deta = 500"])
-def test_a_variant_at_another_energy_scales_the_norm(tmp_path, base, norm):
+def test_a_variant_at_another_energy_scales_the_norm(tmp_path, norm):
     own = "[variants.own]\ncollision.sqrt_s = 200\ninitial.norm = 41\n"
-    plan = make_plan(study(tmp_path, f"{base}initial.{norm}\n{VARIANTS}{own}"), (), None, lambda variant: True)
+    plan = make_plan(
+        study(tmp_path, f"collision.sqrt_s = 5360\ninitial.{norm}\n{VARIANTS}{own}"), (), None, lambda variant: True
+    )
     found = [variant.norm(80 if variant.tuned_on else None) for variant in plan.variants]
     assert found == pytest.approx([80, 80 * RHIC, 41])
+
+
+@pytest.mark.parametrize(
+    ("other", "norms"), [("", [80 * (200 / 5020) ** 0.31, 80]), ("collision.sqrt_s = 200", [80, 80])]
+)
+def test_a_base_that_states_no_energy_is_at_the_default_unless_all_variants_agree(tmp_path, other, norms):
+    text = f"initial.norm = 80\n[variants.rhic]\ncollision.sqrt_s = 200\n[variants.other]\n{other}"
+    assert [variant.physics.norm for variant in study(tmp_path, text).variants] == pytest.approx(norms)
 
 
 def test_make_physics_scales_the_norm_too():

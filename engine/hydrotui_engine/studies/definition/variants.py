@@ -130,9 +130,10 @@ def _only_physics(owner: KeyPath, changes: Table) -> Table:
 def _variants(base: Table, families: list[_Family], folder: Path, faults: list[str]) -> Iterator[Variant]:
     # The base need not be whole by itself unless it is tuned on, but each of its keys must be right.
     tuned_on_base = lookup(base, _DNCH_DETA) is not None and not all(each.sets_norm for each in families)
-    # A norm belongs to the base's energy or, if that states none, to the first variant's.
-    first = lookup(families[0].changes, _SQRT_S) if families else None
-    reference = merged(nest(_SQRT_S, first), base) if first else base
+    # A norm belongs to the base's energy. A base that states none has that of its variants, if they all state the same.
+    energies = [lookup(family.changes, _SQRT_S) for family in families]
+    agreed = bool(energies) and energies[0] is not None and all(each == energies[0] for each in energies)
+    reference = merged(nest(_SQRT_S, energies[0]), base) if agreed else base
     try:
         base_physics = _classes(reference, folder)[0]
     except ValidationError as error:
