@@ -75,7 +75,7 @@ def refusing() -> dict[str, str]:
         "Nesting in TOML and YAML": f"{limits.MAX_DEPTH} deep",
         "Values that YAML aliases stand for": f"{yaml_text.MAX_REPEATED:,}",
         "Digits of an integer in TOML": f"{limits.MAX_DIGITS}",
-        "A formula": f"{formulas._LONGEST:,} characters, {formulas._MAX_TOKENS} symbols, {formulas._DEEPEST} deep",
+        "A formula": f"{formulas._MAX_LENGTH:,} characters, {formulas._MAX_TOKENS} symbols, {formulas._MAX_DEPTH} deep",
         "An initial-state file, along a side": f"{grids.MIN_POINTS} to {grids.MAX_POINTS:,} points, and "
         f"{file_source.MAX_RESAMPLED:,} at `hydro.step`",
         "Events of all variants together": f"{settings.MAX_EVENTS_IN_STUDY:,}",

@@ -8,7 +8,7 @@ import pytest
 
 from evals.written import RIGHT, solution_of, write_task
 from hydrotui.agent.solving.answers import ChoiceAnswer, FormulaAnswer, NumberAnswer
-from hydrotui.evals import bounded
+from hydrotui.evals import formula_process
 from hydrotui.evals.equivalence import FormulaQuestion, work
 from hydrotui.evals.grades import Grade, reading_errors
 from hydrotui.evals.grading import grade, grade_answers
@@ -161,9 +161,9 @@ def test_whole_numbers_and_numerical_coefficients():
 
 
 def test_a_formula_that_takes_for_ever_is_stopped_and_spoils_no_other(monkeypatch):
-    monkeypatch.setattr(bounded, "TIME_LIMIT", 0.3)
+    monkeypatch.setattr(formula_process, "TIME_LIMIT", 0.3)
     endless = "+".join(f"polylog({n}.5, x/2.01)" for n in range(40))
-    replies = bounded.answer_all(
+    replies = formula_process.answer_all(
         [FormulaQuestion(a, POSITIVE, answer=b) for a, b in [("x", endless), (endless, "x"), "xx"]]
     )
     assert [reply.finding for reply in replies] == ["slow", "no reference", "equal"]

@@ -126,7 +126,7 @@ def build(
         )
         if ran.fault():
             errors = re.findall(r".*\b[Ee]rror\b.*(?:\n +\S.*)?", ran.printed())
-            cause = lacking(ran) or (" ".join(errors[0].split())[:400] if errors else output_tail(ran))
+            cause = missing_dependency(ran) or (" ".join(errors[0].split())[:400] if errors else output_tail(ran))
             pins = "".join(
                 f" It needs {_cited(each)}." for each in _libraries(record.profile(), recipe) if _exact(each)
             )
@@ -136,7 +136,7 @@ def build(
             link.unlink()
 
 
-def lacking(ran: CommandResult) -> str:
+def missing_dependency(ran: CommandResult) -> str:
     """Return what a failed command says that the machine lacks."""
     printed = ran.printed()
     return next((text.format(found[1]) for pattern, text in _LACKS if (found := re.search(pattern, printed))), "")

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import Field, model_validator
 
+from hydrotui.codes.strict_model import StrictModel
 from hydrotui.packs import load_pack
 from hydrotui_engine.observables.comparison import RESOLVED, significance
 
@@ -14,11 +15,7 @@ Verdict = Literal["confirmed", "contradicted", "not resolved"]
 Contrast = Mapping[str, tuple[Any, Any]]  # of each key that differs: its value in the reference, and in the variant
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-
-class PhysicalParameter(_Table):
+class PhysicalParameter(StrictModel):
     """A physical parameter is a quantity that some study keys move. An unset key counts as zero."""
 
     rises_with: tuple[str, ...]
@@ -37,7 +34,7 @@ class PhysicalParameter(_Table):
         return signs.pop() if len(signs) == 1 else 0
 
 
-class Response(_Table):
+class Response(StrictModel):
     """A response says how the observables change when the parameter rises."""
 
     parameter: str
@@ -52,8 +49,8 @@ class Response(_Table):
         return "higher" if (self.response == "rises") == (direction > 0) else "lower"
 
 
-class Expectations(_Table):
-    parameters: dict[str, PhysicalParameter] = {}
+class Expectations(StrictModel):
+    parameters: dict[str, PhysicalParameter] = Field(default_factory=dict)
     responses: tuple[Response, ...] = ()
 
     @model_validator(mode="after")

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
+from hydrotui.codes.strict_model import StrictModel
 from hydrotui.packs import Pack, load_pack, pack_digest, pack_folders, read_pack
 from hydrotui_engine.config.tables import merged
 from hydrotui_engine.errors import InputError
@@ -48,11 +49,7 @@ Glob = Annotated[str, AfterValidator(_glob)]
 Pattern = Annotated[str, AfterValidator(_compiles)]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-
-class MarkerFile(_Table):
+class MarkerFile(StrictModel):
     """A marker file is one by which a pack recognises a checkout."""
 
     path: Glob
@@ -68,19 +65,19 @@ class MarkerFile(_Table):
         return False
 
 
-class PackParameter(_Table):
+class PackParameter(StrictModel):
     meaning: str
     unit: str = ""
     flag: str = ""  # if it is set on the command line, as "--name", and not in the config
 
 
-class PackOutput(_Table):
+class PackOutput(StrictModel):
     pattern: Glob  # or "{stdout}". Whatever matches is removed before a run
     meaning: str
     complete: Pattern = ""  # found in the last 64 kB of a finished file
 
 
-class PackObservable(_Table):
+class PackObservable(StrictModel):
     """An observable is read from an output by `extractor`, or else is the mean of a `column` of a text table.
 
     `extractor = "extract.py:mean_pt"` names a function in a file of the pack. It runs in a process of its own, is
@@ -102,7 +99,7 @@ class PackObservable(_Table):
         return self
 
 
-class Needs(_Table):
+class Needs(StrictModel):
     """These are what the minimal run needs, beyond what the scan finds."""
 
     programs: tuple[str, ...] = ()  # on PATH
@@ -110,7 +107,7 @@ class Needs(_Table):
     files: tuple[Glob, ...] = ()  # such as tables that are fetched apart
 
 
-class MinimalRun(_Table):
+class MinimalRun(StrictModel):
     """The minimal run starts in a scratch copy of the checkout. Whatever is left out is derived from the scan.
 
     In arguments, values, set and environment, {config} is the config file, {root} the copy's top and {pack} the
@@ -122,27 +119,29 @@ class MinimalRun(_Table):
     program: str = ""  # the built program's file name, if the scan cannot tell it
     folder: Inside = ""  # where it starts, made if absent; "." is the top
     arguments: tuple[str, ...] | None = None  # in place of the derived ones; still checked against the source
-    values: dict[str, str] = {}  # of required arguments, by the names that the source gives them
+    values: dict[str, str] = Field(
+        default_factory=dict
+    )  # of required arguments, by the names that the source gives them
     config: Inside = ""  # a file of the checkout, or one of `files`
     syntax: str = ""  # of the config, as `configs` names it, if it cannot be told from the file
-    set: dict[str, Value] = {}  # keys of the config that make the run small
-    files: dict[Inside, str] = {}  # text files to write first
+    set: dict[str, Value] = Field(default_factory=dict)  # keys of the config that make the run small
+    files: dict[Inside, str] = Field(default_factory=dict)  # text files to write first
     folders: tuple[Inside, ...] = ()  # to make first
     prepare: Inside = ""  # a Python script of the pack that writes inputs: run at the top, once the config is set
-    environment: dict[str, str] = {}
+    environment: dict[str, str] = Field(default_factory=dict)
     inherit: tuple[str, ...] = ()  # the user's variables that the code reads; they win over `environment`
     needs: Needs = Needs()
     finished: Pattern = ""  # what a complete run prints
     seconds: float = Field(300.0, gt=0)
 
 
-class Code(_Table):
+class Code(StrictModel):
     title: str = ""
     notes: tuple[str, ...] = ()  # traps, for the skill
     recognise: tuple[MarkerFile, ...] = ()  # all must hold
-    parameters: dict[str, PackParameter] = {}  # by the code's own key
-    outputs: dict[str, PackOutput] = {}
-    observables: dict[str, PackObservable] = {}  # validation extracts the first
+    parameters: dict[str, PackParameter] = Field(default_factory=dict)  # by the code's own key
+    outputs: dict[str, PackOutput] = Field(default_factory=dict)
+    observables: dict[str, PackObservable] = Field(default_factory=dict)  # validation extracts the first
     run: MinimalRun = MinimalRun()
 
     @model_validator(mode="after")
@@ -152,7 +151,7 @@ class Code(_Table):
         return self
 
 
-class PackKeys(_Table):
+class PackKeys(StrictModel):
     """This model says where a pack.toml has these tables."""
 
     code: Code

@@ -9,9 +9,10 @@ skills/NAME/                           the skill, written from the record
 import shlex
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
 
 from hydrotui.codes.scan.profile import Profile
+from hydrotui.codes.strict_model import StrictModel
 from hydrotui.sessions.events import Tier
 from hydrotui_engine.config.user_settings import data_folder
 from hydrotui_engine.errors import BlockedError, InputError
@@ -21,11 +22,7 @@ RECORD_FORMAT = 1
 TIERS = ("environment", "first output", "observable")
 
 
-class _Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-
-class LaunchCommand(_Stored):
+class LaunchCommand(StrictModel):
     """This starts the code. Paths are from the checkout's top; arguments may hold {config}, {root} and {pack}."""
 
     entry: str = ""  # the main program's source file
@@ -41,7 +38,7 @@ class LaunchCommand(_Stored):
     missing: tuple[str, ...] = ()  # required arguments for which no value is known
 
 
-class ValidatedObservable(_Stored):
+class ValidatedObservable(StrictModel):
     name: str
     value: float
     error: float | None = None
@@ -50,7 +47,7 @@ class ValidatedObservable(_Stored):
     generic: bool = False  # no pack gave it a meaning
 
 
-class SkillValidation(_Stored):
+class SkillValidation(StrictModel):
     time: str
     tiers: tuple[Tier, ...]
     warnings: tuple[str, ...] = ()
@@ -72,7 +69,7 @@ class SkillValidation(_Stored):
         return self.deepest_tier == len(TIERS)
 
 
-class SkillRecord(_Stored):
+class SkillRecord(StrictModel):
     format: int = RECORD_FORMAT
     name: str
     checkout: Path
@@ -88,7 +85,7 @@ class SkillRecord(_Stored):
     program: str = ""  # a built program that the user named
     launch: LaunchCommand
     config_digest: str = ""  # of the checkout's config, which the fingerprint leaves out
-    unread_keys: dict[str, tuple[str, ...]] = {}  # by example config
+    unread_keys: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by example config
     repaired: bool = False  # runs start from the built copy
     validation: SkillValidation | None = None
     confirmed: bool = False  # by the user, of this validation

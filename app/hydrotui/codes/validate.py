@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from hydrotui.codes.compose import recompose
-from hydrotui.codes.environment import build, build_lines, examine, lacking
+from hydrotui.codes.environment import build, build_lines, examine, missing_dependency
 from hydrotui.codes.extraction import Extracted, NoTableError, column_mean, extract
 from hydrotui.codes.pages import write_manifest
 from hydrotui.codes.records import TIERS, SkillRecord, SkillValidation, ValidatedObservable, load_record
@@ -39,7 +39,7 @@ def validate(
     stop: threading.Event | None = None,
 ) -> Validity:
     """Run the three tiers. The caller has the user's leave to run the code and, with `repair`, to build it."""
-    with _alone(load_record(name)):
+    with _validation_lock(load_record(name)):
         before = recompose(name)
         climb = _Validator(before.model_copy(update={"validation": None, "confirmed": False}), on_tiers, stop)
         _store(climb.record)  # so that a kill leaves it unverified
@@ -113,7 +113,7 @@ class _Validator:
         self._tell("running", staged.shown())
         outcome = run_staged(staged, seconds, self._stop)
         if outcome.fault:
-            if lack := lacking(outcome.ran):
+            if lack := missing_dependency(outcome.ran):
                 raise BlockedError(f"It {outcome.fault}: {lack}.")
             raise _FailedError(f"It {outcome.fault}. Last words: {output_tail(outcome.ran)}")
         self._warnings += outcome.warnings
@@ -198,7 +198,7 @@ def _store(record: SkillRecord) -> None:
 
 
 @contextlib.contextmanager
-def _alone(record: SkillRecord) -> Iterator[None]:
+def _validation_lock(record: SkillRecord) -> Iterator[None]:
     with (record.folder / "lock").open("w") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,6 +1,6 @@
 """Decide whether two formulas are one function, by their values at many points and to 50 digits.
 
-No simplifier decides this: failing to simplify proves nothing. `bounded.py` runs this module as a child process.
+No simplifier decides this: failing to simplify proves nothing. `formula_process.py` runs this module as a child.
 """
 
 import contextlib

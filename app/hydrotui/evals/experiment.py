@@ -14,9 +14,9 @@ from hydrotui.agent.settings import limits, model_settings
 from hydrotui.agent.solving.solution import Solution
 from hydrotui.agent.solving.solver import solve
 from hydrotui.evals.grading import grade
-from hydrotui.evals.isolation import approve_confined, secrets
+from hydrotui.evals.isolation import approve_confined, hidden_paths
 from hydrotui.evals.judge import judge_endpoint
-from hydrotui.evals.plan import ExperimentPlan, problem_of, unused
+from hydrotui.evals.plan import ExperimentPlan, problem_of, unused_path
 from hydrotui.evals.record import SESSIONS, Attempt, Experiment, Slot, read_attempts
 from hydrotui.sessions.journal import read_journal
 from hydrotui.sessions.lock import Hold
@@ -59,7 +59,7 @@ async def run_experiment(plan: ExperimentPlan, say: Callable[[str], None]) -> li
     silences: Counter[str] = Counter()
     stops: list[str] = []
     slots = [*plan.to_grade(), *solving]
-    with sealed(secrets(plan.tasks.values(), experiment.folder)):
+    with sealed(hidden_paths(plan.tasks.values(), experiment.folder)):
         for number, slot in enumerate(slots, 1):
             if spent := _out_of_budget(experiment):
                 return [*stops, spent]
@@ -89,7 +89,7 @@ def _out_of_budget(experiment: Experiment) -> str:
 
 async def _solve(plan: ExperimentPlan, slot: Slot) -> Attempt:
     experiment, task = plan.experiment, plan.tasks[slot.task]
-    session = unused(experiment.folder / SESSIONS / slot.stem)
+    session = unused_path(experiment.folder / SESSIONS / slot.stem)
     earlier = experiment.stored.get(slot)
     attempt = Attempt(
         slot=slot,

@@ -6,19 +6,16 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, computed_field
+from pydantic import computed_field
 
 from hydrotui.sessions.events import Usage
+from hydrotui_engine.studies.storage.status import Frozen
 
 ErrorClass = Literal["correct", "formulaic or conceptual", "derivation", "calculation", "incomplete"]
 CLASSES: tuple[ErrorClass, ...] = get_args(ErrorClass)
 
 
-class _Stored(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Mark(_Stored):
+class Mark(Frozen):
     """A mark is the judge's verdict on one item of a rubric."""
 
     criterion: str
@@ -27,7 +24,7 @@ class Mark(_Stored):
     reason: str
 
 
-class NumberReading(_Stored):
+class NumberReading(Frozen):
     """This holds the error of the answer to a part that asks for a number."""
 
     unit: str  # the reference's
@@ -35,7 +32,7 @@ class NumberReading(_Stored):
     error: float | None  # absolute; None if no number of that dimension was given
 
 
-class PartGrade(_Stored):
+class PartGrade(Frozen):
     name: str
     answer: str | None  # None if it was left unanswered
     expected: str | None  # None if it has only a rubric
@@ -49,7 +46,7 @@ class PartGrade(_Stored):
     reading: NumberReading | None = None
 
 
-class Grade(_Stored):
+class Grade(Frozen):
     parts: tuple[PartGrade, ...] = ()  # none if the attempt itself failed
     judge: str | None = None  # the model
     judge_usage: tuple[Usage | None, ...] = ()  # of each reply, also of those that were refused

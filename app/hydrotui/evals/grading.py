@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from hydrotui.agent.llm.model import Endpoint
 from hydrotui.agent.solving.answers import Answer, ChoiceAnswer, FormulaAnswer, NumberAnswer
 from hydrotui.agent.solving.solution import Solution
-from hydrotui.evals.bounded import answer_all, question
 from hydrotui.evals.equivalence import FormulaQuestion, FormulaReply
+from hydrotui.evals.formula_process import answer_all, question
 from hydrotui.evals.grades import ErrorClass, Grade, NumberReading, PartGrade
 from hydrotui.evals.judge import judged
 from hydrotui.evals.keys import ChoiceKey, FormulaKey, NumberKey, TaskPart, plain_choice
-from hydrotui.evals.quantities import converted, slip, within
+from hydrotui.evals.quantities import converted, describe_mismatch, within
 from hydrotui.evals.task import EvalTask
 from hydrotui.reference import formulas
 from hydrotui_engine.errors import BlockedError, InputError
@@ -107,7 +107,7 @@ def _number(key: NumberKey, given: float, unit: str) -> _Verdict:
     error_size = min(abs(value - key.value), sys.float_info.max / 1e9)  # so that a mean of them is finite
     if within(value, key):
         return _Verdict("correct", "Within the tolerance.", error_size)
-    fault = "The digits are right, but the unit is not" if within(given, key) else slip(value, key)
+    fault = "The digits are right, but the unit is not" if within(given, key) else describe_mismatch(value, key)
     return _Verdict("calculation", f"{fault}: {value:.10g} against {key}.", error_size)
 
 

@@ -25,7 +25,7 @@ async def approve_confined(asked: ApprovalAsked, _: Actor) -> ApprovalAnswered:
     return ApprovalAnswered(call_id=asked.call_id, granted=granted, reason=reason)
 
 
-def secrets(tasks: Iterable[EvalTask], experiment: Path) -> list[Path]:
+def hidden_paths(tasks: Iterable[EvalTask], experiment: Path) -> list[Path]:
     """Return each place that holds a reference, a rubric or another attempt's answers."""
     keys = [(task.folder / name).resolve() for task in tasks for name in (".", KEYS, SCRIPT)]
     installed = [Path(place, "hydrotui", _PACKAGE.name) for place in (*map(Path, sys.path), *python_folders())]

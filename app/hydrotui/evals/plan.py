@@ -186,11 +186,11 @@ def _ablations(names: Sequence[str]) -> tuple[str, ...]:
     return tuple(ABLATIONS if "all" in names else dict.fromkeys(names))
 
 
-def unused(folder: Path) -> Path:
+def unused_path(folder: Path) -> Path:
     """Return the path itself, or else the first of NAME-2, NAME-3, ... that does not exist."""
     numbered = (folder.with_name(f"{folder.name}-{number}") for number in itertools.count(2))
     return next(path for path in itertools.chain([folder], numbered) if not os.path.lexists(path))
 
 
 def _new_folder() -> Path:
-    return unused(HOME / datetime.now().strftime("%Y-%m-%d-%H%M%S"))
+    return unused_path(HOME / datetime.now().strftime("%Y-%m-%d-%H%M%S"))

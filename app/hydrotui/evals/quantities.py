@@ -33,7 +33,7 @@ def within(value: float, key: NumberKey, centre: float | None = None) -> bool:
     return abs(value - centre) <= key.tolerance * (1 + 1e-9) + _ROUND_OFF * abs(centre)
 
 
-def slip(value: float, key: NumberKey) -> str:
+def describe_mismatch(value: float, key: NumberKey) -> str:
     """Return how a wrong value differs, if in a familiar way."""
     if within(-value, key):
         return "The sign is wrong"

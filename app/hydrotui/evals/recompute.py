@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from hydrotui.codes.processes import run_command
-from hydrotui.evals.bounded import answer_all, question
 from hydrotui.evals.equivalence import FormulaReply
+from hydrotui.evals.formula_process import answer_all, question
 from hydrotui.evals.keys import ChoiceKey, FormulaKey, NumberKey, TaskPart, plain_choice
 from hydrotui.evals.quantities import within
 from hydrotui.evals.recompute_child import FUNCTIONS

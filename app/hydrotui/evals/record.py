@@ -8,21 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
-
 from hydrotui.agent.llm.spending import Spending
 from hydrotui.agent.solving.solution import Solution
 from hydrotui.evals.grades import Grade
 from hydrotui.evals.keys import Kind
 from hydrotui.sessions.credentials import redact
 from hydrotui_engine.machine.files import read_json, write_json, write_text
+from hydrotui_engine.studies.storage.status import Frozen
 
 HOME = Path("experiments")
 DESIGN, ATTEMPTS, SESSIONS, REPORT = "experiment.json", "attempts", "sessions", "report.md"
-
-
-class _Stored(BaseModel):
-    model_config = ConfigDict(frozen=True)
 
 
 class Arm(NamedTuple):
@@ -55,7 +50,7 @@ class Slot(NamedTuple):
         return f"{self.task}, {self.arm}, repeat {self.repeat}"
 
 
-class TaskFacts(_Stored):
+class TaskFacts(Frozen):
     name: str
     title: str
     field: str
@@ -64,7 +59,7 @@ class TaskFacts(_Stored):
     fingerprint: str
 
 
-class Design(_Stored):
+class Design(Frozen):
     format: Literal[1] = 1
     sources: tuple[str, ...]  # where the tasks are read from; none means the bundled suite
     tasks: tuple[TaskFacts, ...]
@@ -88,7 +83,7 @@ class Design(_Stored):
             yield Slot(task.name, *arm, repeat)
 
 
-class Attempt(_Stored):
+class Attempt(Frozen):
     """An attempt is written before the model is called, again with the solution, and again with the grade."""
 
     format: Literal[1] = 1

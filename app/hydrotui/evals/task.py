@@ -15,7 +15,7 @@ from pydantic_core import ErrorDetails
 from hydrotui.agent.solving.problem import Problem, read_problem
 from hydrotui.agent.solving.solver import offered_tools
 from hydrotui.evals import keys
-from hydrotui.evals.bounded import answer_all, question
+from hydrotui.evals.formula_process import answer_all, question
 from hydrotui.evals.keys import FORMAT, Kind, TaskFile, TaskPart
 from hydrotui.sessions.workspace import JOURNAL
 from hydrotui_engine.config.decoding import decode

@@ -24,9 +24,9 @@ _LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>[^\W\d_]\w*)|(?P<sign>[-+*/^(),])|\S"
 )
-_LONGEST = 2000  # characters
-_MAX_TOKENS = 500  # with _DEEPEST, keeps every walk of a tree within Python's stack
-_DEEPEST = 40
+_MAX_LENGTH = 2000  # characters
+_MAX_TOKENS = 500  # with _MAX_DEPTH, keeps every walk of a tree within Python's stack
+_MAX_DEPTH = 40
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,8 @@ Formula = Number | Name | Negative | Operation | Call
 
 def parse(text: str) -> Formula:
     """Return the formula's tree. Anything outside the grammar raises InputError, which names the place."""
-    if len(text) > _LONGEST:
-        raise InputError(f"A formula may have {_LONGEST} characters. Work on it in pieces.")
+    if len(text) > _MAX_LENGTH:
+        raise InputError(f"A formula may have {_MAX_LENGTH} characters. Work on it in pieces.")
     return _Parser(text).whole()
 
 
@@ -147,8 +147,8 @@ class _Parser:
 
     def _signed(self) -> Formula:
         self._depth += 1
-        if self._depth > _DEEPEST:
-            raise self._fault(f"it is nested more than {_DEEPEST} deep, the limit")
+        if self._depth > _MAX_DEPTH:
+            raise self._fault(f"it is nested more than {_MAX_DEPTH} deep, the limit")
         formula: Formula
         if self._take("-"):
             formula = Negative(self._signed())

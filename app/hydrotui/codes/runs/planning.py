@@ -5,12 +5,11 @@ import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
-
 from hydrotui.codes import configs
 from hydrotui.codes.records import load_record, record_names
 from hydrotui.codes.runs.folder import CodeRunPlan, ScanPoint
 from hydrotui.codes.runs.outside import ConfirmedCode
+from hydrotui.codes.strict_model import StrictModel
 from hydrotui.packs import Pack, load_pack, pack_folders
 from hydrotui_engine import studies
 from hydrotui_engine.errors import InputError
@@ -22,10 +21,8 @@ DEFAULT_SECONDS = 3600.0
 MAX_POINTS = 1000
 
 
-class PipeTable(BaseModel):
+class PipeTable(StrictModel):
     """This is a pack's `[pipe]` table. The function `pipe` of its pipe.py does the work: see `studies.handover`."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     summary: str
     runs_code: bool = True  # false if it only writes the code's input, and so needs no skill

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from hydrotui.codes.strict_model import StrictModel
 
 Language = Literal["python", "c", "c++", "fortran", "shell"]
 Syntax = Literal["key-space-value", "key-equals-value", "ini", "yaml", "json", "toml", "namelist", "xml"]
@@ -10,18 +10,14 @@ Reader = Literal["key", "option", "namelist", "position", "argv", "environment"]
 BuildSystem = Literal["cmake", "make", "python"]
 
 
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Fact(Frozen):
+class Fact(StrictModel):
     """A fact is something that was read at one place of the checkout."""
 
     path: str
     line: int
 
 
-class Argument(Frozen):
+class Argument(StrictModel):
     """An argument is one thing on a program's command line."""
 
     name: str
@@ -56,7 +52,7 @@ class Parameter(Fact):
     reader: Reader
 
 
-class ConfigKey(Frozen):
+class ConfigKey(StrictModel):
     name: str
     section: str = ""
     value: str
@@ -111,7 +107,7 @@ class ReadmeCommand(Fact):
     entry_point: str | None = None  # the path of the entry point that it starts
 
 
-class Fingerprint(Frozen):
+class Fingerprint(StrictModel):
     """A fingerprint identifies a version. Compare `digest`: building or running the code leaves it alone."""
 
     digest: str
@@ -120,7 +116,7 @@ class Fingerprint(Frozen):
     no_commit: str | None = None  # why there is no commit id
 
 
-class Gap(Frozen):
+class Gap(StrictModel):
     """A gap is something that the scan could not settle."""
 
     message: str
@@ -128,7 +124,7 @@ class Gap(Frozen):
     line: int | None = None
 
 
-class Profile(Frozen):
+class Profile(StrictModel):
     """A profile is the result of a scan. Entry points, config files, recipes and targets come best first."""
 
     format: Literal[1] = 1
