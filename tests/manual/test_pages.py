@@ -3,7 +3,6 @@
 import json
 import re
 import tomllib
-from typing import get_args
 
 import make_reference
 import pytest
@@ -16,7 +15,7 @@ from hydrotui.agent.tools import TOOLS
 from hydrotui.codes import pack_schema
 from hydrotui.evals.task import read_tasks
 from hydrotui.packs import parse_pack
-from hydrotui.sessions.events import Action
+from hydrotui.sessions.events import ACTIONS
 from hydrotui_engine.config.user_settings import read_section
 from hydrotui_engine.machine.sandbox import FileSettings
 from hydrotui_engine.studies import load_study
@@ -104,7 +103,7 @@ PACK_TABLES = (
     ("pages", "names"),
     [
         (["guide/assistant"], COMMANDS),
-        (["guide/safety"], get_args(Action)),
+        (["guide/safety"], ACTIONS),
         (
             ["guide/research", "guide/solving", "guide/safety"],
             [tool.name for tool in TOOLS if tool.name != "confirm_skill"],  # /confirm

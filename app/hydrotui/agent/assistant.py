@@ -2,52 +2,40 @@
 
 import asyncio
 import functools
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from hydrotui.agent.budget import Budget
-from hydrotui.agent.commands import MODEL_ADVICE, help_text, parse_command
-from hydrotui.agent.llm.compaction import compact
+from hydrotui.agent.command_runner import CommandRunner
+from hydrotui.agent.commit_messages import closing_body, turn_body
 from hydrotui.agent.llm.retry import Models
-from hydrotui.agent.loop import new_call_id, take_turn
+from hydrotui.agent.loop import take_turn
 from hydrotui.agent.mcp_servers import McpServers
 from hydrotui.agent.mentions import with_readable_paths
-from hydrotui.agent.number_check import untraced_note
 from hydrotui.agent.prompting import research_prompt
 from hydrotui.agent.registry import Approver, Registry, Tool
 from hydrotui.agent.runs.manager import Runs
 from hydrotui.agent.runs.recorded import run_files
 from hydrotui.agent.runs.waking import run_to_tell_of
-from hydrotui.agent.session_commands import SESSION_COMMANDS, run_command
 from hydrotui.agent.settings import limits
 from hydrotui.agent.shell import run_users_command
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools import TOOLS
-from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.events import (
-    Event,
     FilesWritten,
-    ModelChosen,
-    ModelReply,
     Notice,
     Outcome,
     RunEnded,
     RunLaunched,
     StudyChanged,
     ToolCall,
-    ToolFinished,
-    ToolStarted,
     TurnEnded,
-    UserCommand,
     UserMessage,
     Woken,
 )
 from hydrotui.sessions.session import Session
-from hydrotui_engine.errors import HydrotuiError, InputError
+from hydrotui_engine.errors import HydrotuiError
 from hydrotui_engine.studies import starter_study
-
-_MAX_ANSWER_IN_A_COMMIT_LENGTH = 4000  # characters; the journal has all of it
 
 
 class Assistant:
@@ -76,7 +64,8 @@ class Assistant:
         self._prompt = prompt or research_prompt(session.folder, skills=any(each.group == "skills" for each in tools))
         self._stream = stream
         self._servers = McpServers(session, len(self._registry.schemas())) if tools is TOOLS else None
-        self._talking = asyncio.Lock()
+        self._turn_lock = asyncio.Lock()
+        self._commands = CommandRunner(session, self._registry, self._models, self._budget, self._turn_lock)
 
     @property
     def model(self) -> str | None:
@@ -90,10 +79,10 @@ class Assistant:
 
     async def start(self) -> None:
         """Furnish a new session, or catch up with an old one."""
-        await uninterrupted(self._furnish)
+        await uninterrupted(self._recover)
         self.runs.attach()
 
-    def _furnish(self) -> None:
+    def _recover(self) -> None:
         session = self._session
         new = session.last(StudyChanged) is None
         session.report_damage()
@@ -113,15 +102,12 @@ class Assistant:
         await self.runs.detach()
         if self._servers:
             await self._servers.close()
-        await uninterrupted(self._commit_the_rest)
-
-    def _commit_the_rest(self) -> None:
-        typed = (f"- {event.text}" for event in self._session.uncommitted() if isinstance(event, UserCommand))
-        self._session.commit("Close the session", "\n".join(typed))
+        session = self._session
+        await uninterrupted(lambda: session.commit("Close the session", closing_body(session.uncommitted())))
 
     async def chat(self, text: str) -> Outcome:
         """One turn with the model. Cancelling the task interrupts it."""
-        async with self._talking:
+        async with self._turn_lock:
             self._budget.renew()
             if self.model and "@" in text:
                 text = await uninterrupted(functools.partial(with_readable_paths, text, self._session))
@@ -136,7 +122,7 @@ class Assistant:
 
     async def wake(self) -> Outcome:
         """The turn that the end of a run calls for, on what is left of the last message's budget."""
-        async with self._talking:
+        async with self._turn_lock:
             run = run_to_tell_of(self._session.events)
             return await self._turn(Woken(run=run), f"Go on after {run}") if run else "done"
 
@@ -144,7 +130,7 @@ class Assistant:
         session, models = self._session, self._models
         model = models.endpoint().model
         await uninterrupted(session.keep_users_edits)
-        self._choose(model)
+        models.record_choice(model)
         first = len(session.events)
         session.record(opening)
         outcome: Outcome = "failed"
@@ -157,7 +143,7 @@ class Assistant:
             raise
         finally:
             session.record(TurnEnded(outcome=outcome))
-            body = _account(session.events[first:])
+            body = turn_body(session.events[first:])
             await uninterrupted(lambda: session.commit(subject, body))
         return outcome
 
@@ -168,81 +154,8 @@ class Assistant:
         await self._registry.call(call, "model")
         news = session.events[first:]
         if any(isinstance(event, StudyChanged | FilesWritten | RunLaunched) for event in news):
-            await uninterrupted(lambda: session.commit(f"Call {call.name} for another agent", _account(news)))
+            await uninterrupted(lambda: session.commit(f"Call {call.name} for another agent", turn_body(news)))
 
     async def command(self, text: str) -> HydrotuiError | None:
-        """Carry out a slash command, also during a turn. Returns the error that it ended in, if any."""
-        session, text = self._session, redact(text)
-        first = len(session.events)
-        session.record(UserCommand(text=text))
-        try:
-            command, rest = parse_command(text)
-            arguments = json.dumps(command.arguments(rest))
-        except InputError as error:
-            session.record(Notice(level="error", text=str(error)))
-            return error
-        if command.name == "/help":
-            session.record(Notice(level="info", text=help_text()))
-        elif command.name == "/model":
-            self._model_command(rest)
-        elif command.name == "/compact":
-            return await self._compact()
-        elif command.name in SESSION_COMMANDS:
-            return await self._session_command(command.name, rest)
-        if command.tool is None:
-            return None
-        call = ToolCall(id=new_call_id(), name=command.tool, arguments=arguments)
-        fault = await self._registry.call(call, "user")
-        if command.commits and fault is None:
-            deed = next(e for e in session.events[first:] if isinstance(e, ToolFinished) and e.call_id == call.id)
-            subject = text[1:] if rest else deed.summary
-            await uninterrupted(lambda: session.commit(subject[0].upper() + subject[1:], deed.text))
-        return fault
-
-    async def _session_command(self, name: str, rest: str) -> HydrotuiError | None:
-        work = functools.partial(run_command, self._session, name, rest, talking=self._talking.locked())
-        if self._talking.locked():
-            return await uninterrupted(work)
-        async with self._talking:  # no turn begins while its past is changed or copied
-            return await uninterrupted(work)
-
-    async def _compact(self) -> HydrotuiError | None:
-        try:
-            if self._talking.locked():
-                raise InputError("The model is at work. Give /compact when it has answered.")
-            async with self._talking:
-                self._budget.renew()
-                if not await compact(self._session, self._models):
-                    self._session.record(Notice(level="info", text="There is nothing to shorten."))
-        except HydrotuiError as error:
-            self._session.record(Notice(level="error", text=str(error)))
-            return error
-        return None
-
-    def _model_command(self, name: str) -> None:
-        if name:
-            self._models.choose(name)
-            self._choose(name)
-        text = f"The model is {self.model}." if self.model else f"No model is set. {MODEL_ADVICE}"
-        self._session.record(Notice(level="info", text=text))
-
-    def _choose(self, model: str) -> None:
-        chosen = self._session.last(ModelChosen)
-        if chosen is None or chosen.model != model:
-            self._session.record(ModelChosen(model=model))
-
-
-def _account(events: Sequence[Event]) -> str:
-    """What a turn did, for its commit."""
-    names = {event.call.id: event.call.name for event in events if isinstance(event, ToolStarted)}
-    deeds, ending = [], ""
-    for event in events:
-        match event:
-            case ToolFinished() if event.call_id in names:
-                deeds.append(f"- {names[event.call_id]}{'' if event.ok else ' failed'}: {event.summary[:200]}")
-            case ModelReply(calls=()):
-                ending = f"{event.model} answered:\n{event.text[:_MAX_ANSWER_IN_A_COMMIT_LENGTH]}"
-                ending += f"\n\n{untraced_note(event.untraced)}"
-            case TurnEnded(outcome=outcome) if outcome != "done":
-                ending = f"The turn ended early: {outcome.replace('_', ' ')}."
-    return "\n".join([*deeds, "", ending]).strip()
+        """Carry out a slash command, also during a turn. Return the error that it ended in, if any."""
+        return await self._commands.run(text)

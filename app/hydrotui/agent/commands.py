@@ -3,11 +3,14 @@
 import difflib
 import itertools
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Awaitable, Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, Literal
 
 from hydrotui_engine.errors import InputError
+
+if TYPE_CHECKING:  # its imports are too slow for the first screen
+    from hydrotui.agent.command_runner import CommandRunner
 
 SHELL_TOOL = "users_shell"  # what the journal calls a `!command`
 
@@ -22,7 +25,13 @@ class Command:
     meaning: str
     tool: str | None = None
     arguments: Callable[[str], dict[str, Any]] = lambda rest: {}
+    _: KW_ONLY
+    handler: Callable[["CommandRunner", str], Awaitable[None]] | None = None  # of a command that calls no tool
+    complete: Literal["key", "assignment", "skill", "path"] | None = None  # what Tab offers after it
+    on_screen: Literal["quit", "show_keys", "reload_skills"] | None = None  # the terminal interface's own part
     commits: bool = False
+    between_turns: bool = False  # it is refused while the model is at work
+    in_notebook: bool = True
     slow: bool = False  # it may take minutes
     urgent: bool = False  # it does not wait for a slow one
 
@@ -37,6 +46,10 @@ def _assignments(text: str) -> dict[str, Any]:
     cuts = [0, *(found.end() for found in _ASSIGNMENT.finditer(outline)), len(text)]
     parts = (text[start:end].partition("=") for start, end in itertools.pairwise(cuts))
     return {"set": [key.strip() + sign + value.strip() for key, sign, value in parts]}
+
+
+def _removals(text: str) -> dict[str, Any]:
+    return {"remove": text.split()}
 
 
 def _run(text: str) -> dict[str, Any]:
@@ -63,27 +76,89 @@ COMMANDS = {
     command.name: command
     for command in (
         Command("/study", "", "show the study file", "read_study"),
-        Command("/keys", "[WORD]", "keys, units, ranges", "describe_keys", lambda rest: {"search": rest}),
-        Command("/set", "KEY=VALUE", "change the study", "edit_study", _assignments, commits=True),
-        Command("/unset", "KEY", "back to the default", "edit_study", lambda rest: {"remove": rest.split()}, True),
+        Command(
+            "/keys", "[WORD]", "keys, units, ranges", "describe_keys", lambda rest: {"search": rest}, complete="key"
+        ),
+        Command(
+            "/set", "KEY=VALUE", "change the study", "edit_study", _assignments, complete="assignment", commits=True
+        ),
+        Command("/unset", "KEY", "back to the default", "edit_study", _removals, complete="key", commits=True),
         Command("/check", "", "check it; estimate cost", "check_study", slow=True),
         Command("/run", "", "validate and run it", "launch_run", commits=True),
         Command("/status", "[RUN]", "tiers and progress", "run_status", _run, urgent=True),
         Command("/results", "[RUN]", "values with errors", "run_results", _results, slow=True),
         Command("/cancel", "", "stop the run", "cancel_run", urgent=True),
-        Command("/skill", "[NAME]", "list the skills, or read one", "load_skill", _skill),
-        Command("/learn", "PATH", "skill for another code", "create_skill", lambda rest: {"path": rest}, slow=True),
-        Command("/validate", "NAME", "try that code", "validate_skill", _validation, slow=True),
-        Command("/confirm", "NAME", "accept how it ran", "confirm_skill", lambda rest: {"name": rest}),
-        Command("/diff", "[COMMIT]", "what the last step changed"),
-        Command("/undo", "", "take the last step back"),
-        Command("/sessions", "[NAME|log]", "open another; list commits"),
-        Command("/fork", "[COMMIT]", "go on in a copy"),
-        Command("/export", "[bundle]", "a notebook, or one file"),
-        Command("/model", "[NAME]", "show or set the model"),
-        Command("/compact", "", "shorten the model's memory", slow=True),
-        Command("/help", "", "every command and key", urgent=True),
-        Command("/quit", "", "leave; a run goes on", urgent=True),
+        Command(
+            "/skill",
+            "[NAME]",
+            "list the skills, or read one",
+            "load_skill",
+            _skill,
+            complete="skill",
+            on_screen="reload_skills",
+        ),
+        Command(
+            "/learn",
+            "PATH",
+            "skill for another code",
+            "create_skill",
+            lambda rest: {"path": rest},
+            complete="path",
+            slow=True,
+        ),
+        Command(
+            "/validate",
+            "NAME",
+            "try that code",
+            "validate_skill",
+            _validation,
+            complete="skill",
+            on_screen="reload_skills",
+            slow=True,
+        ),
+        Command(
+            "/confirm", "NAME", "accept how it ran", "confirm_skill", lambda rest: {"name": rest}, complete="skill"
+        ),
+        Command("/diff", "[COMMIT]", "what the last step changed", handler=lambda runner, rest: runner.diff(rest)),
+        Command(
+            "/undo", "", "take the last step back", handler=lambda runner, rest: runner.undo(rest), between_turns=True
+        ),
+        Command(
+            "/sessions",
+            "[NAME|log]",
+            "open another; list commits",
+            handler=lambda runner, rest: runner.sessions(rest),
+            in_notebook=False,
+        ),
+        Command(
+            "/fork", "[COMMIT]", "go on in a copy", handler=lambda runner, rest: runner.fork(rest), between_turns=True
+        ),
+        Command(
+            "/export",
+            "[bundle]",
+            "a notebook, or one file",
+            handler=lambda runner, rest: runner.export(rest),
+            in_notebook=False,
+        ),
+        Command("/model", "[NAME]", "show or set the model", handler=lambda runner, rest: runner.model(rest)),
+        Command(
+            "/compact",
+            "",
+            "shorten the model's memory",
+            handler=lambda runner, _: runner.compact(),
+            between_turns=True,
+            slow=True,
+        ),
+        Command(
+            "/help",
+            "",
+            "every command and key",
+            handler=lambda runner, _: runner.help(),
+            on_screen="show_keys",
+            in_notebook=False,
+            urgent=True,
+        ),
+        Command("/quit", "", "leave; a run goes on", on_screen="quit", urgent=True),
     )
 }
 
@@ -98,10 +173,15 @@ def is_command(text: str) -> bool:
     return re.match(r"/[\w-]*(\s|$)", text) is not None
 
 
+def command_named_in(text: str) -> Command | None:
+    """Return the command that a line begins with, whatever follows it."""
+    return COMMANDS.get("".join(text.split()[:1]).lower())
+
+
 def parse_command(text: str) -> tuple[Command, str]:
     """The command, and what follows its name."""
     name, *rest = text.split(maxsplit=1)
-    command = COMMANDS.get(name.lower())
+    command = command_named_in(name)
     if command is None:
         close = difflib.get_close_matches(name, COMMANDS, 1)
         hint = f"Did you mean {close[0]}?" if close else "/help lists them."

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
+from hydrotui.agent.commands import command_named_in
 from hydrotui.agent.number_check import untraced_note
 from hydrotui.agent.runs.wording import ending, results_text
 from hydrotui.display import printable
@@ -65,7 +66,7 @@ class _Notebook:
                 title = " ".join(text.split())
                 yield f"## {escape(title[:80])}{'…' * (len(title) > 80)}"
                 yield _fenced(text) if len(title) > 80 or "\n" in text else ""
-            case events.UserCommand(text=text) if not text.startswith(("/export", "/help", "/sessions")):
+            case events.UserCommand(text=text) if not (command := command_named_in(text)) or command.in_notebook:
                 yield f"**{escape(text)}**"
             case events.ModelReply(text=text) if text.strip():
                 yield f"*{escape(event.model)}:*\n\n{_quoted(text)}"
@@ -76,7 +77,7 @@ class _Notebook:
                 if event.layout == "diff" or (started.by == "user" and event.text != event.summary):
                     cut = "\n… cut here" * (len(event.text) > _MAX_OUTPUT_LENGTH)
                     yield _fenced(event.text[:_MAX_OUTPUT_LENGTH] + cut, event.layout)
-                if event.ok and started.call.name == "plot_results":
+                if event.ok:  # the summary of a tool that draws is its figure's path
                     yield self._figure(event.summary)
             case events.FilesWritten():
                 yield from map(self._figure, event.paths)

@@ -41,6 +41,14 @@ Rerun = Literal[  # how `replay --rerun` repeats a call
 ]
 
 
+class ScriptError(BlockedError):
+    """A script has failed. It has no exit status if it was stopped."""
+
+    def __init__(self, message: str, exit_status: int | None) -> None:
+        super().__init__(message)
+        self.exit_status = exit_status
+
+
 class Arguments(BaseModel):
     """A tool's arguments. Used as it is by a tool that has none."""
 
@@ -123,19 +131,27 @@ class Registry:
         """Run a tool, and record its result whatever happens. Returns the error that it ended in, if any."""
         self._session.record(ToolStarted(call=call, by=by))
         try:
+            live = await self._reads_live_run(call)
             output = await self._run(call, by)
         except asyncio.CancelledError:
             self._fail(call, "Interrupted by the user. A run that had started goes on.")
             raise
         except HydrotuiError as error:
-            self._fail(call, str(error))
+            self._fail(call, str(error), error.exit_status if isinstance(error, ScriptError) else None)
             return error
         except Exception as error:  # the session must outlive a full disk, or a fault in one tool
             fault = BlockedError(f"{call.name} failed unexpectedly: {type(error).__name__}: {error}")
             self._fail(call, str(fault))
             return fault
-        self._finish(call, output, ok=True)
+        self._finish(call, output, ok=True, run_was_live=live)
         return None
+
+    async def _reads_live_run(self, call: ToolCall) -> bool | None:
+        """Tell whether a run's results are about to be read before its end, which no rerun could repeat."""
+        tool = self._tools.get(call.name)
+        if tool is None or tool.rerun not in ("read", "plot", "report", "observable"):
+            return None
+        return bool(self._session.runs_going()) and await self._runs.is_busy()
 
     async def _run(self, call: ToolCall, by: Actor) -> Output:
         tool = self._tools.get(call.name)
@@ -164,13 +180,13 @@ class Registry:
         context = Context(self._session, self._runs, call.id, approve, self._models.consult, budget)
         return await tool.run(context, arguments)
 
-    def _fail(self, call: ToolCall, message: str) -> None:
-        self._finish(call, Output(message.partition("\n")[0], message), ok=False)
+    def _fail(self, call: ToolCall, message: str, exit_status: int | None = None) -> None:
+        self._finish(call, Output(message.partition("\n")[0], message), ok=False, exit_status=exit_status)
 
-    def _finish(self, call: ToolCall, output: Output, *, ok: bool) -> None:
+    def _finish(self, call: ToolCall, output: Output, *, ok: bool, **facts: Any) -> None:
         here = f"{self._session.folder}{os.sep}"
         summary, text = output.summary.replace(here, ""), output.text.replace(here, "")
-        finished = ToolFinished(call_id=call.id, ok=ok, summary=summary, text=text, layout=output.layout)
+        finished = ToolFinished(call_id=call.id, ok=ok, summary=summary, text=text, layout=output.layout, **facts)
         self._session.record(finished)
 
 

@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated
 
 import typer
 
@@ -79,10 +79,10 @@ def assistant(
 
 
 def _check_options(prompt: str | None, *, yes: bool, allow: list[str], as_json: bool) -> None:
-    from hydrotui.sessions.events import Action
+    from hydrotui.sessions.events import ACTIONS
 
-    if unknown := [kind for kind in allow if kind not in get_args(Action)]:
-        raise InputError(f"--allow {unknown[0]} is unknown. Choose from: {', '.join(get_args(Action))}.")
+    if unknown := [kind for kind in allow if kind not in ACTIONS]:
+        raise InputError(f"--allow {unknown[0]} is unknown. Choose from: {', '.join(ACTIONS)}.")
     if prompt is not None:
         if not prompt.strip():
             raise InputError("The prompt is empty. Give -p a question or a slash command.")

@@ -14,7 +14,7 @@ from hydrotui.agent.runs.manager import Runs
 from hydrotui.agent.runs.reading import NO_CUSTOM
 from hydrotui.replay.checks import Check, Discrepancy
 from hydrotui.replay.numbers import compare_results, document_of
-from hydrotui.replay.records import Launch, recorded_premises
+from hydrotui.replay.records import Launch
 from hydrotui.replay.restore_inputs import Belongings
 from hydrotui.replay.tolerance import OTHER_DEVICE, Tolerance, tolerance_between
 from hydrotui.sessions.events import RunEnded
@@ -65,18 +65,16 @@ class Launches:
                 raise BlockedError("its end is not in the journal. Reopen the session with --continue to record it")
             if not re.fullmatch(rf"{RUNS}/[0-9]{{3,9}}", run):
                 raise BlockedError("its folder has a name that no session gives")
-            study, doubt = await asyncio.to_thread(self._study, launch, backend)
-            if launch.start.analysis_revision != ANALYSIS_REVISION:
-                doubt = _OTHER_ANALYSIS
+            study = await asyncio.to_thread(self._study, launch, backend)
+            doubt = "" if launch.start.analysis_revision == ANALYSIS_REVISION else _OTHER_ANALYSIS
             return await self._check(launch, end, study, doubt)
         except (HydrotuiError, OSError) as error:
             return [Check(launch.name, obstacle=str(error).replace(f"{self._session.folder}/", ""))]
 
-    def _study(self, launch: Launch, backend: str) -> tuple[studies.Study, str]:
-        revisions, digests = recorded_premises(self._recording, launch.start)
-        if others := revisions - {PHYSICS_REVISION}:
+    def _study(self, launch: Launch, backend: str) -> studies.Study:
+        if (revision := launch.start.revision or 0) != PHYSICS_REVISION:
             raise BlockedError(
-                f"it was made with physics revision {others.pop()}, and this hydrotui has {PHYSICS_REVISION}. "
+                f"it was made with physics revision {revision}, and this hydrotui has {PHYSICS_REVISION}. "
                 "Install the version that recorded it"
             )
         text = self._belongings.study_text(launch.start.study, backend, custom=False)
@@ -86,10 +84,9 @@ class Launches:
         except (HydrotuiError, OSError) as error:
             cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error).rstrip(".")
             raise BlockedError(f"an input is missing ({cause}). Put it in the session, or beside its bundle") from None
-        if digests is not None and (changed := [name for name, digest in inputs.items() if digest not in digests]):
+        if changed := [name for name, digest in inputs.items() if digest not in launch.start.inputs.values()]:
             raise BlockedError(f"an input is not the recorded one: {changed[0]} has another SHA-256")
-        unknown = digests is None and inputs
-        return study, "it differs, and no hash was recorded to tell whether its inputs have changed" * bool(unknown)
+        return study
 
     async def _check(self, launch: Launch, end: RunEnded, study: studies.Study, doubt: str) -> list[Check]:
         run, recorded = launch.start.run, end.status
@@ -110,7 +107,7 @@ class Launches:
             for variant, theirs in claimed["published"].items()
         }
         journal = compare_results(f"{launch.name}, in the journal", claimed, results, tolerance)
-        if not whole and not launch.tiers_only and _other_events(journal):
+        if not whole and not launch.start.tiers_only and _other_events(journal):
             doubt = doubt or _OTHER_EVENTS
         checks = [journal, *(_summary(name, each, results, tolerance) for name, each in launch.summaries.items())]
         uneven = "the run was cut short, with other events in each variant" * (len(set(counts.values())) > 1)

@@ -1,14 +1,13 @@
 """What a recording claims: its launches, each with every stored copy of its results."""
 
 import itertools
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hydrotui.agent.number_check import untraced_numbers
 from hydrotui.replay.checks import Check, Discrepancy
-from hydrotui.sessions.events import Event, ModelReply, RunEnded, RunLaunched, ToolStarted
+from hydrotui.sessions.events import Event, ModelReply, RunEnded, RunLaunched
 from hydrotui.sessions.journal import parse_journal
 from hydrotui.sessions.recording import Recording
 from hydrotui.sessions.workspace import JOURNAL, git_folder_of, read_inside
@@ -22,18 +21,12 @@ class Launch:
 
     start: RunLaunched
     name: str  # such as `runs/001, launch 2`
-    tiers_only: bool
     end: RunEnded | None = None
     summaries: dict[str, bytes] = field(default_factory=dict)  # results.json, by where it was found
 
 
 def recorded_launches(recording: Recording) -> tuple[list[Launch], list[Check]]:
     """In order; and whatever is wrong with the record itself."""
-    validations = {
-        event.call.id
-        for event in recording.events
-        if isinstance(event, ToolStarted) and event.call.name == "validate_study"
-    }
     launches: list[Launch] = []
     faults = [Check(JOURNAL, obstacle=recording.damage)] if recording.damage else []
     by_run: dict[str, list[Launch]] = {}
@@ -41,7 +34,7 @@ def recorded_launches(recording: Recording) -> tuple[list[Launch], list[Check]]:
         if isinstance(event, RunLaunched):
             earlier = by_run.setdefault(event.run, [])
             name = f"{event.run}, launch {len(earlier) + 1}" if earlier else event.run
-            launches.append(Launch(event, name, event.call_id in validations))
+            launches.append(Launch(event, name))
             earlier.append(launches[-1])
         elif isinstance(event, RunEnded):
             if (earlier := by_run.get(event.status.run, [])) and earlier[-1].end is None:
@@ -87,19 +80,6 @@ def _parting(one: bytes, other: bytes) -> tuple[str, str]:
     at = next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
     first, second = (each[max(at - 30, 0) : at + 20].decode(errors="replace") for each in (one, other))
     return first, second
-
-
-def recorded_premises(recording: Recording, launched: RunLaunched) -> tuple[set[int], set[str] | None]:
-    """The physics revisions and the input files' SHA-256. An older journal leaves them to the run's provenance."""
-    if launched.revision is not None:
-        return {launched.revision}, set(launched.inputs.values())
-    try:
-        provenance = json.loads(recording.read(str(Layout(Path(launched.run)).provenance)) or b"")
-        variants = provenance["variants"].values()
-        digests = {digest for variant in variants for digest in variant["inputs"].values()}
-        return {variant["physics_revision"] for variant in variants}, digests
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return set(), None
 
 
 def misquotations(events: Sequence[Event]) -> Iterator[Check]:

@@ -34,11 +34,7 @@ from hydrotui_engine.machine.files import write_document
 
 REPORT = "rerun.json"
 
-_SCRIPTS = ("run_python", "run_bash")
-_WRITERS = ("write_file", "edit_file")
-_READERS = ("run_results", "wait_for_run", "compare_variants", "add_observable", "plot_results", "write_report")
-_INITIAL = "initial_results"
-_STATE = re.compile(rf"^({RUNS}/\d+) (\w+): ", re.MULTILINE)
+_RERUN = {tool.name: tool.rerun for tool in TOOLS if tool.rerun}
 _SCRIPT_NAME = re.compile(r"\bscripts/\d{3}\b")
 _HOME_PATH = re.compile("(?<=['\"])~/")  # as a bundle spells it; within quotes, nothing else would expand it
 _NO_CUSTOM = "Custom observables are left out"
@@ -79,7 +75,7 @@ class _Rerun:
         runs = Runs(session)
         self._belongings = Belongings(recording, session.folder)
         self._launches = Launches(recording, session, runs, self._belongings, tell)
-        tools = [tool for tool in TOOLS if tool.name in (*_SCRIPTS, *_WRITERS, *_READERS, _INITIAL)]
+        tools = [tool for tool in TOOLS if tool.rerun]
         self._registry = Registry(tools, session, runs, self._answer, Budget(session, Limits()))
         self._paths = MachinePaths(session.folder)
         self._checks: list[Check] = []
@@ -117,7 +113,7 @@ class _Rerun:
                 case events.ApprovalAsked():
                     asked[event.call_id] = event.question
                 case events.ApprovalAnswered(granted=False) if event.call_id in calls:
-                    if calls[event.call_id].name in (*_SCRIPTS, *_WRITERS):
+                    if _RERUN.get(calls[event.call_id].name) in ("script", "write"):
                         del calls[event.call_id]  # it never ran
                 case events.ToolFinished() if event.call_id in calls:
                     await self._repeat_call(calls[event.call_id], event, asked.get(event.call_id))
@@ -164,16 +160,17 @@ class _Rerun:
             arguments = {}
         result = result.model_copy(update={"text": self._recording.machine_paths.text(result.text)})
         subject = f"{call.name} at {result.time:%H:%M:%S}"
-        if call.name in _SCRIPTS and (result.ok or question):
+        kind = _RERUN.get(call.name)
+        if kind == "script" and (result.ok or question):
             self._note(await self._repeat_script(subject, call.name, arguments, result, question))
-        elif call.name in _WRITERS and result.ok:
+        elif kind == "write" and result.ok:
             if not (await self._call(call.name, arguments))[0].ok:
                 self._gap = self._gap or subject
-        elif call.name == _INITIAL and result.ok:
+        elif kind == "compute" and result.ok:
             again, _ = await self._call(call.name, arguments)
             check = compare_lines(subject, _with_numbers(result.text), _with_numbers(again.text), self._rounding())
             self._note(check if again.ok else Check(subject, obstacle=again.summary))
-        elif call.name in _READERS and result.ok:
+        elif kind and result.ok:
             await self._repeat_reading(subject, call.name, arguments, result)
 
     def _rounding(self) -> Tolerance | None:
@@ -185,14 +182,14 @@ class _Rerun:
     async def _repeat_script(
         self, subject: str, name: str, arguments: dict[str, Any], result: events.ToolFinished, question: str | None
     ) -> Check:
-        if not result.ok and " failed with exit status " not in result.summary:
+        if not result.ok and result.exit_status is None:
             return Check(subject, obstacle=f"it did not run to its end when recorded: {result.summary}")
         code = str(arguments.get("code") or arguments.get("command") or "")
         if path := arguments.get("path"):  # the file may have changed since, but the question showed it whole
             code = (question or "").partition("\n")[2]
         code = _HOME_PATH.sub(lambda _: f"{Path.home()}/", code)
         if not (path and self._belongings.write(str(path), code.encode())):
-            arguments = arguments | ({"command": code} if name == "run_bash" else {"path": "", "code": code})
+            arguments = arguments | ({"command": code} if "command" in arguments else {"path": "", "code": code})
         self._belongings.restore_named_in(code)
         again, news = await self._call(name, arguments)
         if _was_refused(news):
@@ -214,29 +211,31 @@ class _Rerun:
         self, subject: str, name: str, arguments: dict[str, Any], result: events.ToolFinished
     ) -> None:
         custom, self._custom = self._custom, []
-        told, named = _STATE.search(result.text), str(arguments.get("run") or self._latest).rstrip("/")
-        run = told[1] if told else named if named.startswith(RUNS) else f"{RUNS}/{named:0>3}"
-        live = told[2] in ("validating", "queued", "running") if told else self._live and run == self._latest
+        kind, named = _RERUN[name], str(arguments.get("run") or self._latest).rstrip("/")
+        run = named if named.startswith(RUNS) else f"{RUNS}/{named:0>3}"
+        live = run == self._latest and (self._live if result.run_was_live is None else result.run_was_live)
         repetition = self._launches.repeated.get(run)
         subject = f"{subject}, on {run}"
-        has_numbers = bool(custom or measurements_in(result.text) or name == "write_report")
+        has_numbers = bool(custom or measurements_in(result.text) or kind == "report")
         with contextlib.suppress(InputError):
-            added = f"observables/{arguments.get('name')}.py" * (name == "add_observable")
+            added = f"observables/{arguments.get('name')}.py" * (kind == "observable")
             self._belongings.restore_observables(self._study, but=added)
         if live or repetition is None:
-            if name == "add_observable":
+            if kind == "observable":
                 self._belongings.write(f"observables/{arguments.get('name')}.py", str(arguments.get("code")).encode())
             obstacle = "it read a run that was still going" if live else "its run was not repeated"
-            self._note(*[Check(subject, obstacle=obstacle)] * has_numbers)
+            if has_numbers:
+                self._note(Check(subject, obstacle=obstacle))
             return
-        if name == "write_report":
+        if kind == "report":
             for figure in arguments.get("figures") or ():
                 self._belongings.restore(str(figure))
-        if name != "add_observable":
+        if kind != "observable":
             arguments = arguments | {"run": run}
-        again, news = await self._call("run_results" if name == "wait_for_run" else name, arguments)
+        again, news = await self._call("run_results" if kind == "wait" else name, arguments)
         if not again.ok:
-            self._note(*[Check(subject, obstacle=_REFUSED if _was_refused(news) else again.summary)] * has_numbers)
+            if has_numbers:
+                self._note(Check(subject, obstacle=_REFUSED if _was_refused(news) else again.summary))
             return
         doubt = repetition.doubt
         if _NO_CUSTOM in again.text and _NO_CUSTOM not in result.text:
@@ -247,13 +246,14 @@ class _Rerun:
             repeated = document_of(measured[-1]) if measured else {}
             check = compare_results(about, document_of(event), repeated, repetition.tolerance)
             self._note(check.doubted(doubt if measured else _REFUSED))
-        if name == "write_report":
+        if kind == "report":
             self._reports[again.summary] = replace(repetition, doubt=_REFUSED if _was_refused(news) else doubt)
         lines = _with_numbers if repetition.whole else measurements_in
-        if name != "plot_results" and (recorded := lines(result.text)):
+        if kind != "plot" and (recorded := lines(result.text)):
             rounding = None if repetition.identical else repetition.tolerance
             check = compare_lines(subject, recorded, lines(again.text), rounding)
-            self._note(*[check.doubted(doubt)] * bool(check.numbers))
+            if check.numbers:
+                self._note(check.doubted(doubt))
 
     def _compare_reports(self) -> None:
         """The last version of each, by its values with errors: its provenance rightly differs."""

@@ -6,18 +6,28 @@ absolute path, so a session can be moved.
 """
 
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 FORMAT = 1
 
 Actor = Literal["user", "model"]
 Layout = Literal["text", "diff", "toml"]
 Outcome = Literal["done", "interrupted", "step_limit", "limit", "failed"]
-Action = Literal[  # what needs approval; one answer may cover a whole kind, so a kind holds one sort of risk
-    "launch", "slurm_setup", "shell", "python", "read_outside", "write_outside", "other_code", "repair", "mcp"
-]
+# What needs approval, with its name in the question. One answer may cover a kind, so a kind holds one sort of risk.
+Action = (
+    Annotated[Literal["launch"], "launches"]
+    | Annotated[Literal["slurm_setup"], "set-up lines of Slurm jobs"]
+    | Annotated[Literal["shell"], "shell commands"]
+    | Annotated[Literal["python"], "Python"]
+    | Annotated[Literal["read_outside"], "reading codes outside the workspace"]
+    | Annotated[Literal["write_outside"], "writes outside the workspace"]
+    | Annotated[Literal["other_code"], "running other simulation codes"]
+    | Annotated[Literal["repair"], "repairs"]
+    | Annotated[Literal["mcp"], "MCP tools"]
+)
+ACTIONS: dict[str, str] = {get_args(kind)[0]: words for kind, words in map(get_args, get_args(Action))}
 Role = Literal["vision", "review", "summary"]  # of a model that is asked outside the conversation
 
 
@@ -134,6 +144,8 @@ class ToolFinished(Timed):
     summary: str  # one line
     text: str  # what the caller reads
     layout: Layout = "text"
+    exit_status: int | None = None  # of a script that failed by itself, and was not stopped
+    run_was_live: bool | None = None  # whether the session's run was still going when the call read its results
 
 
 class StudyChanged(Timed):
@@ -198,6 +210,15 @@ class RunUpdated(Timed):
     seconds_left: float | None = None
     events_per_minute: float | None = None
     outside: bool = False  # an outside code's scan or pipe: it counts points, and its tiers are its skill's
+    validated: bool = False  # it was only to be validated, and was
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, fields: Any) -> Any:
+        """Derive `validated` for a journal that has it only in words."""
+        if isinstance(fields, dict) and str(fields.get("message")).startswith("Validated,"):
+            return {"validated": fields.get("state") == "stopped"} | fields
+        return fields
 
     @property
     def live(self) -> bool:
@@ -212,7 +233,7 @@ class RunUpdated(Timed):
     @property
     def shown_state(self) -> str:
         """A run that was only to be validated, and was, is stopped with nothing wrong."""
-        return "validated" if self.state == "stopped" and self.message.startswith("Validated,") else self.state
+        return "validated" if self.validated else self.state
 
 
 class Measurement(Record):

@@ -3,7 +3,8 @@
 import contextlib
 import json
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from hydrotui.sessions.credentials import redact
-from hydrotui.sessions.events import FORMAT, Event, Opened
+from hydrotui.sessions.events import FORMAT, Event, Opened, RunLaunched, ToolFinished, ToolStarted
 from hydrotui.sessions.lock import Hold
 from hydrotui.sessions.workspace import JOURNAL, MAX_RECORD_BYTES
 from hydrotui_engine.config.limits import read_bounded
@@ -49,7 +50,24 @@ def parse_journal(content: bytes, path: Path) -> tuple[list[Event], list[int]]:
             f"{path} is not a hydrotui journal. Move it away, or choose another --workspace. "
             "If it was one, `hydrotui sessions fork` brings back the session as last committed."
         )
-    return events, damaged
+    return list(_migrated(events)), damaged
+
+
+def _migrated(events: Sequence[Event]) -> Iterator[Event]:
+    """Fill in the fields that an earlier journal has only in words."""
+    tools: dict[str, str] = {}
+    for event in events:
+        derived: dict[str, Any] = {}
+        if isinstance(event, ToolStarted):
+            tools[event.call.id] = event.call.name
+        elif isinstance(event, RunLaunched) and "tiers_only" not in event.model_fields_set:
+            derived["tiers_only"] = tools.get(event.call_id) == "validate_study"
+        elif isinstance(event, ToolFinished) and "exit_status" not in event.model_fields_set:
+            if not event.ok and (found := re.search(r" failed with exit status (-?\d{1,9})", event.summary)):
+                derived["exit_status"] = int(found[1])
+            if found := re.search(r"^runs/\d+ (\w+): ", event.text, re.MULTILINE):
+                derived["run_was_live"] = found[1] in ("validating", "queued", "running")
+        yield event.model_copy(update=derived) if derived else event
 
 
 def damage_note(lines: Sequence[int]) -> str:

@@ -97,7 +97,6 @@ def commits_of(step: Step, commits: Commits, log: Sequence[Commit]) -> list[Comm
 
     first, last = first_with(step.events[0]), first_with(step.events[-1])
     start = journals[first][0] if first < len(journals) else len(log)
-    between = log[journals[first - 1][0] + 1 if first else 0 : start]
-    drafts = [commit for commit in between if commit.subject.startswith("Edit ")]  # committed ahead of the journal
+    drafts = log[journals[first - 1][0] + 1 if first else 0 : start]  # files committed ahead of the journal
     end = journals[last][0] + 1 if last < len(journals) else len(log)
     return [commit for commit in (*drafts, *log[start:end]) if commit.author == "hydrotui"]

@@ -18,7 +18,7 @@ from textual.events import Key
 from textual.screen import Screen
 from textual.widget import Widget
 
-from hydrotui.agent.commands import COMMANDS, is_command
+from hydrotui.agent.commands import COMMANDS, command_named_in, is_command
 from hydrotui.sessions import events
 from hydrotui.sessions.commits import head_of
 from hydrotui.sessions.session import Session
@@ -126,11 +126,12 @@ class HydroApp(Frame):
                 self._pick_session()
             case events.SessionWanted(folder=str(folder)):
                 self._move_to(Path(folder))
-            case events.UserCommand(text=text) if text.lower() == "/help":
-                self.chat.add(Marked(Content("·"), _KEYS, MUTED))
-                self.chat.refresh()
-            case events.UserCommand(text=text) if text.lower().startswith(("/validate", "/skill")):
-                self._refresh_words()
+            case events.UserCommand(text=text) if command := command_named_in(text):
+                if command.on_screen == "show_keys":
+                    self.chat.add(Marked(Content("·"), _KEYS, MUTED))
+                    self.chat.refresh()
+                elif command.on_screen == "reload_skills":
+                    self._refresh_words()
 
     def _pick_session(self) -> None:
         from hydrotui.tui.picker import SessionPicker

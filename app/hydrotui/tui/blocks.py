@@ -8,24 +8,13 @@ from functools import partial
 from textual.content import Content
 
 from hydrotui.agent.commands import MODEL_ADVICE, SHELL_TOOL
-from hydrotui.sessions.events import ApprovalAnswered, ApprovalAsked, ToolFinished, ToolStarted
+from hydrotui.sessions.events import ACTIONS, ApprovalAnswered, ApprovalAsked, ToolFinished, ToolStarted
 from hydrotui.tui.pieces import markdown_pieces, plain_pieces
 from hydrotui.tui.text import MUTED, hanging, lines, styled, wrapped
 
 Piece = Callable[[int], list[Content]]  # gives its rows at a width
 
 _DIFF_STYLES = {"+": "$text-success", "-": "$text-error"}
-_ACTIONS = {
-    "launch": "launches",
-    "slurm_setup": "set-up lines of Slurm jobs",
-    "shell": "shell commands",
-    "python": "Python",
-    "read_outside": "reading codes outside the workspace",
-    "write_outside": "writes outside the workspace",
-    "other_code": "running other simulation codes",
-    "repair": "repairs",
-    "mcp": "MCP tools",
-}
 _FOLDED_ROWS = 12  # of a diff or an error, until it is expanded
 _COMMENT = re.compile(r"""\s+(#[^"']*)$""")
 _INDENT = Content("  ")
@@ -231,7 +220,7 @@ class ToolBlock(Block):
             return []
         if answered is None:
             margin = styled("  ┃ ", "$text-warning")
-            keys = f"yes, always ({_ACTIONS[asked.action]}), no, or say why not"
+            keys = f"yes, always ({ACTIONS[asked.action]}), no, or say why not"
             return [*_beside(margin, asked.question, styled), *_beside(margin, keys, _choices)]
         verdict = "Approved for this session." if answered.for_session else "Approved."
         verdict, style = (verdict, "$text-success") if answered.granted else ("Refused.", "$text-error")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hydrotui.agent.commands import COMMANDS
+from hydrotui.agent.commands import COMMANDS, command_named_in
 
 _MAX_ENTRIES = 5000  # read from one folder at one key press
 
@@ -21,9 +21,7 @@ class Choice:
 @dataclass
 class Completer:
     folder: Path  # the session's
-    keys: Mapping[str, str] = field(
-        default_factory=dict
-    )  # with their meanings; these two arrive after the first screen
+    keys: Mapping[str, str] = field(default_factory=dict)  # with meanings; both arrive after the first screen
     skills: Mapping[str, str] = field(default_factory=dict)
 
     def choices(self, before: str) -> tuple[int, list[Choice]]:
@@ -32,18 +30,19 @@ class Completer:
             return quoted.start(), list(self._files(quoted[1], "@"))
         word = "" if not before or before[-1].isspace() else before.rsplit(maxsplit=1)[-1]
         start = len(before) - len(word)
-        command = before.split(maxsplit=1)[0].lower() if before[:start].strip() else ""
+        earlier = before[:start].strip()
+        kind = command.complete if (command := command_named_in(earlier)) else None
         found: list[Choice] = []
         if word.startswith("@"):
             found = list(self._files(word[1:], "@"))
-        elif word.startswith("/") and not command:
+        elif word.startswith("/") and not earlier:
             named = (each for name, each in COMMANDS.items() if name.startswith(word.lower()))
             found = [Choice(each.name + " " * bool(each.usage), f"{each.meaning}  {each.usage}") for each in named]
-        elif command in ("/set", "/unset", "/keys") and not re.search(r"=\s*\S*\Z|\[[^\]]*\Z", before):
-            found = _matching(word, self.keys, "=" if command == "/set" else " ")
-        elif command in ("/skill", "/validate", "/confirm") and len(before[:start].split()) == 1:
+        elif kind in ("key", "assignment") and not re.search(r"=\s*\S*\Z|\[[^\]]*\Z", before):
+            found = _matching(word, self.keys, "=" if kind == "assignment" else " ")
+        elif kind == "skill" and len(earlier.split()) == 1:
             found = _matching(word, self.skills, " ")
-        elif word and (command == "/learn" or command.startswith("!")):
+        elif word and (kind == "path" or earlier.startswith("!")):
             found = list(self._files(word, ""))
         return start, found
 

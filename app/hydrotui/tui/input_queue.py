@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hydrotui.agent.commands import COMMANDS, is_command
+from hydrotui.agent.commands import command_named_in, is_command
 from hydrotui.sessions import events
 from hydrotui.sessions.session import Session
 from hydrotui_engine.errors import HydrotuiError
@@ -109,9 +109,9 @@ class InputQueue:
 
     def submit(self, text: str) -> None:
         if text.startswith("!") or is_command(text):
-            command = COMMANDS.get(text.split()[0].lower())
+            command = command_named_in(text)
             job = _Job(text, slow=command.slow if command else text[0] == "!", urgent=bool(command and command.urgent))
-            job.task = asyncio.create_task(self._obey(job, list(self._jobs)))
+            job.task = asyncio.create_task(self._run_job(job, list(self._jobs)))
             job.task.add_done_callback(lambda _: self._job_ended(job))
             self._jobs.append(job)
         elif self._turn:
@@ -139,7 +139,7 @@ class InputQueue:
 
         self._in_background(wake())
 
-    async def _obey(self, job: _Job, earlier: list[_Job]) -> None:
+    async def _run_job(self, job: _Job, earlier: list[_Job]) -> None:
         assistant = await self.ready()
         if job.urgent:
             await _quick_ones(earlier)
@@ -147,7 +147,7 @@ class InputQueue:
             await asyncio.wait([each.task for each in earlier])
         if job.slow:
             job.passable.set()
-        if job.text.lower() == "/quit":
+        if (command := command_named_in(job.text)) and command.on_screen == "quit" and not job.text.split()[1:]:
             self._leave()
         else:
             await self._reporting(

@@ -10,7 +10,7 @@ from hydrotui.agent.llm.history import Message
 from hydrotui.agent.llm.model import Completion, Endpoint, ModelError, complete
 from hydrotui.agent.llm.replies import CUT_OFF
 from hydrotui.agent.settings import model_settings
-from hydrotui.sessions.events import Consulted, Notice, ReplyWithdrawn, Role
+from hydrotui.sessions.events import Consulted, ModelChosen, Notice, ReplyWithdrawn, Role
 from hydrotui.sessions.session import Session
 from hydrotui_engine.errors import InputError
 
@@ -28,6 +28,12 @@ class Models:
 
     def choose(self, main: str) -> None:
         self.settings = model_settings(main)
+
+    def record_choice(self, model: str) -> None:
+        """Write the model's name to the journal, unless it is the last one there."""
+        chosen = self._session.last(ModelChosen)
+        if chosen is None or chosen.model != model:
+            self._session.record(ModelChosen(model=model))
 
     @property
     def context_size(self) -> int | None:

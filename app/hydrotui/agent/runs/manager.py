@@ -103,10 +103,14 @@ class Runs:
         names = (f"{RUNS}/{number:03}" for number in itertools.count(1))
         return next(name for name in names if name not in runs and not (home / name).exists()), False
 
+    async def is_busy(self) -> bool:
+        """Tell whether the latest run is still going. The journal may not have its end yet."""
+        runs = self.launched()
+        return bool(runs) and (await asyncio.to_thread(self.status, runs[-1])).live
+
     async def refuse_if_busy(self) -> None:
-        for run in self.launched()[-1:]:
-            if (await asyncio.to_thread(self.status, run)).live:
-                raise BlockedError(f"{run} is still going. Wait for it to end, or cancel it.")
+        if await self.is_busy():
+            raise BlockedError(f"{self.launched()[-1]} is still going. Wait for it to end, or cancel it.")
         if self._watcher:
             await asyncio.wait([self._watcher])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hydrotui.agent.tools import TOOLS
 from hydrotui.sessions.events import (
     Event,
     ForkedFrom,
@@ -16,12 +17,11 @@ from hydrotui.sessions.events import (
 )
 from hydrotui.sessions.steps import remembered
 
-_TELLING = ("wait_for_run", "run_results", "run_status", "validate_study")
-
 
 def run_to_tell_of(events: Sequence[Event]) -> str | None:
     """None too if the run was cancelled, or the last turn was stopped: then the next word is the user's."""
     started: dict[str, ToolStarted] = {}
+    reporting = {tool.name for tool in TOOLS if tool.reports_run_end}
     going = ended = None
     resting = False
     for event in remembered(events):
@@ -32,12 +32,12 @@ def run_to_tell_of(events: Sequence[Event]) -> str | None:
                     going = None
             case RunLaunched(call_id=call_id):
                 going = event.run if call_id in started and started[call_id].by == "model" else None
-                if going and started[call_id].call.name == "validate_study":  # which waits, and tells of the end
+                if going and started[call_id].call.name in reporting:
                     going = None
             case RunEnded(status=status) if status.run == going:
                 going, ended = None, going
             case ToolFinished(call_id=call_id) if call_id in started:
-                if started[call_id].by == "model" and started[call_id].call.name in _TELLING:
+                if started[call_id].by == "model" and started[call_id].call.name in reporting:
                     ended = None
             case UserMessage() | Woken():
                 ended, resting = None, False

@@ -22,7 +22,6 @@ from hydrotui_engine.machine.sandbox import real
 
 Files = Set[tuple[str, Path]]  # each with its key
 
-_EDITS = ("edit_study", "write_study")
 # Where each name of the user's led when it was first seen, so that a link put in its place gains nothing.
 _pins: weakref.WeakKeyDictionary[Session, dict[tuple[str, Path], Path]] = weakref.WeakKeyDictionary()
 
@@ -89,7 +88,7 @@ def pin_users_files(session: Session) -> Files:
     with session.study_lock:
         for event in session.events:
             if isinstance(event, ToolStarted):
-                calls[event.call.id] = event.by == "user" and event.call.name in _EDITS
+                calls[event.call.id] = event.by == "user"
             elif isinstance(event, StudyChanged):
                 texts.append((event.text, event.call_id is None or calls.get(event.call_id, False)))
         with contextlib.suppress(InputError):

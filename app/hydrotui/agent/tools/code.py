@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import Field
 
-from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.registry import Arguments, Context, Output, ScriptError, Tool
 from hydrotui.agent.safety.paths import Access, allowed_path
 from hydrotui.agent.safety.scripts import Finished, confinement, run_program
 from hydrotui.agent.safety.study_files import pin_users_files
@@ -120,7 +120,7 @@ async def _run(context: Context, program: str, script: str, seconds: float) -> O
     text = "\n".join([output or "It printed nothing.", *notes])
     if finished.status != 0:
         mend = f"\nMend {script} with edit_file, and run it again by its path." if program != "bash" else ""
-        raise BlockedError(f"{script} {_failure(finished)}\n{text}{'' if finished.stopped else mend}")
+        raise ScriptError(f"{script} {_failure(finished)}\n{text}{'' if finished.stopped else mend}", finished.status)
     return Output(f"ran {script} in {finished.seconds:.1f} s", f"{script} ran:\n{text}")
 
 

@@ -83,9 +83,7 @@ class Shard(Launch):
         variants = self._plan.variants
         self._forget_tiers([each for each in variants if not read_validation(self._files(each)).passed])
         pool = self._start_workers(self._tasks(list(variants)))
-        same = f"{self._progress.backend} back end"
-        earlier = ((each, read_validation(self._files(each))) for each in variants)
-        new = [each for each, was in earlier if not (was.passed and was.tiers[0].evidence.startswith(same))]
+        new = [each for each in variants if not self._passed_here(each)]
         self._forget_tiers(new)
         self._run_tiers(pool, new)
         if not self._passed():
@@ -93,6 +91,12 @@ class Shard(Launch):
         write_validation_report(self._folder.status(self._progress), self._layout)
         write_json(self._launch.prepared, self._progress)
         return True
+
+    def _passed_here(self, variant: PlannedVariant) -> bool:
+        """Tell whether a variant has passed its validation, with a first event from the back end now in use."""
+        files = self._files(variant)
+        made_here = (each["backend"] == self._progress.backend for each in EventStore(files).makers(1))
+        return read_validation(files).passed and any(made_here)
 
     def _produce_missing(self, spans: dict[str, range]) -> None:
         tasks = sum(len(gap) for each in self._passed() for gap in self._missing(each, spans))

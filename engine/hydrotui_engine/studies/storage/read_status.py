@@ -55,6 +55,7 @@ def study_status(layout: Layout, plan: Plan, progress: Progress, launcher: Proce
         warnings=plan.warnings + (progress.warnings if state in LIVE_STATES else ()),
         events_per_second=rate,
         seconds_left=to_come / rate if rate else None,
+        validated=plan.tiers_only and state == "stopped" and deepest_tier(tiers) == len(tiers) and not damaged,
     )
 
 

@@ -75,6 +75,7 @@ class Status(Frozen):
     warnings: tuple[str, ...]
     events_per_second: float | None
     seconds_left: float | None
+    validated: bool = False  # the launch was only to validate, and every variant has passed
 
     @property
     def live(self) -> bool:
