@@ -1,4 +1,4 @@
-"""Field fault 23: the interface over OpenSSH on a loopback port, with connections that die."""
+"""A dead SSH connection neither hangs the interface nor ends a run. OpenSSH runs on a loopback port."""
 
 import contextlib
 import getpass

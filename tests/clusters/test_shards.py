@@ -15,7 +15,9 @@ from hydrotui.cli import app
 from hydrotui_engine import studies
 from hydrotui_engine.errors import HydrotuiError, InputError
 from hydrotui_engine.studies.runner.tuning import FIRST_INDEX
+from hydrotui_engine.studies.storage.layout import VariantFiles
 from hydrotui_engine.studies.storage.sharding import Sharding
+from hydrotui_engine.studies.storage.store import EventStore
 
 
 def test_shards_that_start_at_once_tune_once_and_equal_the_local_run(fake, reference):
@@ -72,6 +74,8 @@ def test_tiers_passed_on_another_back_end_are_run_again(fake):
     fake.run("events = 2")
     (validation,) = fake.out.glob("variants/*/validation.json")
     validation.write_text(validation.read_text().replace("cpu back end", "cuda back end"))
+    store = EventStore(VariantFiles(validation.parent))
+    store.write(list(store.events(2)), next(store.makers(2)) | {"backend": "cuda"})
     fake.journal.write_text("")
     assert studies.run_shard(fake.study("events = 4"), fake.out, 1, 1, workers=1)
     assert fake.indices == [0, 2, 3]

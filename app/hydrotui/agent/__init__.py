@@ -1,1 +1,1 @@
-"""The assistant behind every front end: tools, the model, and the loop that joins them."""
+"""This package is the assistant behind every front end: tools, the model, and the loop that joins them."""

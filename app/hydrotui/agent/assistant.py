@@ -1,4 +1,4 @@
-"""What a front end talks to: it hands over what the user typed, and shows the session's events."""
+"""The assistant takes what a user typed in any front end, and runs the model's turns."""
 
 import asyncio
 import functools
@@ -51,7 +51,7 @@ class Assistant:
         tools: Iterable[Tool[Any]] = TOOLS,
         prompt: str | None = None,
     ) -> None:
-        """`prompt` is the text of the system prompt; by default the research assistant's.
+        """Set up the assistant. `prompt` replaces the research assistant's system prompt.
 
         The user's MCP servers come with the default `tools`, and not with a choice of them.
         """
@@ -73,12 +73,12 @@ class Assistant:
 
     @property
     def provider_fault(self) -> str:
-        """Why a model's latest request got no reply. Empty if each got one, even a useless one."""
+        """Return why a model's latest request got no reply. Empty if each got one, even a useless one."""
         faults = self._models.unanswered
         return "\n".join(f"The {role} model: {text}" if role else text for role, text in faults.items())
 
     async def start(self) -> None:
-        """Furnish a new session, or catch up with an old one."""
+        """Give a new session its study file, or recover an old one and watch its run again."""
         await uninterrupted(self._recover)
         self.runs.attach()
 
@@ -98,7 +98,7 @@ class Assistant:
         session.commit("Start the session" if new else "Recover what was left uncommitted", paths=paths)
 
     async def close(self) -> None:
-        """A run goes on, and is found again by the next `start`."""
+        """Stop watching and commit what is left. A run goes on, and is found again by the next `start`."""
         await self.runs.detach()
         if self._servers:
             await self._servers.close()
@@ -106,7 +106,7 @@ class Assistant:
         await uninterrupted(lambda: session.commit("Close the session", closing_body(session.uncommitted())))
 
     async def chat(self, text: str) -> Outcome:
-        """One turn with the model. Cancelling the task interrupts it."""
+        """Take one turn with the model. Cancelling the task interrupts it."""
         async with self._turn_lock:
             self._budget.renew()
             if self.model and "@" in text:
@@ -121,7 +121,7 @@ class Assistant:
         return self.model is not None and run_to_tell_of(self._session.events) is not None
 
     async def wake(self) -> Outcome:
-        """The turn that the end of a run calls for, on what is left of the last message's budget."""
+        """Take the turn that the end of a run calls for, on what is left of the last message's budget."""
         async with self._turn_lock:
             run = run_to_tell_of(self._session.events)
             return await self._turn(Woken(run=run), f"Go on after {run}") if run else "done"
@@ -148,7 +148,7 @@ class Assistant:
         return outcome
 
     async def call_tool(self, call: ToolCall) -> None:
-        """For a model that converses elsewhere, as over MCP. The result is in the journal."""
+        """Call a tool for a model that converses elsewhere, as over MCP. The result is in the journal."""
         session = self._session
         first = len(session.events)
         await self._registry.call(call, "model")

@@ -1,4 +1,4 @@
-"""What a model may spend on one message of the user's. Code enforces it, so no prompt can argue."""
+"""The budget limits what a model may spend on one message. Code enforces it, so no prompt can argue."""
 
 from hydrotui.agent.llm.spending import spending
 from hydrotui.agent.settings import Limits
@@ -29,12 +29,12 @@ class Budget:
         return None if limit is None else max(limit - self._compute_seconds, 0.0)
 
     def spend_compute(self, seconds: float) -> None:
-        """Charges in any case. Past the limit it raises, and the turn ends: look at what is left beforehand."""
+        """Charge the seconds, and then raise if they pass the limit, which ends the turn."""
         self._compute_seconds += seconds
         self._check_compute()
 
     def check_step(self) -> None:
-        """Raises unless the model may reply once more."""
+        """Raise unless the model may reply once more."""
         events = self._events()
         if sum(isinstance(event, ModelReply) for event in events) >= self.limits.steps:
             text = f"Stopped at the limit of {self.limits.steps} steps. Ask the model to go on, or raise --max-steps."
@@ -46,7 +46,7 @@ class Budget:
         self.check_request()
 
     def check_request(self) -> None:
-        """Raises unless another request may go to a model."""
+        """Raise unless another request may go to a model."""
         spent, limits = spending(self._events()), self.limits
         if limits.tokens and spent.tokens >= limits.tokens:
             raise _reached("tokens", f"{limits.tokens:,} tokens ({spent.tokens:,} used)")
@@ -69,7 +69,7 @@ def _reached(key: str, amount: str) -> LimitError:
 
 
 def _repeated(events: list[Event], times: int) -> str | None:
-    """The tool of a call that keeps giving one result, alone or in a cycle with others that are no news either."""
+    """Name the tool of a call that keeps giving one result, alone or in a cycle with other such calls."""
     calls = {call.id: call for event in events if isinstance(event, ModelReply) for call in event.calls}
     seen: set[tuple[str, str, str]] = set()
     since_news: list[tuple[str, str, str]] = []

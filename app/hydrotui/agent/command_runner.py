@@ -1,4 +1,4 @@
-"""Carries out slash commands: by calling a tool, or by the method that the command names as its handler."""
+"""Carry out slash commands: by calling a tool, or by the method that the command names as its handler."""
 
 import asyncio
 import contextlib

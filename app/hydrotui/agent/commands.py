@@ -1,4 +1,4 @@
-"""Slash commands. Most are another way to write a tool call."""
+"""Declare the slash commands with their traits. Most are another way to write a tool call."""
 
 import difflib
 import itertools
@@ -37,7 +37,7 @@ class Command:
 
 
 def _assignments(text: str) -> dict[str, Any]:
-    """`a=1 b = [0, 5]`, or `a 1`."""
+    """Parse `a=1 b = [0, 5]`, or `a 1`."""
     if "=" not in text:
         if len(words := text.split(maxsplit=1)) < 2:
             raise InputError("/set needs a key and a value, as in /set hydro.shear.minimum=0.16. See /keys.")
@@ -57,14 +57,14 @@ def _run(text: str) -> dict[str, Any]:
 
 
 def _results(text: str) -> dict[str, Any]:
-    """`2 v2 pi+.v2`: a run, observables, or both."""
+    """Parse a run, observables, or both, as in `2 v2 pi+.v2`."""
     words = text.split()
     run = words.pop(0) if words and re.fullmatch(r"(runs/)?\d+/?", words[0]) else ""
     return _run(run) | {"observables": words}
 
 
 def _skill(text: str) -> dict[str, Any]:
-    """A skill, and perhaps one of its files."""
+    """Parse a skill's name, and perhaps one of its files."""
     return dict(zip(("name", "file"), text.split(maxsplit=1), strict=False))
 
 
@@ -169,7 +169,7 @@ MODEL_ADVICE = (
 
 
 def is_command(text: str) -> bool:
-    """A line that begins with a path, such as /data/event.dat, is a message."""
+    """Tell whether a line is a slash command. One that begins with a path, such as /data/a.dat, is not."""
     return re.match(r"/[\w-]*(\s|$)", text) is not None
 
 
@@ -179,7 +179,7 @@ def command_named_in(text: str) -> Command | None:
 
 
 def parse_command(text: str) -> tuple[Command, str]:
-    """The command, and what follows its name."""
+    """Return the command, and what follows its name."""
     name, *rest = text.split(maxsplit=1)
     command = command_named_in(name)
     if command is None:

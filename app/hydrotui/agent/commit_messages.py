@@ -1,4 +1,4 @@
-"""Writes the messages of the commits that the assistant makes."""
+"""Write the messages of the commits that the assistant makes."""
 
 from collections.abc import Sequence
 

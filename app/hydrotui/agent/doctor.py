@@ -1,4 +1,4 @@
-"""The machine's diagnosis, with what the assistant needs beside it: git, a sandbox and a model."""
+"""Diagnose the machine and what the assistant needs: git, a sandbox and a model."""
 
 import os
 from dataclasses import replace
@@ -13,7 +13,7 @@ from hydrotui_engine.machine.sandbox import sandbox_fault
 
 
 def examine(folder: Path, model: str | None) -> list[Finding]:
-    """No child process sees a key, and no finding holds one."""
+    """Run every check. No child process sees a key, and no finding holds one."""
     with secrets_hidden():
         findings = [*examine_machine(folder), _git(), _sandbox()]
     findings += _models(model)

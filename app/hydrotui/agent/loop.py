@@ -1,4 +1,4 @@
-"""One turn with the model: ask, run the tools that it calls, and ask again until it answers."""
+"""Run one turn with the model: ask, run the tools that it calls, and ask again until it answers."""
 
 import asyncio
 import uuid
@@ -52,7 +52,7 @@ async def take_turn(
 
 
 async def _ask(session: Session, models: Models, prompt: str, tools: list[Message], *, stream: bool) -> Completion:
-    """The next reply, after compacting the conversation if it is too long or nearly so."""
+    """Request the next reply, after compacting the conversation if it is too long or nearly so."""
     on_text = (lambda text: session.show(ReplyFragment(text=text))) if stream else None
 
     def request() -> list[Message]:
@@ -70,7 +70,7 @@ async def _ask(session: Session, models: Models, prompt: str, tools: list[Messag
 
 
 def _with_unique_ids(reply: ModelReply, session: Session) -> ModelReply:
-    """Some local servers give every call the same id, or none."""
+    """Give each call its own id. Some local servers give every call the same id, or none."""
     taken = {"", *(call.id for e in session.events if isinstance(e, ModelReply) for call in e.calls)}
     calls = []
     for call in reply.calls:

@@ -25,7 +25,7 @@ class _Call(Arguments):
 
 
 def within_limit(tools: list[Tool[Any]], own_tools: int) -> list[Tool[Any]]:
-    """The same tools, of which no more are offered than fit in a request beside `own_tools` others."""
+    """Return the same tools, of which no more are offered than fit in a request beside `own_tools` others."""
     if own_tools + len(tools) <= MAX_TOOLS:
         return tools
     by_name = {tool.name: tool for tool in tools}

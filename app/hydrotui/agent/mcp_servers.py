@@ -1,4 +1,4 @@
-"""The user's MCP servers, as tools. A server that is dead or slow costs a notice or one failed call."""
+"""Offer the user's MCP servers as tools. A server that is dead or slow costs a notice or one failed call."""
 
 import asyncio
 import contextlib
@@ -60,7 +60,7 @@ class McpSettings(Section):
 
 
 class _Anything(Arguments):
-    """The server checks its own arguments."""
+    """These arguments are not checked here, since the server checks its own."""
 
     model_config = ConfigDict(frozen=True, extra="allow")
 
@@ -76,7 +76,7 @@ class _RemoteTool(Tool[_Anything]):
 
 
 class _Server:
-    """A connection lives in a task of its own, as the SDK must open and close it in the same one."""
+    """This is a connection to one server. It has its own task, as the SDK must open and close it in the same one."""
 
     def __init__(self, name: str, settings: ServerSettings) -> None:
         self.name = name
@@ -120,7 +120,7 @@ class _Server:
                 self._settled.set()
 
     async def _list_tools(self, client: "Client") -> list["types.Tool"]:
-        """Only a missing cursor ends the list: the protocol counts an empty one as a cursor."""
+        """List a server's tools. Only a missing cursor ends the list: the protocol counts an empty one."""
         tools: dict[str, types.Tool] = {}
         cursor, followed = None, set()
         while not self.listing_loops:
@@ -185,10 +185,10 @@ class _Server:
 
 
 class McpServers:
-    """Nothing is started, and the SDK is not imported, until the tools are first wanted."""
+    """This holds the user's servers. Nothing is started or imported until their tools are first wanted."""
 
     def __init__(self, session: Session, own_tools: int = 0) -> None:
-        """`own_tools` is the number of other tools that each request carries."""
+        """Prepare the servers. `own_tools` is the number of other tools that each request carries."""
         self._session, self._own_tools = session, own_tools
         self._servers: list[_Server] | None = None
         self._tools: list[Tool[Any]] | None = None
@@ -265,7 +265,7 @@ def _text_of(result: "types.CallToolResult") -> str:
 
 
 def _repeats(text: str, data: object) -> bool:
-    """Whether a text block holds the structured content, as the protocol advises. The SDK wraps a plain value."""
+    """Tell whether a text block holds the structured content, as the protocol advises. The SDK wraps a plain value."""
     with contextlib.suppress(ValueError, RecursionError):
         return data == {"result": text} or data in (value := json.loads(text), {"result": value})
     return False

@@ -20,7 +20,7 @@ _MAX_COPY_BYTES = 100_000_000  # bytes
 
 
 def with_readable_paths(text: str, session: Session) -> str:
-    """A name is looked for in the session, then where hydrotui was started. Any other `@word` stays as it is."""
+    """Replace each `@file` by its path, found in the session or else where hydrotui was started."""
     if "@" not in text:
         return text
     access = Access.of(session.folder)

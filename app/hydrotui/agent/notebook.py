@@ -1,4 +1,4 @@
-"""A session as a Markdown notebook: what was asked, done and found, with its figures."""
+"""Write a session as a Markdown notebook: what was asked, done and found, with its figures."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ _CODE_OR_ACTIVE = re.compile(r"(`+)[^`]*\1|(<(?=[A-Za-z/!?])|!(?=\[))")
 
 
 def write_notebook(recording: Recording, path: Path) -> None:
-    """Its figures go into a folder beside it."""
+    """Write the notebook, and its figures into a folder beside it."""
     notebook = _Notebook(recording, f"{path.stem}-figures")
     text = "\n\n".join(filter(None, notebook.blocks())) + "\n"
     write_export(path, printable(text).encode(errors="replace"), _SIGNATURE.encode())
@@ -64,7 +64,7 @@ class _Notebook:
         match event:
             case events.UserMessage(text=text):
                 title = " ".join(text.split())
-                yield f"## {escape(title[:80])}{'…' * (len(title) > 80)}"
+                yield f"## {escape(title[:80])}{'…' if len(title) > 80 else ''}"
                 yield _fenced(text) if len(title) > 80 or "\n" in text else ""
             case events.UserCommand(text=text) if not (command := command_named_in(text)) or command.in_notebook:
                 yield f"**{escape(text)}**"
@@ -75,7 +75,7 @@ class _Notebook:
                 started = self._calls[event.call_id]
                 yield bullets([f"{started.call.name}{'' if event.ok else ' failed'}: {event.summary}"])
                 if event.layout == "diff" or (started.by == "user" and event.text != event.summary):
-                    cut = "\n… cut here" * (len(event.text) > _MAX_OUTPUT_LENGTH)
+                    cut = "\n… cut here" if len(event.text) > _MAX_OUTPUT_LENGTH else ""
                     yield _fenced(event.text[:_MAX_OUTPUT_LENGTH] + cut, event.layout)
                 if event.ok:  # the summary of a tool that draws is its figure's path
                     yield self._figure(event.summary)
@@ -113,10 +113,10 @@ def _fenced(text: str, language: str = "text") -> str:
 
 
 def _quoted(markdown: str) -> str:
-    """A model's Markdown, less its HTML and images. In a quotation, nothing that it leaves open runs on."""
+    """Quote a model's Markdown without its HTML and images, so that nothing that it leaves open runs on."""
     lines, in_code = [], False
     for line in markdown.strip().splitlines():
         in_code ^= bool(_FENCE.match(line))
-        safe = line if in_code else _CODE_OR_ACTIVE.sub(lambda found: "\\" * bool(found[2]) + found[0], line)
+        safe = line if in_code else _CODE_OR_ACTIVE.sub(lambda found: ("\\" if found[2] else "") + found[0], line)
         lines.append(f"> {safe}".rstrip())
     return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""Finds the measured-looking numbers in an answer that come from no tool and not from the user.
+"""Find the measured-looking numbers in an answer that come from no tool and not from the user.
 
 A match says where a number could have come from. It does not say that the number is used rightly.
 """
@@ -41,7 +41,7 @@ class _Number:
 
 
 def untraced_numbers(answer: str, events: Sequence[Event]) -> tuple[str, ...]:
-    """Each once. A whole number below 100 passes as a count, unless it has an error or is a percentage."""
+    """List the untraced numbers. A whole one below 100 passes as a count, unless it has an error or a %."""
     known = {(number.sign == "-", size) for text in _sources(events) for number, size in _readings(text)}
     claims = (number for number in _numbers(_LABELS.sub(" ", answer)) if number.looks_measured)
     return tuple(dict.fromkeys(number.written for number in claims if not _traced(number, known)))
@@ -57,7 +57,7 @@ def _sources(events: Iterable[Event]) -> set[str]:
 
 
 def _readings(text: str) -> Iterator[tuple[_Number, float]]:
-    """A comma may group digits or part a list, and a percentage may be quoted as a fraction."""
+    """List a number's meanings: a comma may group digits or part a list, and a percentage may be a fraction."""
     for number in (*_numbers(text), *_numbers(text.replace(",", ", "))):
         yield number, number.size
         if number.unit == "%":
@@ -88,7 +88,7 @@ def _numbers(text: str) -> Iterator[_Number]:
         last_place = -len(decimals) if point else zeros
         has_error = "±" in text[max(found.start() - 2, 0) : found.end() + 2]
         yield _Number(
-            written=found[0] + "%" * (unit == "%"),
+            written=found[0] + ("%" if unit == "%" else ""),
             sign=found["sign"] or "",
             size=float(f"{digits}e{power or 0}"),
             rounding=float(f"0.5e{last_place + int(power or 0)}"),

@@ -1,4 +1,4 @@
-"""The research assistant's system prompt, and the list of skills that ends it."""
+"""Build the research assistant's system prompt, and the list of skills that ends it."""
 
 from importlib.resources import files
 from pathlib import Path
@@ -16,9 +16,9 @@ def research_prompt(workspace: Path, *, skills: bool = True) -> str:
 def skills_section(workspace: Path) -> str:
     found = list(find_skills(workspace).skills.values())
     rows = [
-        f"- {skill.name}{' (from the workspace)' * (skill.origin == 'workspace')}: {skill.description}"
+        f"- {skill.name}{' (from the workspace)' if skill.origin == 'workspace' else ''}: {skill.description}"
         for skill in found[:_MAX_SKILLS]
     ]
-    more = ["- More: call `load_skill` with no name."] * (len(found) > _MAX_SKILLS)
+    more = ["- More: call `load_skill` with no name."] if len(found) > _MAX_SKILLS else []
     head = "## Skills\n\nWhen a task fits one of these, read it with `load_skill` before you begin.\n"
     return "\n".join([head, *rows, *more, ""])

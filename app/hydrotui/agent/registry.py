@@ -1,4 +1,4 @@
-"""The one way to a tool, for the model and for slash commands alike. Approvals are enforced here."""
+"""The registry is the one way to a tool, for the model and slash commands alike. It enforces the approvals."""
 
 import asyncio
 import os
@@ -50,7 +50,7 @@ class ScriptError(BlockedError):
 
 
 class Arguments(BaseModel):
-    """A tool's arguments. Used as it is by a tool that has none."""
+    """This is the base of every tool's arguments. A tool that has none uses it as it is."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -64,7 +64,7 @@ class Output:
 
 @dataclass(frozen=True)
 class Context:
-    """What a tool may reach during one call."""
+    """This is what a tool may reach during one call."""
 
     session: Session
     runs: Runs
@@ -90,7 +90,7 @@ class Tool(Generic[Given]):
     offered: bool = True  # to models; one that serves only a slash command is not
 
     def schema(self) -> dict[str, Any]:
-        """In OpenAI's form, which litellm translates for other providers."""
+        """Return the tool's schema in OpenAI's form, which litellm translates for other providers."""
         whole = self.arguments.model_json_schema()
         properties = {
             name: {key: value for key, value in about.items() if key not in ("title", "default")}
@@ -112,7 +112,7 @@ class Registry:
         budget: Budget | None = None,
         models: Models | None = None,
     ) -> None:
-        """The budget and the models are by default those of the user's settings."""
+        """Register the tools. The budget and the models are by default those of the user's settings."""
         self._tools = {tool.name: tool for tool in tools}
         self._session = session
         self._runs = runs

@@ -1,4 +1,4 @@
-"""`[model]` and `[limits]` of the user's settings. Each key also has an environment variable, which wins."""
+"""Read `[model]` and `[limits]` of the user's settings. Each key also has an environment variable, which wins."""
 
 import os
 from typing import TypeVar
@@ -30,7 +30,7 @@ class ModelSettings(Section):
 
 
 class Limits(Section):
-    """On the work that follows one message of the user's."""
+    """These are the limits on the work that follows one message of the user's."""
 
     steps: int = key(60, "replies of the model; --max-steps wins", ge=1)
     repeats: int = key(4, "times that one call may give the same result with no news between", ge=2)
@@ -40,7 +40,7 @@ class Limits(Section):
 
 
 def model_settings(chosen: str | None = None) -> ModelSettings:
-    """With `chosen` as the main model, if that is given."""
+    """Read the model's settings, with `chosen` as the main model if that is given."""
     written = read_section("model", ModelSettings)
     main = (chosen or "").strip() or os.environ.get("HYDROTUI_MODEL", "").strip() or written.main
     if written.main not in ("", main):  # another model's server must not be sent this one's key

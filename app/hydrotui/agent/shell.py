@@ -1,4 +1,4 @@
-"""`!command`: the user's own shell command. No model can call it, so it needs no approval and has no sandbox."""
+"""Run the user's own `!command`. No model can call it, so it needs no approval and has no sandbox."""
 
 import asyncio
 import contextlib
@@ -72,7 +72,7 @@ async def _run(command: str, folder: Path, output: int) -> tuple[bool, str]:
 
 
 async def _show_output(session: Session, call_id: str, output: int) -> None:
-    """Whole lines only, since half a key would not be masked."""
+    """Show the output so far in whole lines, since half a key would not be masked."""
     shown = b""
     while True:
         await asyncio.sleep(_GLANCE_SECONDS)

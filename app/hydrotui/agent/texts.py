@@ -1,4 +1,4 @@
-"""Text files on a model's behalf: read with care, written whole, and cut to a size that it can take in."""
+"""Read, write and shorten text files on a model's behalf."""
 
 import contextlib
 import hashlib
@@ -19,7 +19,7 @@ _MAX_FILE_BYTES = 20_000_000  # bytes
 
 
 def load_text(path: Path, name: str, *, to_look_at: bool = False) -> str:
-    """The file as it is, line ends and all. Errors call it `name`. What is to be changed or run must be UTF-8."""
+    """Read a file, line ends and all. Errors call it `name`. What is to be changed or run must be UTF-8."""
     try:
         if path.is_dir():
             raise InputError(f"{name} is a folder. search_files lists what is in it.")
@@ -54,7 +54,7 @@ def save_text(context: Context, path: Path, text: str) -> None:
 
 
 def compact(context: Context, text: str) -> str:
-    """A long text loses its middle, and is kept whole in a file that the result names."""
+    """Cut the middle out of a long text, and keep it whole in a file that the result names."""
     text = redact(text.encode(errors="replace").decode())  # first, or the cut could leave half of a key
     if len(text) <= MAX_RESULT_LENGTH:
         return text

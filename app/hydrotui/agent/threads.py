@@ -1,4 +1,4 @@
-"""Blocking work, off the event loop."""
+"""Run blocking work off the event loop."""
 
 import asyncio
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The `hydrotui` command. Each subcommand is a small module that imports the engine only when it runs."""
+"""This package is the `hydrotui` command. Each subcommand imports the engine only when it runs."""
 
 import errno
 import io
@@ -57,7 +57,7 @@ app.add_typer(skill.app, name="skill")
 
 
 def main() -> None:
-    """Exit status: 0 done, 1 failed or blocked, 2 bad input."""
+    """Run the command line. The exit status is 0 if done, 1 if failed or blocked, and 2 for bad input."""
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # a Latin-1 terminal has no eta
     try:

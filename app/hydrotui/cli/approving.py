@@ -1,4 +1,4 @@
-"""Shows the code that a study carries, and asks once for each text before it runs."""
+"""Show the code that a study carries, and ask once for each text before it runs."""
 
 import contextlib
 import os
@@ -23,7 +23,7 @@ TrustOption = Annotated[
 
 @contextlib.contextmanager
 def approved_study(study: "Study", overrides: Sequence[str], trusted: bool, *, slurm: bool = False) -> Iterator[None]:
-    """Within the block, and in the run that it launches, only the approved texts can run."""
+    """Ask about a study's code. Within the block, and in a run that it launches, only approved texts run."""
     from hydrotui_engine.machine.approvals import only_approved
 
     texts = _approve_custom(study.analysis.custom, study.path.absolute().parent, overrides, trusted)
@@ -37,7 +37,7 @@ def approved_study(study: "Study", overrides: Sequence[str], trusted: bool, *, s
 
 @contextlib.contextmanager
 def approved_folder(folder: "StudyFolder", overrides: Sequence[str], trusted: bool) -> Iterator[None]:
-    """Like `approved_study`, for the analysis of a study's folder."""
+    """Do as `approved_study` does, for the analysis of a study's folder."""
     from hydrotui_engine.machine.approvals import only_approved
 
     with only_approved(_approve_custom(folder.changed_analysis(overrides).custom, Path.cwd(), overrides, trusted)):
@@ -58,7 +58,7 @@ def _approve_custom(paths: Sequence[str], base: Path, overrides: Sequence[str], 
 
 
 def _given(overrides: Sequence[str], key: str) -> tuple[str, ...]:
-    """What the user has typed as the value of a key that holds a list of texts."""
+    """Return what the user has typed as the value of a key that holds a list of texts."""
     from hydrotui_engine.config.tables import flatten
     from hydrotui_engine.studies import parse_overrides
 

@@ -1,4 +1,4 @@
-"""`hydrotui` with no subcommand: the terminal interface, or with `-p` the same assistant without it."""
+"""`hydrotui` with no subcommand opens the terminal interface, or with `-p` the same assistant without it."""
 
 import contextlib
 import os

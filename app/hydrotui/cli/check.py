@@ -1,4 +1,4 @@
-"""`hydrotui check`."""
+"""`hydrotui check` validates a study file and estimates its cost."""
 
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -59,7 +59,7 @@ def check(
     print_text(f"Variants: {_listed(names)}")
     for each in collisions[:MAX_NAMED]:
         classes = _listed([f"{low:g}-{high:g}%" for low, high in each["centrality"]])
-        whose = f" ({_listed(each['variants'])})" * (len(collisions) > 1)
+        whose = f" ({_listed(each['variants'])})" if len(collisions) > 1 else ""
         print_text(f"Collision: {each['system']} at {each['sqrt_s']:g} GeV, {classes}{whose}")
     if collisions[MAX_NAMED:]:
         print_text(f"... and {len(collisions) - MAX_NAMED} more, which --json lists.")
@@ -77,7 +77,7 @@ def check(
 
 
 def _collisions(study: "Study") -> list[dict[str, Any]]:
-    """Each system and energy [GeV], with its classes [%] and the variants that have just those."""
+    """Return each system and energy [GeV], with its classes [%] and the variants that have just those."""
     families: dict[tuple[str, str, float], list[Any]] = {}
     for variant in study.variants:
         collision = variant.physics.collision

@@ -1,4 +1,4 @@
-"""`hydrotui doctor`."""
+"""`hydrotui doctor` names what this machine lacks."""
 
 from dataclasses import asdict
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`hydrotui examples`: the shipped studies, for those who have no clone."""
+"""`hydrotui examples` gives the shipped studies to those who have no clone."""
 
 from pathlib import Path
 from typing import Annotated

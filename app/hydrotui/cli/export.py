@@ -1,4 +1,4 @@
-"""`hydrotui export`."""
+"""`hydrotui export` writes a study's data for other programs."""
 
 from enum import StrEnum
 from pathlib import Path

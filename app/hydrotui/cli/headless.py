@@ -1,4 +1,4 @@
-"""`hydrotui -p`: one message. The answer goes to stdout, and the steps on the way to stderr."""
+"""`hydrotui -p` answers one message. The answer goes to stdout, and the steps on the way to stderr."""
 
 import asyncio
 import shlex
@@ -22,7 +22,7 @@ _NOT_ASKED = "nobody can be asked here. The user must give --yes to allow it."
 
 
 def unattended(*, yes: bool, allow: Sequence[str] = ()) -> Approver:
-    """Answers for a user who is not there."""
+    """Return an approver that answers for a user who is not there."""
 
     async def approve(asked: events.ApprovalAsked, _: events.Actor) -> events.ApprovalAnswered:
         granted = yes or asked.action in allow
@@ -42,7 +42,7 @@ def answer(
     max_steps: int | None,
     as_json: bool,
 ) -> int:
-    """Returns the exit status."""
+    """Answer one message, and return the exit status."""
 
     async def converse() -> str:
         assistant = Assistant(session, model, unattended(yes=yes, allow=allow), max_steps=max_steps, stream=False)

@@ -1,4 +1,4 @@
-"""`hydrotui mcp`: a session that another agent drives."""
+"""`hydrotui mcp` opens a session that another agent drives."""
 
 import contextlib
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`hydrotui nuclei`: the nuclei that a study can name."""
+"""`hydrotui nuclei` lists and imports the nuclei that a study can name."""
 
 from pathlib import Path
 from typing import Annotated, Any

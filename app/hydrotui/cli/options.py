@@ -1,4 +1,4 @@
-"""Arguments that several commands share."""
+"""Declare arguments that several commands share."""
 
 from enum import StrEnum
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What commands print. Text is never parsed as markup, and with `--json` stdout is one document."""
+"""Print for the commands. Text is never parsed as markup, and with `--json` stdout is one document."""
 
 import json
 import sys
@@ -21,7 +21,7 @@ def print_text(text: str = "") -> None:
 
 
 def print_aside(text: str) -> None:
-    """Progress, warnings and errors: on stderr."""
+    """Print progress, a warning or an error on stderr."""
     print(printable(text), file=sys.stderr, flush=True)
 
 
@@ -31,13 +31,13 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
 
 
 def table_text(rows: Sequence[Sequence[str]]) -> str:
-    """Columns aligned on the left. Nothing is cut to fit the terminal."""
+    """Lay out a table with its columns aligned on the left. Nothing is cut to fit the terminal."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def json_requested() -> bool:
-    """For what happens outside a command, where its options are not at hand."""
+    """Tell whether `--json` was given, where a command's options are not at hand."""
     return "--json" in sys.argv[1:]
 
 

@@ -1,4 +1,4 @@
-"""`hydrotui replay`."""
+"""`hydrotui replay` plays or repeats a recorded session."""
 
 import contextlib
 import itertools
@@ -112,7 +112,7 @@ def _new_folder(recording: "Recording", out: Path | None) -> Path:
     source = recording.source.resolve()
     if out is None:
         here = source.parent if Path.cwd().resolve().is_relative_to(source) else Path()
-        names = (f"rerun-{recording.name}{f'-{number}' * (number > 1)}" for number in itertools.count(1))
+        names = (f"rerun-{recording.name}{f'-{number}' if number > 1 else ''}" for number in itertools.count(1))
         out = next(here / name for name in names if not (here / name).exists())
     folder = typed_path(str(out)).resolve()
     if folder.is_relative_to(source):

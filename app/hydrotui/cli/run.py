@@ -1,4 +1,4 @@
-"""`hydrotui run`."""
+"""`hydrotui run` validates a study and runs its events."""
 
 import re
 import shlex

@@ -1,4 +1,4 @@
-"""`hydrotui sessions`: list them, and read, fork or share one without opening it."""
+"""`hydrotui sessions` lists sessions, and reads, forks or shares one without opening it."""
 
 import shlex
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""`hydrotui solve`: a theory problem to a written solution. The answers go to stdout, and the steps to stderr."""
+"""`hydrotui solve` works a theory problem. The answers go to stdout, and the steps to stderr."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""`hydrotui status` and `hydrotui cancel`."""
+"""`hydrotui status` shows where a study stands, and `hydrotui cancel` stops it."""
 
 import contextlib
 import os

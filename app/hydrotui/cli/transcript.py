@@ -1,4 +1,4 @@
-"""A recorded session as plain text."""
+"""Print a recorded session as plain text."""
 
 import textwrap
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ _MAX_CALL_LENGTH = 200  # characters of its arguments; code is shown whole in it
 
 
 def print_transcript(recorded: Iterable[events.Event]) -> None:
-    """What `hydrotui -p` says on the way, with what was asked and what each tool gave."""
+    """Print what `hydrotui -p` says on the way, with what was asked and what each tool gave."""
     narrate = Narrator(lambda text: print_text(_indented(text)))
     for event in recorded:
         match event:
@@ -28,10 +28,10 @@ def print_transcript(recorded: Iterable[events.Event]) -> None:
             case events.ToolStarted(call=call, by="model"):
                 print_text(f"\n* {call.name} {textwrap.shorten(call.arguments, _MAX_CALL_LENGTH, placeholder=' ...')}")
             case events.ApprovalAnswered():
-                reason = f" ({event.reason})" * bool(event.reason)
+                reason = f" ({event.reason})" if event.reason else ""
                 print_text(_indented(f"{'Approved' if event.granted else 'Refused'}{reason}."))
             case events.ToolFinished():
-                print_text(_indented("error: " * (not event.ok) + event.text))
+                print_text(_indented(("error: " if not event.ok else "") + event.text))
             case events.RunEnded() if event.status.state == "done":
                 narrate(event.status)
                 print_text(f"\nAs recorded:\n{_indented(results_text(event, name_others=False))}")

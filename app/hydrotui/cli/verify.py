@@ -1,4 +1,4 @@
-"""`hydrotui verify` and `hydrotui benchmark`."""
+"""`hydrotui verify` checks the physics, and `hydrotui benchmark` measures its speed."""
 
 from dataclasses import asdict
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`hydrotui --version`. The root command takes `show_version: VersionOption = False`."""
+"""`hydrotui --version` prints the version. The root command takes `show_version: VersionOption = False`."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""A run in the foreground, on stderr: the tiers, and a progress bar or, when piped, plain lines."""
+"""Follow a run in the foreground, on stderr: the tiers, and a progress bar or, when piped, plain lines."""
 
 import sys
 import time

@@ -1,1 +1,1 @@
-"""The front end for other agents: our study and skill tools, over the Model Context Protocol."""
+"""This package offers the study and skill tools to other agents, over the Model Context Protocol."""

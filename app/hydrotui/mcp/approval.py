@@ -1,4 +1,4 @@
-"""An approval as MCP's elicitation: a form that the client shows to its user, and not to its model."""
+"""Ask for approval by MCP's elicitation: a form that the client shows to its user, and not to its model."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ FORM: dict[str, Any] = {
 
 
 def can_ask(client: types.ClientCapabilities | None) -> bool:
-    """A client that names no mode of elicitation has forms."""
+    """Tell whether the client can show a form. One that names no mode of elicitation can."""
     modes = client.elicitation if client else None
     return modes is not None and (modes.form is not None or modes.url is None)
 
@@ -31,7 +31,7 @@ def question(asked: ApprovalAsked) -> types.ElicitRequest:
 
 
 def verdict(asked: ApprovalAsked, reply: object) -> ApprovalAnswered:
-    """Anything but a plain yes is a refusal."""
+    """Read the client's answer. Anything but a plain yes is a refusal."""
     if not isinstance(reply, types.ElicitResult):
         return ApprovalAnswered(call_id=asked.call_id, granted=False, reason="the client brought no answer.")
     filled = (reply.content or {}) if reply.action == "accept" else {}

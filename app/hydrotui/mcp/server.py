@@ -1,4 +1,4 @@
-"""`hydrotui mcp`: the study and skill tools of one session, for another agent, over stdio."""
+"""Serve the study and skill tools of one session to another agent, over stdio."""
 
 import asyncio
 import json
@@ -44,7 +44,7 @@ Request = ServerRequestContext[Any]
 
 @dataclass
 class _Call:
-    """A tool at work. It may outlive its request, while the client fetches the user's answer to a question."""
+    """This is a tool at work. It may outlive its request, while the client fetches the user's answer."""
 
     call: ToolCall
     task: asyncio.Task[object]
@@ -77,7 +77,7 @@ class StudyServer:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        """A run goes on."""
+        """Close the session. A run goes on."""
         tasks = [each.task for each in self._calls.values()]
         for task in tasks:
             task.cancel()
@@ -127,7 +127,7 @@ class StudyServer:
         return work
 
     async def _next_question(self, request: Request, work: _Call) -> ApprovalAsked | None:
-        """None once the tool has ended. Meanwhile the client hears that it is alive."""
+        """Wait for the tool's next question, or None at its end. Meanwhile the client hears that it is alive."""
         began = asyncio.get_running_loop().time()
         while not work.task.done():
             if work.question.done():
@@ -149,7 +149,7 @@ class StudyServer:
 
 
 async def serve(session: Session, *, yes: bool) -> None:
-    """Until the client closes stdin. The SDK sends whatever else is printed meanwhile to stderr."""
+    """Serve until the client closes stdin. The SDK sends whatever else is printed meanwhile to stderr."""
     async with stdio_server() as (reading, writing), StudyServer(session, yes=yes) as server:
         await server.protocol.run(reading, writing, server.protocol.create_initialization_options())
 

@@ -1,1 +1,1 @@
-"""A recorded session: played, which executes nothing, or repeated and checked number by number."""
+"""This package plays a recorded session, which executes nothing, or repeats it and checks each number."""

@@ -1,4 +1,4 @@
-"""What a rerun finds. Only code that has compared numbers can make a check say `match`."""
+"""These are a rerun's checks and their verdicts. Only code that has compared numbers can make one say `match`."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
@@ -28,7 +28,7 @@ class Discrepancy:
 
 @dataclass(frozen=True)
 class Check:
-    """One record of numbers against their repetition."""
+    """This compares one record of numbers with their repetition."""
 
     subject: str
     numbers: int = 0  # that were compared
@@ -44,18 +44,20 @@ class Check:
         return "match" if self.identical or (self.numbers and not self.discrepancies) else "not repeated"
 
     def doubted(self, obstacle: str) -> "Check":
-        """Where the repetition was not faithful, agreement still counts, and a difference does not."""
+        """Mark the repetition as unfaithful, so that agreement still counts and a difference does not."""
         return replace(self, obstacle=obstacle) if self.discrepancies else self
 
     def __str__(self) -> str:
         if self.verdict == "match":
             how = "identical" if self.identical else "within the tolerance"
-            count = f"{self.numbers} number{'s' * (self.numbers > 1)}"
+            count = f"{self.numbers} number{'s' if self.numbers > 1 else ''}"
             found = f"{count}, {how}" if self.numbers else "the same text"
         else:
-            found = self.obstacle or f"differs in {len(self.discrepancies)} place" + "s" * (len(self.discrepancies) > 1)
+            found = self.obstacle or f"differs in {len(self.discrepancies)} place" + (
+                "s" if len(self.discrepancies) > 1 else ""
+            )
         told = self.discrepancies[:_MAX_TOLD] if self.verdict == "mismatch" else ()
-        more = [f"and {len(self.discrepancies) - len(told)} more"] * (0 < len(told) < len(self.discrepancies))
+        more = [f"and {len(self.discrepancies) - len(told)} more"] if 0 < len(told) < len(self.discrepancies) else []
         word = self.verdict if self.verdict == "match" else self.verdict.upper()
         return "\n                ".join([f"{word:12}  {self.subject}: {found}", *map(str, told), *more])
 

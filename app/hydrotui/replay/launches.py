@@ -1,4 +1,4 @@
-"""Repeats one recorded launch, and compares each copy of its results."""
+"""Repeat one recorded launch, and compare each copy of its results."""
 
 import asyncio
 import json
@@ -34,7 +34,7 @@ _OTHER_ANALYSIS = "it differs, but was analysed with other estimators. Install t
 
 @dataclass(frozen=True)
 class Repetition:
-    """How a run's new folder stands to the recorded one."""
+    """This is how a run's new folder stands to the recorded one."""
 
     tolerance: Tolerance
     identical: bool  # to the last digit, in some copy of its results
@@ -52,7 +52,7 @@ class Launches:
         self.repeated: dict[str, Repetition] = {}  # by run, as of its latest launch
 
     async def repeat(self, launch: Launch, backend: str) -> list[Check]:
-        """None for a launch that left no number."""
+        """Repeat a launch and return its checks. One that left no number has none."""
         run, end = launch.start.run, launch.end
         self.repeated.pop(run, None)
         if end and not any(end.observables.values()) and not launch.summaries and end.status.state != "done":
@@ -110,7 +110,7 @@ class Launches:
         if not whole and not launch.start.tiers_only and _other_events(journal):
             doubt = doubt or _OTHER_EVENTS
         checks = [journal, *(_summary(name, each, results, tolerance) for name, each in launch.summaries.items())]
-        uneven = "the run was cut short, with other events in each variant" * (len(set(counts.values())) > 1)
+        uneven = "the run was cut short, with other events in each variant" if len(set(counts.values())) > 1 else ""
         identical = any(check.identical for check in checks)
         self.repeated[run] = Repetition(tolerance, identical, whole, doubt or ("" if whole else uneven))
         return [check.doubted(doubt) for check in checks]
@@ -118,7 +118,7 @@ class Launches:
     async def _piece_together(
         self, launch: Launch, study: studies.Study, counts: dict[str, int]
     ) -> tuple[RunEnded, dict[str, Any]]:
-        """Of a launch that was cut short: each variant's first events, as many as it had finished."""
+        """Repeat a launch that was cut short: each variant's first events, as many as it had finished."""
         pieces, ended = {}, None
         for count in sorted({min(count, study.events) for count in counts.values()} - {0}):
             first = parse_study(changed_text(study.text, {"events": count}), study.path)
@@ -154,7 +154,7 @@ class Launches:
 
 
 def _other_events(check: Check) -> bool:
-    """Other events change most numbers. Where most agree, the events are the same and the rest are wrong."""
+    """Tell whether most numbers differ, as with other events. If most agree, the rest are wrong."""
     return 2 * len(check.discrepancies) > check.numbers
 
 

@@ -1,4 +1,4 @@
-"""A place in a recorded session, and how long to dwell there. It has no clock and draws nothing."""
+"""The player keeps a place in a recorded session and how long to dwell there. It has no clock and draws nothing."""
 
 import bisect
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _CHAPTERS = (events.UserMessage, events.UserCommand, events.Woken, events.RunLau
 
 
 class Player:
-    """A step is one event that can be seen, with the unseen ones after it. `step` of `steps` have been shown."""
+    """This steps through a session. A step is a visible event with the unseen ones after it; `step` have been shown."""
 
     def __init__(self, recorded: Sequence[events.Event]) -> None:
         self._events = recorded
@@ -34,18 +34,18 @@ class Player:
 
     @property
     def elapsed(self) -> float:
-        """Seconds of the session itself."""
+        """Return the seconds that had passed in the session itself."""
         return max((self._event(self.step).time - self._events[0].time).total_seconds(), 0.0) if self.step else 0.0
 
     def seek(self, step: int) -> tuple[bool, Sequence[events.Event]]:
-        """Whether the screen must first be emptied, and the events to show."""
+        """Go to a step. Return whether the screen must first be emptied, and the events to show."""
         self.step = min(max(step, 0), self.steps)
         before, self._shown = self._shown, len(self._events) if self.ended else self._seen[self.step]
         back = self._shown < before
         return back, self._events[0 if back else before : self._shown]
 
     def chapter(self, direction: int) -> int:
-        """The step of the next or the previous message, command, launch or end of a run."""
+        """Return the step of the next or the previous message, command, launch or end of a run."""
         marks = [0, *self._chapters, self.steps]
         if direction > 0:
             return marks[min(bisect.bisect_right(marks, self.step), len(marks) - 1)]
@@ -56,7 +56,7 @@ class Player:
         self.speed = beyond[0] if beyond else self.speed
 
     def wait(self) -> float:
-        """Seconds until the next step."""
+        """Return the seconds until the next step."""
         if self.step == 0 or self.ended:
             return 0.0
         this, coming = self._event(self.step), self._event(self.step + 1)

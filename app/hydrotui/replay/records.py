@@ -1,4 +1,4 @@
-"""What a recording claims: its launches, each with every stored copy of its results."""
+"""Read what a recording claims: its launches, each with every stored copy of its results."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ from hydrotui_engine.studies.storage.layout import Layout
 
 @dataclass
 class Launch:
-    """A folder that was validated, resumed or given more events has several."""
+    """This is one recorded launch. A folder that was validated, resumed or given more events has several."""
 
     start: RunLaunched
     name: str  # such as `runs/001, launch 2`
@@ -26,7 +26,7 @@ class Launch:
 
 
 def recorded_launches(recording: Recording) -> tuple[list[Launch], list[Check]]:
-    """In order; and whatever is wrong with the record itself."""
+    """Return the launches in order, and whatever is wrong with the record itself."""
     launches: list[Launch] = []
     faults = [Check(JOURNAL, obstacle=recording.damage)] if recording.damage else []
     by_run: dict[str, list[Launch]] = {}
@@ -56,7 +56,7 @@ def recorded_launches(recording: Recording) -> tuple[list[Launch], list[Check]]:
 
 
 def _read_commits(recording: Recording, summaries: dict[str, list[Launch]], last: dict[str, bytes]) -> list[Check]:
-    """Gives each committed summary to the launch that was then the latest of its folder."""
+    """Give each committed summary to the launch that was then the latest of its folder."""
     commits = recording.commits()
     played, journal = recording.read(JOURNAL) or b"", b""
     rewritten: dict[int, Discrepancy] = {}
@@ -76,14 +76,14 @@ def _read_commits(recording: Recording, summaries: dict[str, list[Launch]], last
 
 
 def _parting(one: bytes, other: bytes) -> tuple[str, str]:
-    """Both, around the place where they part."""
+    """Return both texts around the place where they first differ."""
     at = next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
     first, second = (each[max(at - 30, 0) : at + 20].decode(errors="replace") for each in (one, other))
     return first, second
 
 
 def misquotations(events: Sequence[Event]) -> Iterator[Check]:
-    """A model's answer was recorded with its untraced numbers. Any further one was not there at the time."""
+    """Find the untraced numbers in a model's answers that were not recorded as such at the time."""
     for place, event in enumerate(events):
         if isinstance(event, ModelReply) and not event.calls:
             strays = [each for each in untraced_numbers(event.text, events[:place]) if each not in event.untraced]

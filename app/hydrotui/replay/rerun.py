@@ -1,4 +1,4 @@
-"""Repeats a recorded session, step by step, as a new session with no model.
+"""Repeat a recorded session, step by step, as a new session with no model.
 
 Runs are launched again. Scripts and the tools that read results are called again through the registry, so
 its approvals and its sandbox apply. No recorded approval counts.
@@ -50,7 +50,7 @@ async def rerun(
     found: Callable[[Check], None],
     backend: str | None = None,
 ) -> Findings:
-    """`session` is new. `approve` is asked before any recorded code runs, and `found` hears of each check."""
+    """Repeat a recording in the new `session`. `approve` is asked before code runs, and `found` hears of each check."""
     findings = await _Rerun(recording, session, approve, tell, found, backend).run()
     write_document(session.folder / REPORT, findings.document())
     session.record(events.Notice(level="info", text="\n".join([*map(str, findings.checks), findings.conclusion()])))
@@ -129,7 +129,7 @@ class _Rerun:
                 self._gap = self._gap or check.subject
 
     async def _answer(self, asked: events.ApprovalAsked, _: events.Actor) -> events.ApprovalAnswered:
-        """Nothing but code in the workspace can be allowed, and one refusal is enough."""
+        """Answer an approval. Only code in the workspace can be allowed, and one refusal is enough."""
         code = asked.question.partition("\n")[2]
         granted = asked.action in ("python", "shell") and code not in self._refused and self._approve(asked.question)
         if not granted:
@@ -174,7 +174,7 @@ class _Rerun:
             await self._repeat_reading(subject, call.name, arguments, result)
 
     def _rounding(self) -> Tolerance | None:
-        """For printed numbers that may come from any run. None where every run has repeated exactly."""
+        """Return the tolerance for numbers that may come from any run, or None if all runs repeated exactly."""
         repeated = self._launches.repeated.values()
         inexact = [each.tolerance for each in repeated if not each.identical]
         return max(inexact, default=None) if repeated else OTHER_DEVICE
@@ -205,7 +205,7 @@ class _Rerun:
             return check.doubted(doubts[0])
         if self._live:
             return check.doubted(f"it differs, but it ran while {self._latest} was still going")
-        return check.doubted(f"it differs, but may depend on {self._gap}, which was not repeated" * bool(self._gap))
+        return check.doubted(f"it differs, but may depend on {self._gap}, which was not repeated" if self._gap else "")
 
     async def _repeat_reading(
         self, subject: str, name: str, arguments: dict[str, Any], result: events.ToolFinished
@@ -218,7 +218,7 @@ class _Rerun:
         subject = f"{subject}, on {run}"
         has_numbers = bool(custom or measurements_in(result.text) or kind == "report")
         with contextlib.suppress(InputError):
-            added = f"observables/{arguments.get('name')}.py" * (kind == "observable")
+            added = f"observables/{arguments.get('name')}.py" if kind == "observable" else ""
             self._belongings.restore_observables(self._study, but=added)
         if live or repetition is None:
             if kind == "observable":
@@ -256,7 +256,7 @@ class _Rerun:
                 self._note(check.doubted(doubt))
 
     def _compare_reports(self) -> None:
-        """The last version of each, by its values with errors: its provenance rightly differs."""
+        """Compare each report's last version by its values with errors, as its provenance rightly differs."""
         for path, repetition in self._reports.items():
             contents = self._recording.read(path) or b"", Path(self._session.folder, path).read_bytes()
             was, now = (measurements_in(each.decode(errors="replace")) for each in contents)
@@ -270,6 +270,6 @@ def _was_refused(news: Sequence[events.Event]) -> bool:
 
 
 def _with_numbers(text: str) -> list[str]:
-    """Less the notes and the list of other observables, which hold no result and change between versions."""
+    """Return the lines with numbers, less the notes and lists that hold no result and change between versions."""
     remarks = ("note: ", "also measured: ", "figure: ", "warning: ")
     return [line for line in text.splitlines() if re.search(r"\d", line) and not line.startswith(remarks)]

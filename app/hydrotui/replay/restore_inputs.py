@@ -1,4 +1,4 @@
-"""Furnishes a rerun's folder with the study and the user's files, out of a recording that may be anyone's."""
+"""Restore the study and the user's files into a rerun's folder, from a recording that is not trusted."""
 
 import contextlib
 import os
@@ -26,7 +26,7 @@ class Belongings:
         self._made = {path for event in recording.events if isinstance(event, FilesWritten) for path in event.paths}
 
     def write(self, name: str, content: bytes) -> bool:
-        """Only inside the folder, and never a hidden file or a result."""
+        """Write a file, but only inside the folder, and never a hidden file or a result."""
         try:
             path = (self._folder / name).resolve()
             parts = path.relative_to(self._folder).parts
@@ -39,22 +39,22 @@ class Belongings:
         return True
 
     def restore(self, name: str) -> None:
-        """Unless the rerun has made it already."""
+        """Copy a file from the recording, unless the rerun has made it already."""
         if not os.path.lexists(self._folder / name) and (content := self._recording.read(name)) is not None:
             self.write(name, content)
 
     def restore_named_in(self, code: str) -> None:
-        """The user's own files. What the session made must be made again."""
+        """Restore the user's own files that the code names. What the session made must be made again."""
         for name in set(_FILE_NAME.findall(code)) - self._made:
             self.restore(name)
 
     def study_text(self, text: str, backend: str, *, custom: bool) -> str:
-        """As it can run here: on this machine, with no job script, and with its inputs wherever they are found."""
+        """Adapt a study to run on this machine, with no job script and with its inputs wherever they are found."""
         table = study_table(text, self._folder / STUDY)
         absolute = (key for key, value in flatten(table).items() if key[1:] and str(value).startswith("/"))
         inputs = (key for key in (*located_paths(table, self._folder), *absolute) if key[0] != "launcher")
         changes: dict[str, Any] = {dotted(key): self._found(lookup(table, key)) for key in inputs}
-        dropped = [("launcher",), ("output",), *[("analysis", "custom")] * (not custom)]
+        dropped = [("launcher",), ("output",), *([("analysis", "custom")] if not custom else [])]
         changes |= {dotted(key): None for key in dropped if lookup(table, key) is not None}
         if isinstance(tables := lookup(table, ("analysis", "measured")), list):
             found = [each | {"file": self._found(each.get("file"))} for each in tables if isinstance(each, dict)]
@@ -62,7 +62,7 @@ class Belongings:
         return changed_text(text, changes | {"hydro.backend": backend})
 
     def restore_observables(self, text: str, but: str = "") -> None:
-        """Their files are only copied: nothing runs them before the user has seen them."""
+        """Copy the files of custom observables. Nothing runs them before the user has seen them."""
         names = lookup(study_table(text, self._folder / STUDY), ("analysis", "custom"))
         for name in names if isinstance(names, list) else ():
             if isinstance(name, str) and name != but:
@@ -74,7 +74,7 @@ class Belongings:
         return False
 
     def _found(self, name: Any) -> Any:
-        """In the new folder, in the session's, in its last commit, beside its bundle, or where the bundle was made."""
+        """Look for a file in the new folder, the session, its last commit, and where its bundle lies or was made."""
         if isinstance(name, list):
             return [self._found(each) for each in name]
         if not isinstance(name, str) or self._is_there(name):

@@ -1,4 +1,4 @@
-"""How far a repeated number may lie from the recorded one. docs/guide/replay.md gives the reasons."""
+"""A tolerance says how far a repeated number may lie from the recorded one. docs/guide/replay.md gives the reasons."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from hydrotui.sessions.events import RunUpdated
 
 @dataclass(frozen=True, order=True)
 class Tolerance:
-    """The larger of its two parts counts."""
+    """This has a relative and a statistical part, of which the larger counts."""
 
     relative: float  # of the value
     statistical: float  # of its statistical error, for values near zero

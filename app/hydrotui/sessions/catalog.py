@@ -1,4 +1,4 @@
-"""The sessions in a folder, as `hydrotui sessions` and the picker list them."""
+"""List the sessions in a folder, for `hydrotui sessions` and the picker."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -31,22 +31,24 @@ class Entry:
 
     @property
     def about(self) -> str:
-        return " ".join(filter(None, ["(damaged)" * bool(self.problem), "(fork)" * bool(self.forked_from), self.title]))
+        return " ".join(
+            filter(None, ["(damaged)" if self.problem else "", "(fork)" if self.forked_from else "", self.title])
+        )
 
 
 def list_sessions(*homes: Path) -> list[Entry]:
-    """The last used comes first."""
+    """List a folder's sessions, the last used first."""
     journals = {journal.parent.resolve() for home in homes for journal in journals_in(home)}
     return sorted(map(_entry, journals), key=lambda entry: entry.modified, reverse=True)
 
 
 def sessions_near(folder: Path) -> list[Entry]:
-    """Those beside a session, and those under ./sessions/."""
+    """List the sessions beside this one, and those under ./sessions/."""
     return list_sessions(folder.parent, HOME)
 
 
 def rows(entries: list[Entry]) -> list[list[str]]:
-    """With a header."""
+    """Return the sessions as a table's rows, with a header."""
     body = [[each.name, each.when, str(each.turns), str(each.runs), each.about[:70]] for each in entries]
     return [["session", "last used", "turns", "runs", "about"], *body]
 

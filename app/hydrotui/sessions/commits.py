@@ -1,4 +1,4 @@
-"""A session's commits, read through a scratch repository that borrows nothing but their objects.
+"""Read a session's commits through a scratch repository that borrows nothing but their objects.
 
 Git has no switch to ignore a repository's own settings, and those can name programs to run. So git never
 sees the session's repository here, which also lets it belong to someone else, or be read-only.
@@ -46,7 +46,7 @@ class Commit:
 
 
 class Commits:
-    """Of a folder or a bundle, as they were on opening. Raises BlockedError, with the reason, if it has none."""
+    """These are a folder's or a bundle's commits, as they were on opening. Having none raises BlockedError."""
 
     def __init__(self, source: Path) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="hydrotui-")
@@ -74,14 +74,14 @@ class Commits:
 
     @functools.cached_property
     def is_users(self) -> bool:
-        """Whether this is the user's own repository, into which an earlier version may have committed a session."""
+        """Tell whether this is the user's own repository, as is a clone of a session with commits of theirs."""
         roots = self._git.text("log", "--max-parents=0", "--format=%ae", self.head).split("\n")
         if set(roots) != {ADDRESS}:
             return True
         return not self._made_by_hydrotui and set(self._git.text("log", "--format=%ae").split("\n")) != {ADDRESS}
 
     def log(self) -> list[Commit]:
-        """The oldest comes first."""
+        """List the commits, the oldest first."""
         options = ("--first-parent", "--reverse", "--root", "--raw", "--no-abbrev", "--no-renames", "-z")
         words = iter(self._git.text("log", *options, "--format=%H %ct %an%n%s", self.head).split("\0"))
         found: list[tuple[str, list[Change]]] = []
@@ -95,14 +95,14 @@ class Commits:
         return [_commit(heading, changes) for heading, changes in found]
 
     def find(self, name: str) -> str:
-        """The full id of the commit that git knows by this name, such as 3f2a91c or HEAD~2."""
+        """Return the full id of the commit that git knows by this name, such as 3f2a91c or HEAD~2."""
         try:
             return self._git.text("rev-parse", "--verify", "--end-of-options", f"{name or 'HEAD'}^{{commit}}")
         except (BlockedError, ValueError):
             raise InputError(f"The session has no commit {name!r}. /sessions log lists them.") from None
 
     def files(self, commit: str = "") -> dict[str, str]:
-        """The id of each plain file's content, by its path."""
+        """Return the id of each plain file's content, by its path."""
         rows = (row.partition("\t") for row in self._git.text("ls-tree", "-rz", commit or self.head).split("\0"))
         return {path: about.split()[2] for about, _, path in rows if about.startswith(_PLAIN_FILE)}
 
@@ -112,18 +112,18 @@ class Commits:
         return self._git("cat-file", "blob", content_id)
 
     def patch(self, old: str | None, new: str, paths: Sequence[str]) -> str:
-        """With no `old`, what `new` itself changed."""
+        """Return the diff between two commits or, with no `old`, what `new` itself changed."""
         ends = (old, new) if old else ("--root", "--no-commit-id", new)
         return self._git.text("diff-tree", "-r", "-p", *ends, "--", *paths) if paths else ""
 
     def pack(self, commit: str) -> tuple[str, bytes]:
-        """The session alone, up to a commit: the id that this then has, and the objects for `git index-pack`."""
+        """Pack the session alone, up to a commit. Return that commit's new id, and the objects for `git index-pack`."""
         if self.is_users:
             commit = rewrite(self._git, commit, session_only=True)
         return commit, self._git("pack-objects", "--quiet", "--revs", "--stdout", given=f"{commit}\n".encode())
 
     def bundle(self, edit: Edit) -> bytes:
-        """The session alone, with `edit` applied to every message and every version of every file."""
+        """Bundle the session alone, with `edit` applied to every message and every version of every file."""
         self._git("update-ref", BRANCH, rewrite(self._git, self.head, session_only=self.is_users, edit=edit))
         try:
             return self._git("bundle", "create", "--quiet", "-", "HEAD", BRANCH)
@@ -151,7 +151,7 @@ def _commit(heading: str, changes: list[Change]) -> Commit:
 
 
 def head_of(folder: Path) -> str:
-    """The id of a session's last commit, read without git. Raises BlockedError if it has none."""
+    """Return the id of a session's last commit, read without git. Raises BlockedError if it has none."""
 
     git_folder = git_folder_of(folder)
 

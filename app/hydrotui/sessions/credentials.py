@@ -1,4 +1,4 @@
-"""Keeps API keys out of the journal, the history and child processes."""
+"""Keep API keys out of the journal, the history and child processes."""
 
 import os
 import re
@@ -14,12 +14,12 @@ _noted: set[str] = set()  # credentials from the user's settings
 
 
 def secret_names() -> list[str]:
-    """The environment variables that look as if they hold a credential."""
+    """Return the environment variables that look as if they hold a credential."""
     return [name for name in os.environ if _NAME.search(name)]
 
 
 def note_secrets(named: Mapping[str, str]) -> None:
-    """From now on, mask those of these variables or HTTP headers whose names speak of a credential."""
+    """Mask, from now on, those of these variables or HTTP headers whose names speak of a credential."""
     for name, value in named.items():
         if _NAME.search(name.replace("-", "_")) or name.lower() in ("authorization", "cookie"):
             _noted.update([value.strip(), value.strip().rpartition(" ")[2]])  # also without its "Bearer"
@@ -35,7 +35,7 @@ def redact(text: str) -> str:
 
 @contextmanager
 def secrets_hidden() -> Iterator[None]:
-    """For a library that starts a child with our whole environment. Not while a model may be called."""
+    """Take the keys out of the environment while a library starts a child. No model may be called meanwhile."""
     hidden = {name: os.environ.pop(name) for name in secret_names()}
     try:
         yield

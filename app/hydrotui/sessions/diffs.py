@@ -1,4 +1,4 @@
-"""What changed between commits, without the journal's own growth."""
+"""Show what changed between commits, without the journal's own growth."""
 
 import difflib
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ _LONGEST = 20_000  # characters
 
 
 def diff(commits: Commits, events: Sequence[Event], names: Sequence[str]) -> tuple[str, str]:
-    """A heading and a patch: of the last change, of one commit, or between two."""
+    """Return a heading and a patch: of the last change, of one commit, or between two."""
     if len(names) > 2:
         raise InputError("/diff takes at most two commits.")
     ids = [commits.find(name) for name in names]
@@ -39,7 +39,7 @@ def diff(commits: Commits, events: Sequence[Event], names: Sequence[str]) -> tup
 
 
 def _utf16_patch(commits: Commits, old: str | None, new: str | None) -> str | None:
-    """Git takes a study in UTF-16 for a binary file. None if neither content is in UTF-16."""
+    """Diff a study in UTF-16, which git takes for binary. Return None if neither content is in UTF-16."""
     contents = [commits.content(each) if each else b"" for each in (old, new)]
     if not any(encoding_of(each).startswith("utf-16") for each in contents):
         return None
@@ -49,7 +49,7 @@ def _utf16_patch(commits: Commits, old: str | None, new: str | None) -> str | No
 
 
 def _written(path: str) -> bool:
-    """By the user or the model."""
+    """Tell whether a file is one that the user or the model writes."""
     return path != JOURNAL and not path.startswith((f"{RUNS}/", f"{OUTPUTS}/"))
 
 

@@ -1,4 +1,4 @@
-"""Everything that happens in a session, as typed events. Front ends show these and nothing else.
+"""These typed events are everything that happens in a session. Front ends show them and nothing else.
 
 This is a stored format. Within one `FORMAT`, kinds and optional fields may be added, and readers pass over
 those they do not know; nothing is renamed, removed or given another meaning. No event holds the session's
@@ -41,7 +41,7 @@ class Timed(Record):
 
 
 class Opened(Timed):
-    """Comes before the first event that each process writes."""
+    """This comes before the first event that each process writes."""
 
     kind: Literal["opened"] = "opened"
     format: int
@@ -54,21 +54,21 @@ class ModelChosen(Timed):
 
 
 class UserMessage(Timed):
-    """Begins a turn with the model."""
+    """This message begins a turn with the model."""
 
     kind: Literal["user_message"] = "user_message"
     text: str
 
 
 class Woken(Timed):
-    """Begins a turn with the model, because a run that it left going has ended."""
+    """This begins a turn with the model, because a run that it left going has ended."""
 
     kind: Literal["woken"] = "woken"
     run: str
 
 
 class UserCommand(Timed):
-    """A slash command, as typed."""
+    """This is a slash command, as typed."""
 
     kind: Literal["user_command"] = "user_command"
     text: str
@@ -100,7 +100,7 @@ class ModelReply(Timed):
 
 
 class Consulted(Timed):
-    """A request outside the conversation."""
+    """This is a request outside the conversation."""
 
     kind: Literal["consulted"] = "consulted"
     role: Role
@@ -149,7 +149,7 @@ class ToolFinished(Timed):
 
 
 class StudyChanged(Timed):
-    """The whole study file, as first seen and after each change."""
+    """This is the whole study file, as first seen and after each change."""
 
     kind: Literal["study_changed"] = "study_changed"
     path: str
@@ -158,7 +158,7 @@ class StudyChanged(Timed):
 
 
 class FilesWritten(Timed):
-    """Files of the workspace that a tool or a script made or changed. The next commit takes them in."""
+    """These files of the workspace were made or changed by a tool or a script. The next commit takes them in."""
 
     kind: Literal["files_written"] = "files_written"
     call_id: str
@@ -167,7 +167,7 @@ class FilesWritten(Timed):
 
 
 class RunLaunched(Timed):
-    """Written before the run starts, so that a kill cannot leave a run that the session does not know."""
+    """A run is launched. This is written first, so that a kill cannot leave a run that the session does not know."""
 
     kind: Literal["run_launched"] = "run_launched"
     run: str  # its folder
@@ -194,7 +194,7 @@ class Progress(Record):
 
 
 class RunUpdated(Timed):
-    """The whole state of a run at one moment."""
+    """This is the whole state of a run at one moment."""
 
     kind: Literal["run_updated"] = "run_updated"
     run: str
@@ -226,13 +226,13 @@ class RunUpdated(Timed):
 
     @property
     def progress(self) -> Progress:
-        """Of all variants together."""
+        """Sum the progress of all variants."""
         counts = self.variants.values()
         return Progress(**{name: sum(getattr(each, name) for each in counts) for name in ("done", "failed", "total")})
 
     @property
     def shown_state(self) -> str:
-        """A run that was only to be validated, and was, is stopped with nothing wrong."""
+        """Return the state for display: "validated" for a run that stopped there as planned."""
         return "validated" if self.validated else self.state
 
 
@@ -248,20 +248,20 @@ class Difference(Measurement):
 
 
 class Comparison(Record):
-    """A variant less its reference, on the same events."""
+    """This is a variant less its reference, on the same events."""
 
     reference: str
     differences: dict[str, Difference]
 
 
 class Published(Measurement):
-    """A measurement of the same system, centrality and cuts."""
+    """This is a measurement of the same system, centrality and cuts."""
 
     source: str
 
 
 class RunEstimated(Timed):
-    """The main observables of a run that is still going, from the events so far. Provisional."""
+    """These are the provisional main observables of a run that is still going."""
 
     kind: Literal["run_estimated"] = "run_estimated"
     run: str
@@ -276,7 +276,7 @@ class Frame(Record):
 
 
 class RunFilmed(Timed):
-    """One real event of a run as it cools, at eta_s = 0. A later film of the same event has more frames."""
+    """This is one real event of a run as it cools, at eta_s = 0. A later film of the same event has more frames."""
 
     kind: Literal["run_filmed"] = "run_filmed"
     run: str
@@ -290,7 +290,7 @@ class RunFilmed(Timed):
 
 
 class RunLogged(Timed):
-    """The last lines of a run's log, in place of those before."""
+    """These are the last lines of a run's log, in place of those before."""
 
     kind: Literal["run_logged"] = "run_logged"
     run: str
@@ -308,7 +308,7 @@ class RunEnded(Timed):
 
 
 class CustomMeasured(Timed):
-    """The user's own observables of a run, under its own cuts. They are programs, so `RunEnded` lacks them."""
+    """These are a run's custom observables, under its own cuts. They are programs, so `RunEnded` lacks them."""
 
     kind: Literal["custom_measured"] = "custom_measured"
     run: str
@@ -317,7 +317,7 @@ class CustomMeasured(Timed):
 
 
 class HypothesisStated(Timed):
-    """What is expected of a variant against a reference. Code judges it; nothing withdraws it."""
+    """This is what is expected of a variant against a reference. Code judges it; nothing withdraws it."""
 
     kind: Literal["hypothesis_stated"] = "hypothesis_stated"
     variant: str
@@ -331,7 +331,7 @@ class HypothesisStated(Timed):
 
 
 class Notice(Timed):
-    """The program's own word to the user."""
+    """This is the program's own word to the user."""
 
     kind: Literal["notice"] = "notice"
     level: Literal["info", "warning", "error"]
@@ -360,21 +360,21 @@ class ForkedFrom(Timed):
 
 
 class SessionWanted(Timed):
-    """Asks the front end to close this session and open another. Shown, never stored."""
+    """This asks the front end to close the session and open another. It is shown, never stored."""
 
     kind: Literal["session_wanted"] = "session_wanted"
     folder: str | None = None  # absolute; with None the user picks one
 
 
 class Committed(Timed):
-    """Shown, never stored: the repository is its record."""
+    """A commit was made. This is shown, never stored: the repository is its record."""
 
     kind: Literal["committed"] = "committed"
     commit: str
 
 
 class ToolPrinted(Timed):
-    """The last lines that a call has printed so far. Shown, never stored: its `ToolFinished` has them."""
+    """These are a call's last lines so far. They are shown, never stored: its `ToolFinished` has them."""
 
     kind: Literal["tool_printed"] = "tool_printed"
     call_id: str
@@ -382,14 +382,14 @@ class ToolPrinted(Timed):
 
 
 class ReplyFragment(Timed):
-    """Part of a reply as it streams. Shown, never stored: the `ModelReply` that follows has all of it."""
+    """This is part of a streaming reply. It is shown, never stored: the `ModelReply` has all of it."""
 
     kind: Literal["reply_fragment"] = "reply_fragment"
     text: str
 
 
 class ReplyWithdrawn(Timed):
-    """The fragments so far belong to no reply. Shown, never stored."""
+    """The fragments so far belong to no reply. This is shown, never stored."""
 
     kind: Literal["reply_withdrawn"] = "reply_withdrawn"
 

@@ -1,4 +1,4 @@
-"""A new session that starts from a commit of another, and shares nothing with it."""
+"""Make a new session that starts from a commit of another, and shares nothing with it."""
 
 import contextlib
 import itertools
@@ -16,13 +16,13 @@ from hydrotui_engine.machine.files import partial_name
 
 
 def fork_folder(home: Path, name: str) -> Path:
-    """One that does not exist yet."""
-    names = (f"{name}-fork{f'-{number}' * (number > 1)}" for number in itertools.count(1))
+    """Choose a name for a fork's folder that does not exist yet."""
+    names = (f"{name}-fork{f'-{number}' if number > 1 else ''}" for number in itertools.count(1))
     return next(home / each for each in names if not (home / each).exists())
 
 
 def fork(parent: Recording, commit: str, folder: Path) -> str:
-    """From the last commit if `commit` is empty. The folder appears whole or not at all. Returns the short id."""
+    """Fork at `commit`, by default the last, and return its short id. The folder appears whole or not at all."""
     folder = folder.resolve()
     if folder.exists() and (not folder.is_dir() or folder == Path.cwd() or any(folder.iterdir())):
         raise InputError(f"{folder} is there already. Name a new folder for the fork.")

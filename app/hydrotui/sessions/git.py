@@ -1,4 +1,4 @@
-"""The git program, sealed off from the user's settings, hooks, variables and other repositories."""
+"""Run git, sealed off from the user's settings, hooks, variables and other repositories."""
 
 import functools
 import os
@@ -48,7 +48,7 @@ class Git:
     settings: tuple[str, ...] = ()  # further ones, as NAME=VALUE
 
     def __call__(self, *arguments: str, author: str = "hydrotui", given: bytes = b"") -> bytes:
-        """What it prints, with `given` as its input."""
+        """Run git with `given` as its input, and return what it prints."""
         launcher = _launcher()(self.tree or self.folder)
         from git import GitCommandNotFound
 
@@ -79,7 +79,7 @@ class Git:
         return self(*arguments).decode(errors="replace").rstrip("\n")
 
     def names(self, *arguments: str) -> list[str]:
-        """Of a command that is given -z."""
+        """Run a command that is given -z, and return the names that it prints."""
         return [os.fsdecode(name) for name in self(*arguments).split(b"\0") if name]
 
     def _environment(self, author: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The journal file: one JSON event to a line, only ever appended to, by one process at a time."""
+"""The journal has one JSON event to a line, and is only ever appended to, by one process at a time."""
 
 import contextlib
 import json
@@ -24,12 +24,12 @@ _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
 
 def read_journal(path: Path) -> tuple[list[Event], list[int]]:
-    """The events, and the numbers of the damaged lines that were passed over."""
+    """Return the events, and the numbers of the damaged lines that were passed over."""
     return parse_journal(read_bounded(path, MAX_RECORD_BYTES), path)
 
 
 def parse_journal(content: bytes, path: Path) -> tuple[list[Event], list[int]]:
-    """As `read_journal`. The path is for messages."""
+    """Parse a journal's content as `read_journal` does. The path is for messages."""
     if content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n") > MAX_LINES:
         raise InputError(f"{path} has more than {MAX_LINES:,} lines, the limit. Check that it is a journal.")
     events: list[Event] = []
@@ -80,7 +80,7 @@ def damage_note(lines: Sequence[int]) -> str:
 
 
 def sanitized(event: Event) -> Event:
-    """The event with no API key in it, and only text that UTF-8 can hold."""
+    """Return the event with no API key in it, and only text that UTF-8 can hold."""
     return _EVENT.validate_python(_sanitize(event.model_dump()))
 
 
@@ -95,7 +95,7 @@ def _sanitize(value: Any) -> Any:
 
 
 class Journal:
-    """A journal open for writing. Holding it is holding the session."""
+    """This is a journal open for writing. Holding it is holding the session."""
 
     def __init__(self, path: Path, git_name: str = ".git") -> None:
         self._file = path.open("a+b")
@@ -111,7 +111,7 @@ class Journal:
             self._closing = unwinding.pop_all()
 
     def events_within(self, size: int) -> int:
-        """How many of the events lie in the first `size` bytes."""
+        """Return how many of the events lie in the first `size` bytes."""
         self._file.seek(size)
         with contextlib.suppress(InputError):  # only damage follows
             return max(len(self.events) - len(parse_journal(self._file.read(), self._path)[0]), 0)
@@ -129,7 +129,7 @@ class Journal:
         self.events.append(event)
 
     def sync(self) -> None:
-        """So that a power cut cannot leave the journal behind its commits."""
+        """Flush the journal to the disk, so that a power cut cannot leave it behind its commits."""
         self._confirm_hold()
         with contextlib.suppress(OSError):
             os.fsync(self._file.fileno())

@@ -1,4 +1,4 @@
-"""Where a session's git repository lies. One that is the user's own is never written to."""
+"""Choose where a session's git repository lies. One that is the user's own is never written to."""
 
 import contextlib
 import os
@@ -10,7 +10,7 @@ from hydrotui_engine.errors import BlockedError
 
 
 def choose_git_folder(folder: Path) -> Path:
-    """The repository that a session in this folder commits to. It need not exist yet."""
+    """Return the repository that a session in this folder commits to. It need not exist yet."""
     found = git_folder_of(folder)
     if found.name == SEPARATE_GIT:
         return found
@@ -23,6 +23,6 @@ def choose_git_folder(folder: Path) -> Path:
 
 
 def _in_users_work_tree(folder: Path) -> bool:
-    """Whether the folder holds files and lies in a repository, where a .git would capture the user's commands."""
+    """Tell whether the folder holds files and lies in a repository, whose commands a .git would capture."""
     used = any(path.name not in (".git", JOURNAL) for path in folder.glob("*"))
     return used and any(os.path.lexists(above / ".git") for above in folder.resolve().parents)

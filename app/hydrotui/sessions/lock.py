@@ -1,4 +1,4 @@
-"""One hydrotui at a time in a session.
+"""Lock a session, so that one hydrotui at a time has it open.
 
 `flock` settles it where it works. Cluster file systems may lack it, or lock within each node only, so
 every holder also leaves a claim: an empty file that says who it is, and whose time it keeps fresh.
@@ -58,7 +58,7 @@ class Hold:
                 os.utime(self._claim)
 
     def confirm(self, *, others_wrote: bool) -> None:
-        """Before each write. A holder that was suspended for long may have lost the session."""
+        """Check the lock before a write. A holder that was suspended for long may have lost the session."""
         if not self._released.is_set() and not self._claim.exists():
             if others_wrote:
                 raise BlockedError(f"Another hydrotui has taken over {self._folder}. Quit, and open it again.")

@@ -1,4 +1,4 @@
-"""Replaces the absolute paths of this machine, in what is to be shared, by relative or symbolic ones."""
+"""Replace the absolute paths of this machine, in what is to be shared, by relative or symbolic ones."""
 
 import functools
 import json
@@ -19,7 +19,7 @@ _MAX_PATH = 1024  # characters
 
 
 class MachinePaths:
-    """The session's folder becomes `.`, the home folder `~`, Python's `$PYTHON`, and any other `$FOLDER1`, ...
+    """This turns the session's folder into `.`, home into `~`, Python's into `$PYTHON`, others into `$FOLDER1`...
 
     Outside the home folder, a folder above the session's is `..`. Each line is treated alone, so a journal
     that only grew still only grows.
@@ -56,7 +56,7 @@ class MachinePaths:
         return "\n".join(self._line(line) if "/" in line else line for line in text.split("\n"))
 
     def content(self, content: bytes) -> bytes | None:
-        """A file's content. None for a binary file that holds such a path, since a change would break it."""
+        """Replace the paths in a file. Return None for a binary file that holds one, since a change would break it."""
         if (encoding := encoding_of(content)).startswith("utf-16"):
             text = content.decode(encoding, "replace")
             return content if (new := self.text(text)) == text else new.encode(encoding)
@@ -85,7 +85,7 @@ class MachinePaths:
 
 
 def _folder_at(line: str, start: int) -> str:
-    """The longest folder of this machine that is named there; its name may hold spaces. Empty if it tells nothing."""
+    """Return the longest folder of this machine that is named there, spaces and all. It is empty if harmless."""
     text, folder = line[start : start + _MAX_PATH], ""
     for stop in _NAME_END.finditer(text, 1):
         if os.path.isdir(text[: stop.start()]):  # noqa: PTH112 (never raises)
@@ -101,7 +101,7 @@ def _is_system(folder: str) -> bool:
 
 
 def _spellings(path: str) -> set[str]:
-    """As it is, in JSON, and in the JSON of a tool's arguments within the journal's."""
+    """Return a path as it is, in JSON, and in the JSON of a tool's arguments within the journal's."""
     found = {path}
     for _ in range(2):
         found |= {json.dumps(each, ensure_ascii=ascii_only)[1:-1] for each in found for ascii_only in (True, False)}

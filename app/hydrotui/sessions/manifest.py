@@ -1,4 +1,4 @@
-"""What stands in git for a run's data: the hash of each HDF5 or other large file."""
+"""The manifest stands in git for a run's data: it has the hash of each HDF5 or other large file."""
 
 import contextlib
 from pathlib import Path
@@ -12,7 +12,7 @@ _HEADING = "# hydrotui data manifest, format 1. In this folder: sha256sum -c dat
 
 
 def write_manifest(run: Path) -> None:
-    """A run with no such file gets none. Raises OSError if one cannot be read."""
+    """Write the manifest, if the run has a large file. Raise OSError if one cannot be read."""
     rows = []
     for path in sorted(run.rglob("*")):
         name = str(path.relative_to(run))

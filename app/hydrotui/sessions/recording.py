@@ -1,4 +1,4 @@
-"""A session opened to be looked at: a folder or a bundle, perhaps someone else's.
+"""A recording is a session opened only to be read: a folder or a bundle, perhaps someone else's.
 
 Nothing in it is executed or written, no lock is taken, and no link is followed out of it.
 """
@@ -17,7 +17,7 @@ from hydrotui_engine.errors import BlockedError, InputError
 
 
 class Recording:
-    """Close it, or use it in `with`. What is no session raises InputError."""
+    """This reads a session, and must be closed or used in `with`. What is no session raises InputError."""
 
     def __init__(self, source: Path) -> None:
         self.source = source
@@ -52,7 +52,7 @@ class Recording:
         return journal
 
     def commits(self) -> Commits:
-        """Raises BlockedError, with the reason, if there are none."""
+        """Return the commits. Raise BlockedError, with the reason, if there are none."""
         if self._commits is None:
             self._commits = Commits(self.source)
         return self._commits
@@ -69,11 +69,11 @@ class Recording:
         return MachinePaths(self.source if self.source.is_dir() else None)
 
     def files(self) -> list[str]:
-        """The paths in the last commit. A folder without git has none."""
+        """Return the paths in the last commit. A folder without git has none."""
         return list(self._committed)
 
     def read(self, path: str) -> bytes | None:
-        """A file as it lies in the folder, or else as last committed. None if it is neither."""
+        """Return a file as it lies in the folder, or else as last committed. None if it is neither."""
         content = read_inside(self.source, path, MAX_RECORD_BYTES) if self.source.is_dir() else None
         if content is None and path in self._committed:
             with contextlib.suppress(BlockedError):

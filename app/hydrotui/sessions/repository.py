@@ -1,4 +1,4 @@
-"""Writes to the session's own git repository."""
+"""Write to the session's own git repository."""
 
 import contextlib
 import functools
@@ -22,7 +22,7 @@ _LOCK_SECONDS = 2.0  # that a git at work is given to finish
 
 
 class Repository:
-    """Commits the paths that it is given, and leaves whatever else is in the folder or the index alone."""
+    """This commits the paths that it is given, and leaves the rest of the folder and the index alone."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._git_folder = folder, choose_git_folder(folder)
@@ -34,7 +34,7 @@ class Repository:
 
     @functools.cached_property
     def _git(self) -> Git:
-        """With the filters off that the repository's own settings name: they are programs."""
+        """Return git with the filters off that the repository's own settings name, as they are programs."""
         git = Git(self._git_folder, self._folder)
         names = git.names("config", "--list", "--name-only", "-z") if self._exists() else []
         filters = {name.rpartition(".")[0] for name in names if name.startswith("filter.")}
@@ -63,7 +63,7 @@ class Repository:
                     (self._git_folder / ".gitignore").write_text("*\n")  # hides it from the user's git
 
     def take_over(self) -> None:
-        """Start from the commits that an earlier version made in the user's repository, if there are any."""
+        """Start from the session's commits in a repository that has become the user's own, if there are any."""
         if self.name != SEPARATE_GIT or self._exists():
             return
         with contextlib.suppress(BlockedError), Commits(self._folder) as commits:  # raised if there is no such session
@@ -96,14 +96,14 @@ class Repository:
         return git.text("rev-parse", "--short", "HEAD")
 
     def edited(self) -> list[str]:
-        """The committed files that are now different, or gone."""
+        """Return the committed files that are now different, or gone."""
         if not self._exists():
             return []
         rows = self._git.names("status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=all")
         return [row[3:] for row in rows if "A" not in row[:2]]
 
     def has(self, path: str) -> bool:
-        """Whether the last commit has the file exactly as it is now."""
+        """Tell whether the last commit has the file exactly as it is now."""
         if not self._exists():
             return False
         with contextlib.suppress(BlockedError):
@@ -113,7 +113,7 @@ class Repository:
         return False
 
     def committed_size(self, path: str) -> int | None:
-        """In bytes; None if the last commit lacks the file."""
+        """Return a file's size in bytes in the last commit, or None if that lacks it."""
         with contextlib.suppress(BlockedError):
             return int(self._git("cat-file", "-s", f"HEAD:{path}")) if self._exists() else None
         return None
@@ -129,7 +129,7 @@ class Repository:
         self._git("update-ref", "HEAD", commit)
 
     def _clear_stale_locks(self) -> None:
-        """Those of a git that was killed. The user's own git, which may be waiting on an editor, keeps its."""
+        """Remove the locks of a git that was killed. The user's own git, perhaps in an editor, keeps its."""
         for lock in [path for pattern in _LOCKS for path in self._git_folder.glob(pattern)]:
             with contextlib.suppress(OSError):
                 deadline = time.monotonic() + _LOCK_SECONDS

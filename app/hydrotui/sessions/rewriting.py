@@ -1,4 +1,4 @@
-"""A session's history written anew: without the user's own repository around it, and with its text changed."""
+"""Rewrite a session's history without the user's own repository around it, and with its text changed."""
 
 import functools
 import os
@@ -80,7 +80,7 @@ def _read(git: Git, head: str) -> Iterator[_Commit]:
 
 
 def _of_the_session(commits: list[_Commit], git: Git, head: str) -> Iterator[_Commit]:
-    """Hydrotui's commits alone. What the user made of their files in between comes as one commit."""
+    """Keep hydrotui's commits alone. What the user made of their files in between comes as one commit."""
     actual: dict[bytes, Entry | None] = {}
     kept: dict[bytes, Entry | None] = {STUDY.encode(): None, JOURNAL.encode(): None}
 

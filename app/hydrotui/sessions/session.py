@@ -1,4 +1,4 @@
-"""An open session: events go to the journal and to the front end, and milestones to git."""
+"""An open session sends its events to the journal and the front end, and its milestones to git."""
 
 import contextlib
 import os
@@ -37,7 +37,7 @@ Kind = TypeVar("Kind")
 
 
 class Session:
-    """May be used from any thread. `listener` is called on that thread, in the journal's order."""
+    """This is an open session, usable from any thread. `listener` is called on that thread, in the journal's order."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -68,7 +68,7 @@ class Session:
         return next((event for event in reversed(self.events) if isinstance(event, kind)), None)
 
     def uncommitted(self) -> Sequence[Event]:
-        """The events whose files git may lack, as after a kill."""
+        """Return the events whose files git may lack, as after a kill."""
         if self._committed is None:
             size = self._repository.committed_size(JOURNAL)
             with self._journal_lock:
@@ -76,7 +76,7 @@ class Session:
         return self.events[self._committed :]
 
     def runs_going(self) -> list[str]:
-        """As far as the journal knows."""
+        """List the runs whose end is not in the journal."""
         marks = (event for event in self.events if isinstance(event, RunLaunched | RunEnded))
         going = {e.run if isinstance(e, RunLaunched) else e.status.run: isinstance(e, RunLaunched) for e in marks}
         return [run for run in going if going[run]]
@@ -129,7 +129,7 @@ class Session:
 
     @contextlib.contextmanager
     def replacing(self, call_id: str, path: Path) -> Iterator[None]:
-        """Guards a tool's write to a file of the folder. Raises InputError if what is there could not be restored."""
+        """Guard a tool's write to a file of the folder. Raises InputError if what is there could not be restored."""
         name = str(path.relative_to(self.folder.resolve()))
         with self.study_lock:
             self.keep_users_edits(call_id)

@@ -1,4 +1,4 @@
-"""A session as one file."""
+"""Share a session as one file."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ _SIGNATURE = b"# v2 git bundle"
 
 
 def write_bundle(recording: Recording, path: Path) -> None:
-    """All that the session committed, with no path of this machine, for `git clone` or `hydrotui replay`."""
+    """Write the session's commits, with no path of this machine, for `git clone` or `hydrotui replay`."""
     if path.is_file() and not _is_session(path):  # the user's own bundles have the same signature
         raise InputError(f"{path} is there already, and is no earlier export. Choose another name.")
     try:
@@ -21,7 +21,7 @@ def write_bundle(recording: Recording, path: Path) -> None:
 
 
 def write_export(path: Path, content: bytes, signature: bytes) -> None:
-    """Replaces only a file that begins with the signature, as an earlier export does."""
+    """Write an export. It replaces only a file that begins with the signature, as an earlier export does."""
     try:
         if path.exists() and not (path.is_file() and _beginning(path, len(signature)) == signature):
             raise InputError(f"{path} is there already, and is no earlier export. Choose another name.")

@@ -1,4 +1,4 @@
-"""The steps of a session, which /undo takes back: a turn with the model, or a change made outside of one."""
+"""Find the steps of a session, which /undo takes back: a turn with the model, or a change made outside of one."""
 
 import bisect
 import functools
@@ -30,7 +30,7 @@ class Step:
 
 
 def undone_places(events: Sequence[Event]) -> set[int]:
-    """Where the events of undone steps are, and any summary that may tell of them."""
+    """Return where the events of undone steps are, and any summary that may tell of them."""
     undoings = [(place, event) for place, event in enumerate(events) if isinstance(event, kinds.Undone)]
     if not undoings:
         return set()
@@ -45,14 +45,14 @@ def undone_places(events: Sequence[Event]) -> set[int]:
 
 
 def remembered(events: Sequence[Event]) -> list[Event]:
-    """Without what was said in undone steps. Their runs happened, and stay."""
+    """Return the events without what was said in undone steps. Their runs happened, and stay."""
     gone = undone_places(events)
     forgotten = (*_CONVERSATION, kinds.Compacted)
     return [event for place, event in enumerate(events) if place not in gone or not isinstance(event, forgotten)]
 
 
 def last_step(events: Sequence[Event]) -> Step | None:
-    """Of those that are not undone."""
+    """Return the last step that changed something and is not undone."""
     gone = undone_places(events)
     steps: list[Step] = []
     step, call_id, typed = None, None, ""  # the step under way, and its call if it is no turn
@@ -82,7 +82,7 @@ def last_step(events: Sequence[Event]) -> Step | None:
 
 
 def commits_of(step: Step, commits: Commits, log: Sequence[Commit]) -> list[Commit]:
-    """Hydrotui's own, from the first whose journal has the step's beginning to the first that has its end."""
+    """Return hydrotui's commits, from the first whose journal has the step's start to the first with its end."""
     journals = [
         (place, change.after)
         for place, commit in enumerate(log)

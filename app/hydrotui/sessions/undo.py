@@ -1,4 +1,4 @@
-"""Takes back the last step with a new commit, so that nothing is lost."""
+"""Take back the last step with a new commit, so that nothing is lost."""
 
 import tempfile
 from pathlib import Path
@@ -17,7 +17,7 @@ _MAX_TITLE_LENGTH = 60
 
 
 def undo(session: Session) -> None:
-    """A notice tells the user what was done."""
+    """Take back the last step, and tell the user in a notice what was done."""
     with session.study_lock:
         step = last_step(session.events)
         if step is None:
@@ -38,13 +38,13 @@ def undo(session: Session) -> None:
         rows = [f"{verb} {', '.join(paths)}." for verb, paths in deeds.items() if paths]
         rows += [*notes, *_runs(session, step), f"All that was undone is still in commit {kept_in}."]
         title = " ".join(step.title.split())
-        heading = f"Undid: {title[:_MAX_TITLE_LENGTH]}{'…' * (len(title) > _MAX_TITLE_LENGTH)}"
+        heading = f"Undid: {title[:_MAX_TITLE_LENGTH]}{'…' if len(title) > _MAX_TITLE_LENGTH else ''}"
         session.record(Notice(level="info", text="\n".join([heading, *rows])))
         session.commit(f"Undo: {title}", "\n".join(rows))
 
 
 def _earlier_files(folder: Path, step: Step, commits: Commits) -> tuple[dict[str, bytes | None], list[str]]:
-    """What each file is to hold, or None if it is to go; and what the user should know."""
+    """Return what each file is to hold, or None if it is to go; and what the user should know."""
     changes: dict[str, list[Change]] = {}
     for commit in reversed(commits_of(step, commits, commits.log())):
         for change in commit.changes:
@@ -80,7 +80,7 @@ def _earlier_files(folder: Path, step: Step, commits: Commits) -> tuple[dict[str
 
 
 def _merge(now: bytes | None, after: bytes | None, before: bytes | None) -> bytes | None:
-    """`now` without the change from `before` to `after`; None if later edits overlap it."""
+    """Return `now` without the change from `before` to `after`, or None if later edits overlap it."""
     if now is None or after is None or before is None:
         return None
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,4 +1,4 @@
-"""Which folder a session lives in."""
+"""Find the folder that a session lives in, and read its files safely."""
 
 import itertools
 import os
@@ -20,7 +20,7 @@ MAX_RECORD_BYTES = 2**30  # bytes of a journal, a bundle, or a file in either ki
 
 
 def choose_workspace(workspace: Path | None, *, resume: bool) -> Path:
-    """The folder that `--workspace` and `--continue` ask for. It exists afterwards."""
+    """Return the folder that `--workspace` and `--continue` ask for. It exists afterwards."""
     try:
         if workspace is None:
             return (_latest() if resume else _new()).resolve()
@@ -37,7 +37,7 @@ def choose_workspace(workspace: Path | None, *, resume: bool) -> Path:
 
 
 def read_inside(folder: Path, name: str, most: int | None = None) -> bytes | None:
-    """A plain file of the folder. None for all else, such as a pipe, or a path or link that leads out.
+    """Read a plain file of the folder. Return None for all else, such as a pipe or a link that leads out.
 
     One of more than `most` bytes is an InputError.
     """
@@ -53,7 +53,7 @@ def read_inside(folder: Path, name: str, most: int | None = None) -> bytes | Non
 
 
 def git_folder_of(folder: Path) -> Path:
-    """The repository that holds a session's commits, if it has any."""
+    """Return the repository that holds a session's commits, if it has any."""
     return folder / (SEPARATE_GIT if os.path.lexists(folder / SEPARATE_GIT / "HEAD") else ".git")
 
 
@@ -65,7 +65,7 @@ def make_ignored(folder: Path, rules: str = "*\n") -> None:
 
 
 def journals_in(home: Path) -> list[Path]:
-    """Of the sessions in a folder. One that is hidden, or may not be read, is passed over."""
+    """List the journals of the sessions in a folder, passing over hidden and unreadable ones."""
     try:
         folders = [folder for folder in home.iterdir() if not folder.name.startswith(".")]
     except OSError:
@@ -74,7 +74,7 @@ def journals_in(home: Path) -> list[Path]:
 
 
 def find_session(name: str) -> Path:
-    """What a user means by a path, by a name under ./sessions/, or by nothing: the latest."""
+    """Return what a user means by a path, by a name under ./sessions/, or by nothing: the latest."""
     if not name:
         return _latest("Name one.")
     path = typed_path(name)

@@ -1,4 +1,4 @@
-"""Which of the files that a model has written go into the session's repository."""
+"""Decide which of the files that a model has written go into the session's repository."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,7 +10,7 @@ MAX_FILES = 500  # in one commit
 
 
 def sort_out(folder: Path, names: Iterable[str]) -> tuple[list[str], list[str]]:
-    """The names to commit, and the others, each with its reason. A file that is gone is in neither."""
+    """Return the names to commit, and the others, each with its reason. A file that is gone is in neither."""
     kept: list[str] = []
     left = []
     for name in dict.fromkeys(names):
@@ -28,7 +28,7 @@ def sort_out(folder: Path, names: Iterable[str]) -> tuple[list[str], list[str]]:
 
 
 def objection(folder: Path, name: str) -> str:
-    """Why a file is not committed. Empty if it may be."""
+    """Return why a file is not committed. Empty if it may be."""
     path = folder / name
     if path.resolve() != path or not path.is_relative_to(folder):
         return "a link"

@@ -1,1 +1,1 @@
-"""The terminal interface: a chat pane beside a run panel. The only package that imports Textual."""
+"""This package is the terminal interface, a chat pane beside a run panel. No other imports Textual."""

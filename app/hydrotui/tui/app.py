@@ -1,4 +1,4 @@
-"""The live interface: passes what is typed to the assistant, and the session's events to the two panes."""
+"""The live interface passes what is typed to the assistant, and the session's events to the two panes."""
 
 import asyncio
 import contextlib
@@ -50,7 +50,7 @@ class HydroApp(Frame):
     ]
 
     def __init__(self, session: Session, model: str | None, max_steps: int | None, around: Path | None = None) -> None:
-        """`around` is where to look for runs that were launched outside this session."""
+        """Set up the interface. `around` is where to look for runs that were launched outside this session."""
         super().__init__(session.folder.name, _panel(session))
         self.session = session
         self._first_session = session  # which its opener closes
@@ -258,18 +258,18 @@ def _panel(session: Session) -> RunPanel:
 
 
 def _load_markdown() -> None:
-    """The parser, the symbols and the usual lexers, so that the first reply holds up no key."""
+    """Load the parser, the symbols and the usual lexers, so that the first reply holds up no key."""
     from hydrotui.tui.markdown import markdown_rows
 
     markdown_rows("$\\eta$\n```toml\n```\n```python\n```", 80)
 
 
 def _words(folder: Path) -> tuple[dict[str, str], dict[str, str]]:
-    """The study's keys and the skills, with their meanings."""
+    """Return the study's keys and the skills, with their meanings."""
     from hydrotui.skills.library import find_skills
     from hydrotui_engine.studies import study_keys
 
-    keys = {key.name: f"[{key.unit}] " * bool(key.unit) + key.meaning for key in study_keys()}
+    keys = {key.name: (f"[{key.unit}] " if key.unit else "") + key.meaning for key in study_keys()}
     return keys, {name: skill.description for name, skill in find_skills(folder).skills.items()}
 
 

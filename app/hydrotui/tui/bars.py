@@ -1,4 +1,4 @@
-"""The line above the panes and the lines below them."""
+"""These are the title bar above the panes, and the status and key lines below them."""
 
 from textual.binding import Binding
 from textual.content import Content
@@ -15,9 +15,9 @@ _DOT = styled("  ·  ", MUTED)
 
 
 def _spread(left: Content, right: Content, width: int) -> Content:
-    """One line. The left side gives way."""
+    """Lay out a left and a right text on one line. The left gives way."""
     room = max(width - right.cell_length - 2 * bool(right), 1)
-    return left.truncate(room, ellipsis=True, pad=True) + Content("  " * bool(right)) + right
+    return left.truncate(room, ellipsis=True, pad=True) + Content("  " if right else "") + right
 
 
 def _flat(text: str, style: str = "") -> Content:
@@ -25,7 +25,7 @@ def _flat(text: str, style: str = "") -> Content:
 
 
 class TitleBar(Widget):
-    """The session, the tabs of a narrow terminal, and the latest run in brief."""
+    """This shows the session, the tabs of a narrow terminal, and the latest run in brief."""
 
     tabs = reactive(False)
     panel_shown = reactive(False)
@@ -37,7 +37,7 @@ class TitleBar(Widget):
         self._run: events.RunUpdated | None = None
 
     def take(self, event: events.Event) -> bool:
-        """Whether it concerns the bar."""
+        """Take in an event, and tell whether it changes what is shown."""
         match event:
             case events.Committed():
                 self._commit = event.commit
@@ -77,14 +77,14 @@ class TitleBar(Widget):
         if run.state == "validating":
             words += f", {run.deepest_tier} of {len(run.tiers) or 4} tiers"
         elif count.total and run.shown_state != "validated":
-            words += f" {count.done}/{count.total}" + f", {count.failed} failed" * bool(count.failed)
+            words += f" {count.done}/{count.total}" + (f", {count.failed} failed" if count.failed else "")
         well = run.shown_state in ("done", "validated")
         style = "$text-success" if well else "$text-warning" if run.live or run.state == "stopped" else "$text-error"
         return _flat(f"run {words}", style)
 
 
 class StatusLine(Widget):
-    """Model, context use, cost and back end. The back end is the one that a run has really used."""
+    """This shows the model, context use, cost, and the back end that a run has really used."""
 
     activity = reactive("")
 
@@ -98,7 +98,7 @@ class StatusLine(Widget):
         self._backend = ""
 
     def take(self, event: events.Event) -> bool:
-        """Whether it concerns the line."""
+        """Take in an event, and tell whether it changes what is shown."""
         match event:
             case events.ModelChosen():
                 self.model, self._latest = event.model, None
@@ -146,7 +146,7 @@ class StatusLine(Widget):
 
 
 class KeyLine(Widget):
-    """The keys that work now. Textual's Footer mounts a widget for each, which holds up every change of focus."""
+    """This shows the keys that work now. Textual's Footer mounts a widget for each, which slows each focus change."""
 
     ALLOW_SELECT = False
 

@@ -1,4 +1,4 @@
-"""The blocks of the conversation. They are no widgets: the chat pane asks for the rows that are in view."""
+"""The conversation is made of blocks. They are no widgets: the chat pane asks for the rows that are in view."""
 
 import json
 import re
@@ -52,7 +52,7 @@ def _gap(_: int) -> list[Content]:
 
 
 def _beside(margin: Content, text: str, paint: Callable[[str], Content], first: Content | None = None) -> list[Piece]:
-    """Text of any length beside a margin, whose first row may differ."""
+    """Lay out text of any length beside a margin, whose first row may differ."""
 
     def rows(piece: str, mark: Content, width: int) -> list[Content]:
         head, *rest = wrapped(paint(piece), width - margin.cell_length, hang=paint is _diff) or [Content()]
@@ -62,7 +62,7 @@ def _beside(margin: Content, text: str, paint: Callable[[str], Content], first: 
 
 
 class Marked(Block):
-    """Text that hangs from a mark in the margin."""
+    """This is text that hangs from a mark in the margin."""
 
     def __init__(self, mark: Content, text: str, style: str = "", *, apart: bool = False) -> None:
         super().__init__()
@@ -107,7 +107,7 @@ class Welcome(Block):
 
 
 class Reply(Block):
-    """What the model says, as Markdown."""
+    """This is what the model says, as Markdown."""
 
     def __init__(self, text: str = "") -> None:
         super().__init__()
@@ -134,11 +134,11 @@ class Reply(Block):
 def _markdown(piece: str, width: int) -> list[Content]:
     from hydrotui.tui.markdown import markdown_rows  # not needed for the first screen
 
-    return hanging(_INDENT, markdown_rows(piece, width - 2)) + [Content()] * piece.endswith("\n\n")
+    return hanging(_INDENT, markdown_rows(piece, width - 2)) + ([Content()] if piece.endswith("\n\n") else [])
 
 
 class ToolBlock(Block):
-    """One line for the call, which expands to its arguments and its whole result.
+    """This shows a call as one line, which expands to its arguments and its whole result.
 
     A question, the changed lines of a diff and an error show unasked, and so does what the user asked for.
     """
@@ -258,7 +258,7 @@ def _arguments(written: str) -> str:
 
 
 def _changed_lines(diff: str) -> str:
-    """Under the headers of their tables, with no other context and no comment that stays as it was."""
+    """Return a diff's changed lines under their tables' headers, without context or unchanged comments."""
     shown: list[str] = []
     header = None
     for row in diff.splitlines()[2:]:  # after the two lines that name the file

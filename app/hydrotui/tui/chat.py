@@ -1,4 +1,4 @@
-"""The chat pane: turns the session's events into blocks."""
+"""The chat pane turns the session's events into blocks."""
 
 from textual.content import Content
 
@@ -34,7 +34,7 @@ class Chat(Transcript):
         self.blocks.append(block)
 
     def take(self, event: events.Event) -> bool:
-        """Whether the pane must be painted again."""
+        """Take in an event, and tell whether the pane must be painted again."""
         match event:
             case events.UserMessage(text=text) | events.UserCommand(text=text):
                 after_gap = bool(self.blocks) and isinstance(self.blocks[-1], Reply)
@@ -88,7 +88,7 @@ class Chat(Transcript):
         return True
 
     def abandon_calls(self) -> None:
-        """The process that made the unfinished calls has gone."""
+        """Mark the unfinished calls as abandoned, since the process that made them has gone."""
         for call_id, block in self._tools.items():
             text = "Cut short when hydrotui ended."
             block.finish(events.ToolFinished(call_id=call_id, ok=False, summary=text, text=text))

@@ -1,4 +1,4 @@
-"""What the word before the cursor may become: a command, a key of the study, a skill or a file."""
+"""Complete the word before the cursor as a command, a key of the study, a skill or a file."""
 
 import itertools
 import os
@@ -25,7 +25,7 @@ class Completer:
     skills: Mapping[str, str] = field(default_factory=dict)
 
     def choices(self, before: str) -> tuple[int, list[Choice]]:
-        """Where in the text before the cursor the word begins, and what may replace it."""
+        """Return where in the text before the cursor the word begins, and what may replace it."""
         if quoted := re.search(r'(?<!\S)@"([^"\n]*)\Z', before):
             return quoted.start(), list(self._files(quoted[1], "@"))
         word = "" if not before or before[-1].isspace() else before.rsplit(maxsplit=1)[-1]
@@ -37,7 +37,7 @@ class Completer:
             found = list(self._files(word[1:], "@"))
         elif word.startswith("/") and not earlier:
             named = (each for name, each in COMMANDS.items() if name.startswith(word.lower()))
-            found = [Choice(each.name + " " * bool(each.usage), f"{each.meaning}  {each.usage}") for each in named]
+            found = [Choice(each.name + (" " if each.usage else ""), f"{each.meaning}  {each.usage}") for each in named]
         elif kind in ("key", "assignment") and not re.search(r"=\s*\S*\Z|\[[^\]]*\Z", before):
             found = _matching(word, self.keys, "=" if kind == "assignment" else " ")
         elif kind == "skill" and len(earlier.split()) == 1:
@@ -47,7 +47,7 @@ class Completer:
         return start, found
 
     def _files(self, word: str, sign: str) -> Iterator[Choice]:
-        """In the session, and for the model also where hydrotui was started."""
+        """Yield the matching files in the session and, for the model, also where hydrotui was started."""
         above, slash, begun = word.rpartition("/")
         names: dict[str, str] = {}
         for base, where in ((self.folder, ""), (Path(), "outside the session"))[: 2 if sign else 1]:
@@ -59,14 +59,16 @@ class Completer:
                             and (begun or entry.name[0] != ".")
                             and entry.name.isprintable()
                         ):
-                            names.setdefault(entry.name + "/" * entry.is_dir(), "" if word[:1] in ("/", "~") else where)
+                            names.setdefault(
+                                entry.name + ("/" if entry.is_dir() else ""), "" if word[:1] in ("/", "~") else where
+                            )
             except (OSError, RuntimeError, ValueError):
                 continue
         for name in sorted(names, key=lambda name: (names[name], name)):
             path, whole = above + slash + name, not name.endswith("/")
             if " " in path:
-                path = f'"{path}' + '"' * whole
-            yield Choice(sign + path + " " * whole, names[name])
+                path = f'"{path}' + ('"' if whole else "")
+            yield Choice(sign + path + (" " if whole else ""), names[name])
 
 
 def _matching(word: str, meanings: Mapping[str, str], ending: str) -> list[Choice]:

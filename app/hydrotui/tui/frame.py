@@ -1,4 +1,4 @@
-"""What the live interface and the replay share: two panes and a status line, fed by events alone."""
+"""The live interface and the replay share this base: two panes and a status line, fed by events alone."""
 
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
@@ -20,7 +20,7 @@ _ROOMY = 160  # columns from which the run panel has the larger share
 
 
 class Frame(App[None]):
-    """A subclass adds its `controls`, and calls `show` and `clear` from its `on_mount` onwards."""
+    """This is the base of both apps. A subclass adds `controls`, and calls `show` and `clear` once it is mounted."""
 
     CSS_PATH = "app.tcss"
     TITLE = "hydrotui"
@@ -33,7 +33,7 @@ class Frame(App[None]):
     ]
 
     def __init__(self, name: str, panel: RunPanel) -> None:
-        """`name` is the session's, for the title bar."""
+        """Set up the panes. `name` is the session's, for the title bar."""
         super().__init__()
         self.animation_level = "none"  # each frame of one would cross the SSH connection
         self.register_theme(EMBER)
@@ -50,11 +50,11 @@ class Frame(App[None]):
         yield KeyLine()
 
     def controls(self) -> Iterable[Widget]:
-        """What lies between the panes and the status line."""
+        """Return what lies between the panes and the status line."""
         return ()
 
     def show(self, events: Sequence[Event]) -> None:
-        """Cheap for any number of events: only what is in view is laid out, at the next paint."""
+        """Show any number of events cheaply: only what is in view is laid out, at the next paint."""
         for event in events:
             self.panel.show(event)
         for part in (self.chat, self.title_bar, self.status_line):

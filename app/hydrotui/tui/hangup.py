@@ -1,4 +1,4 @@
-"""Ends the interface when its terminal goes away. Left alone, Textual spins on the dead input for ever."""
+"""End the interface when its terminal goes away. Left alone, Textual spins on the dead input for ever."""
 
 import os
 import threading

@@ -1,4 +1,4 @@
-"""Decides when each thing that the user types is done: in the order typed, yet never trapped behind slow work."""
+"""Decide when each thing that the user types is done: in the order typed, yet never trapped behind slow work."""
 
 import asyncio
 import functools
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False)
 class _Job:
-    """A slash command or a `!command`."""
+    """This is a slash command or a `!command` in the queue."""
 
     text: str
     slow: bool
@@ -35,7 +35,7 @@ class Question:
 
 
 class InputQueue:
-    """Commands run one after another, beside the model's turn. Messages typed during a turn wait for its end."""
+    """This runs commands one after another, beside the model's turn. Messages typed during a turn wait for its end."""
 
     def __init__(
         self,
@@ -73,7 +73,7 @@ class InputQueue:
         return await asyncio.shield(self._assistant)
 
     async def close(self) -> None:
-        """A run goes on."""
+        """Cancel all work and close the assistant. A run goes on."""
         self._closing = True
         tasks = [*(job.task for job in self._jobs), *self._chores, *filter(None, [self._turn]), self._assistant]
         for task in tasks:
@@ -89,18 +89,18 @@ class InputQueue:
 
     @property
     def activity(self) -> str:
-        """What Esc would interrupt."""
+        """Return what Esc would interrupt."""
         return (
             "model at work" if self._turn else next((job.text.split()[0] for job in self._jobs if not job.urgent), "")
         )
 
     @property
     def queued(self) -> list[str]:
-        """The commands and messages that wait their turn."""
+        """Return the commands and messages that wait their turn."""
         return [job.text for job in self._jobs if not job.urgent][1:] + self._waiting
 
     def look_around(self, folder: Path) -> None:
-        """For runs that were launched outside this session."""
+        """Look in the background for runs that were launched outside this session."""
 
         async def look() -> None:
             await self._reporting(functools.partial((await self.ready()).runs.look_around, folder))
@@ -160,7 +160,7 @@ class InputQueue:
         self._ended(job.task)
 
     def _begin_turn(self, text: str | None) -> None:
-        """With no text, the model is woken."""
+        """Start a turn with a message or, given none, by waking the model."""
 
         async def turn(earlier: list[_Job]) -> None:
             assistant = await self.ready()

@@ -1,4 +1,4 @@
-"""Common LaTeX as Unicode. What has no faithful form stays readable as it was written, and nothing is dropped.
+"""Show common LaTeX as Unicode. What has no faithful form stays as it was written, and nothing is dropped.
 
 pylatexenc supplies the symbols and accents. Its own conversion is not used on whole formulas, as it drops macros
 that it does not know and turns `\\frac{a+b}{c}` into `a+b/c`.

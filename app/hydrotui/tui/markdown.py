@@ -1,4 +1,4 @@
-"""Markdown as rows of text, less whatever would swallow physics: `<pT>`, `[pT](GeV)`, `a_b*c*`, `|eta| < 1`."""
+"""Render Markdown as rows, less the rules that would swallow physics: `<pT>`, `[pT](GeV)`, `a_b*c*`, `|eta| < 1`."""
 
 import functools
 import re
@@ -77,7 +77,7 @@ def _inline(parent: SyntaxTreeNode) -> Content:
 
 
 def _emphasis(node: SyntaxTreeNode, before: str) -> Content:
-    """Stars and underscores are emphasis only around whole words; in a product or a path they stay."""
+    """Apply stars and underscores as emphasis only around whole words, and never in a product or a path."""
     inner, following = _inline(node), node.next_sibling
     after = following.content[:1] if following and following.type == "text" else ""
     apart = before.isspace() or before in "([\"'“‘—:"  # noqa: RUF001
@@ -94,7 +94,7 @@ class _Layout:
     def blocks(self, parent: SyntaxTreeNode, width: int, *, tight: bool = False) -> list[Content]:
         rows: list[Content] = []
         for node in parent.children:
-            rows += [Content()] * bool(rows and not tight) + self._block(node, max(width, 4))
+            rows += ([Content()] if rows and (not tight) else []) + self._block(node, max(width, 4))
         return rows
 
     def _block(self, node: SyntaxTreeNode, width: int) -> list[Content]:

@@ -16,7 +16,7 @@ from hydrotui.tui.text import lines, styled
 
 
 class SessionPicker(ModalScreen[Path | None]):
-    """Gives the chosen folder, or None to stay."""
+    """This screen gives the chosen session's folder, or None to stay."""
 
     DEFAULT_CSS = """
     SessionPicker { align: center middle; }
@@ -70,8 +70,8 @@ class SessionPicker(ModalScreen[Path | None]):
         self._note.display = not self._matches
 
     def _row(self, entry: Entry, *, chosen: bool = False) -> Content:
-        counts = (f"{n} {noun}{'s' * (n != 1)}" for n, noun in ((entry.turns, "turn"), (entry.runs, "run")))
-        facts = " · ".join([entry.when, *counts, *["this one"] * (entry.folder == self._current)])
+        counts = (f"{n} {noun}{'s' if n != 1 else ''}" for n, noun in ((entry.turns, "turn"), (entry.runs, "run")))
+        facts = " · ".join([entry.when, *counts, *(["this one"] if entry.folder == self._current else [])])
         name = styled(f"{'▸' if chosen else ' '} {entry.name}", "bold")  # a mark, for terminals without colour
         return lines([name + styled(f"  {facts}"), styled(f"    {entry.about or 'nothing yet'}")])
 

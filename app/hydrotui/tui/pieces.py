@@ -1,4 +1,4 @@
-"""Cuts a long text into pieces that can be laid out alone, so that only those in view ever are."""
+"""Cut a long text into pieces that can be laid out alone, so that only those in view ever are."""
 
 import re
 
@@ -43,7 +43,7 @@ def _last_break(window: str) -> int:
 
 
 def _fenced(window: str) -> list[tuple[int, int, str]]:
-    """Where each code block begins and ends, and its opening line."""
+    """Return where each code block begins and ends, and its opening line."""
     blocks: list[tuple[int, int, str]] = []
     opening = None
     for fence in _FENCE.finditer(window):

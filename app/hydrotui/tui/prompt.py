@@ -1,4 +1,4 @@
-"""Where the user types: several lines, with history and a menu of completions."""
+"""The prompt is where the user types: several lines, with history and a menu of completions."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -19,7 +19,7 @@ _MENU_ROWS = 8
 
 
 class Menu(Static):
-    """Lies over the panes, so that opening it lays nothing out again."""
+    """This menu of completions lies over the panes, so that opening it lays nothing out again."""
 
     def offer(self, choices: list[Choice], chosen: int) -> None:
         self.display = bool(choices)
@@ -30,7 +30,8 @@ class Menu(Static):
         width = max(len(choice.text) for choice in shown) + 1
         rows = [
             styled(
-                f"{'>' if number == chosen else ' '} {choice.text:{width}}", "bold $text-primary" * (number == chosen)
+                f"{'>' if number == chosen else ' '} {choice.text:{width}}",
+                "bold $text-primary" if number == chosen else "",
             )
             + styled(" " + " ".join(choice.meaning.split()), MUTED)
             for number, choice in enumerate(shown, first)
@@ -69,7 +70,7 @@ class Prompt(TextArea):
         self._offer([])
 
     async def _on_key(self, event: events.Key) -> None:
-        """Every editing key is handled here and now. As bindings, they would be overtaken by keys typed ahead."""
+        """Handle every editing key at once. As bindings, they would be overtaken by keys typed ahead."""
         if not self.text:
             self._begun = event.time
         before = self.text
@@ -153,7 +154,7 @@ class Prompt(TextArea):
         self._menu.offer(choices, chosen)
 
     async def action_cancel(self) -> None:
-        """Ctrl+C copies a selection, or else empties the prompt, or else interrupts."""
+        """Copy a selection, or else empty the prompt, or else interrupt."""
         if selected := self.selected_text or self.screen.get_selected_text():
             self.app.copy_to_clipboard(selected)
             self.screen.clear_selection()

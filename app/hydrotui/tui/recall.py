@@ -1,4 +1,4 @@
-"""What the user has typed before, in any session."""
+"""Recall what the user has typed before, in any session."""
 
 import contextlib
 import json
@@ -14,7 +14,7 @@ _LONGEST = 20_000  # characters of an entry that is stored
 
 
 class Recall:
-    """One JSON line to an entry, only ever appended, so that two instances lose nothing. It is never in the way."""
+    """This is the prompt's history. It is only appended to, a JSON line at a time, so two instances lose nothing."""
 
     def __init__(self) -> None:
         self._path = cache_root() / "typed.jsonl"
@@ -48,7 +48,7 @@ class Recall:
         self._back = 0
 
     def step(self, back: int, shown: str) -> str | None:
-        """The entry before or after the one shown; after the newest, the draft. None at either end."""
+        """Return the entry before or after the one shown; after the newest, the draft. None at either end."""
         if not 0 <= self._back + back <= len(self._entries):
             return None
         if self._back == 0:

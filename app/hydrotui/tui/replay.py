@@ -1,4 +1,4 @@
-"""A recorded session in the two panes. It has events to show, and no assistant that could act on them."""
+"""Play a recorded session in the two panes. There is no assistant that could act on its events."""
 
 from collections.abc import Iterable
 from typing import ClassVar
@@ -21,7 +21,7 @@ _MIN_TIMER = 0.01  # seconds
 
 
 class Transport(Widget):
-    """Where the recording stands. A click on its track goes there."""
+    """This bar shows where the recording stands. A click on its track goes there."""
 
     DEFAULT_CSS = "Transport { height: 1; padding: 0 1; background: $surface; text-wrap: nowrap; }"
 
@@ -111,7 +111,7 @@ class ReplayApp(Frame):
             self.seek(self.player.step + 1)
 
     def action_pause(self) -> None:
-        """At the end, play again."""
+        """Pause or go on. At the end, play again."""
         self.transport.playing = self.player.ended or not self.transport.playing
         self.seek(0 if self.player.ended else self.player.step)
 
@@ -140,7 +140,7 @@ class ReplayApp(Frame):
 
 
 def open_replay(recording: Recording, speed: float) -> int:
-    """Returns the exit status."""
+    """Play a recording until the user leaves, and return the exit status."""
     app = ReplayApp(recording, speed)
     with on_hangup(lambda: app.call_later(app.exit)):
         app.run()

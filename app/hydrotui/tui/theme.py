@@ -1,4 +1,4 @@
-"""The colours: a cooling fireball on a dark ground."""
+"""The theme has the colours of a cooling fireball on a dark ground."""
 
 from textual.theme import Theme
 

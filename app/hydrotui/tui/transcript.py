@@ -1,4 +1,4 @@
-"""A scrolling view of blocks whose cost depends on its height, and not on how much there is to scroll through."""
+"""The transcript is a scrolling view of blocks. Its cost depends on its height, and not on its length."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -28,7 +28,7 @@ Row = tuple[Place, Content]
 
 
 class Transcript(Widget, can_focus=True):
-    """Keeps the newest row in view until the user scrolls away. With the focus, the arrows choose a tool call."""
+    """This keeps the newest row in view until the user scrolls away. With the focus, arrows choose a tool call."""
 
     FOCUS_ON_CLICK = False
     BINDINGS: ClassVar[list[BindingType]] = [

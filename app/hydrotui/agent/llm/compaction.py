@@ -1,4 +1,4 @@
-"""Shortens a conversation that outgrows the model's context. The journal keeps all of it."""
+"""Shorten a conversation that outgrows the model's context. The journal keeps all of it."""
 
 import json
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _MIN_QUOTE_LENGTH = 4000  # characters of a user's message that are kept word fo
 
 
 def nearly_full(request: Sequence[Message], tools: Sequence[Message], events: Sequence[Event], size: int) -> bool:
-    """Whether to compact before this request. Not if the prompt and the tools are what fills the context."""
+    """Tell whether to compact before this request. Not if the prompt and the tools are what fills the context."""
     conversation = _length(request[1:]) / _CHARACTERS_PER_TOKEN
     tokens = conversation + _length([request[0], *tools]) / _CHARACTERS_PER_TOKEN
     last = next((event for event in reversed(events) if isinstance(event, ModelReply | Compacted)), None)
@@ -65,7 +65,7 @@ async def _notes(history: Sequence[Message], models: Models, room: int) -> str:
 
 
 def _transcript(history: Sequence[Message], characters: int) -> str:
-    """The longest messages are shortened first. The first, with the goal or earlier notes, has a share of its own."""
+    """Write the messages as one text, cutting the longest first. The first, with the goal, has its own share."""
     first, *entries = (
         f"[{message['role']}] {message['content'] or ''}"
         + "".join("\ncalls {name} {arguments}".format(**call["function"]) for call in message.get("tool_calls", ()))

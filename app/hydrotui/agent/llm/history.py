@@ -1,4 +1,4 @@
-"""The messages for a model, made from the journal.
+"""Build the messages for a model from the journal.
 
 Providers reject a history with a tool call that has no answer, arguments that are not JSON, an empty message
 or two user messages in a row, and go on rejecting it for ever. So no history is stored: a valid one is made
@@ -73,7 +73,7 @@ def messages(events: Sequence[Event], model: str) -> list[Message]:
 
 
 def _since_compaction(events: Sequence[Event]) -> tuple[str, Sequence[Event]]:
-    """The latest summary, and the events that it does not stand for."""
+    """Return the latest summary, and the events that it does not stand for."""
     for place, event in reversed(list(enumerate(events))):
         if isinstance(event, Compacted):
             kept = (

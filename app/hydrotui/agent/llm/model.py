@@ -1,4 +1,4 @@
-"""The language model. The only module that imports litellm, which takes seconds and so waits until needed."""
+"""Send requests to the language model. Only this module imports litellm, which takes seconds and so is put off."""
 
 import asyncio
 import contextlib
@@ -81,7 +81,7 @@ def _litellm() -> Any:
 
 
 def missing_variables(endpoint: Endpoint) -> list[str]:
-    """The environment variables that the model's provider needs and that are not set. Asks no server."""
+    """Return the environment variables that the model's provider needs and that are not set. Asks no server."""
     model = endpoint.model
     provider = model.partition("/")[0]
     if provider in _WITHOUT_VARIABLES:
@@ -109,7 +109,7 @@ def _server(endpoint: Endpoint) -> dict[str, str]:
 async def complete(
     endpoint: Endpoint, messages: list[Message], tools: list[Message], on_text: Callable[[str], None] | None
 ) -> Completion:
-    """One reply, streamed to `on_text` if that is given.
+    """Request one reply, streamed to `on_text` if that is given.
 
     Cancelling this closes the connection, which is how a provider learns to stop generating and billing.
     """
@@ -119,7 +119,7 @@ async def complete(
 
 @functools.cache
 def _request_loop() -> asyncio.AbstractEventLoop:
-    """The event loop of all requests. It has a thread of its own, as litellm's imports would stall the interface."""
+    """Return the event loop of all requests. It has its own thread, as litellm's imports would stall the screen."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="model", daemon=True).start()
     return loop
@@ -192,7 +192,7 @@ async def _streamed_reply(
 
 
 def _reply(model: str, response: Any, message: Message, finish_reasons: list[str]) -> ModelReply:
-    """A reply that was stopped early has no calls: the last may be half of one, or the rest may be missing."""
+    """Build the reply. One that was stopped early has no calls, since they may be incomplete."""
     stopped = replies.early_stop(finish_reasons, message.get("refusal") or "")
     calls = () if stopped else tuple(map(replies.tool_call, message.get("tool_calls") or ()))
     if stopped and message.get("tool_calls"):
@@ -208,7 +208,7 @@ def _reply(model: str, response: Any, message: Message, finish_reasons: list[str
 
 
 def _overflowed_silently(reply: ModelReply, context_size: int | None) -> bool:
-    """LM Studio answers a prompt that is too long for a GGUF model with status 200 and no content."""
+    """Detect LM Studio's answer to a prompt too long for a GGUF model: status 200 and no content."""
     empty = not (reply.text or reply.calls or reply.stopped)
     return empty and reply.usage is not None and reply.usage.input_tokens >= (context_size or _MIN_LOCAL_CONTEXT)
 
@@ -241,7 +241,7 @@ def _overflowed(error: Exception) -> bool:
 
 
 def _broke_off(error: BaseException | None) -> bool:
-    """OpenAI's client reports half a reply as a failure to connect."""
+    """Detect half a reply, which OpenAI's client reports as a failure to connect."""
     return error is not None and (type(error).__name__ == "RemoteProtocolError" or _broke_off(error.__context__))
 
 
@@ -251,7 +251,7 @@ def _status(error: Exception) -> int:
 
 
 def _retry_after(error: Exception) -> float:
-    """In seconds. Retry-After holds those or a date (RFC 9110, section 10.2.3). OpenAI and Azure add a finer one."""
+    """Return the seconds to wait, from Retry-After (RFC 9110, 10.2.3) or OpenAI's and Azure's finer header."""
     sent = getattr(error, "litellm_response_headers", None) or {}
     headers = {name.lower(): str(value) for name, value in sent.items()}
     with contextlib.suppress(ValueError):
@@ -265,7 +265,7 @@ def _retry_after(error: Exception) -> float:
 
 
 def _explain(model: str, error: Exception) -> str:
-    """The cause and the remedy, then the provider's own words."""
+    """Return the cause and the remedy, then the provider's own words."""
     names = {kind.__name__ for kind in type(error).__mro__}
     said = redact(" ".join(str(error).split()))  # before it is cut, perhaps in the middle of a key
     lower = said.lower()

@@ -1,4 +1,4 @@
-"""What single providers need or say that litellm passes over."""
+"""Handle what single providers need or say that litellm passes over."""
 
 import hashlib
 import os
@@ -22,12 +22,12 @@ _MISTRAL = re.compile(r"(mi|mini|magi|code|dev)stral|[mp]ixtral", re.IGNORECASE)
 
 
 def context_to_request(model: str, chosen: int | None) -> int | None:
-    """In tokens, for a server that must be told."""
+    """Return the context size in tokens, for a server that must be told it."""
     return chosen or _OLLAMA_CONTEXT if model.startswith(("ollama/", "ollama_chat/")) else None
 
 
 def asks_the_hub(model: str, address: str) -> bool:
-    """Whether litellm fetches this local model's chat template or size from Hugging Face. No setting stops that."""
+    """Tell whether litellm fetches this local model's template or size from Hugging Face. No setting stops that."""
     own_server = address or os.environ.get("HF_API_BASE") or os.environ.get("HUGGINGFACE_API_BASE")
     return model.startswith(("vllm/", "triton/")) or (model.startswith("huggingface/") and bool(own_server))
 
@@ -39,7 +39,7 @@ def acceptable_to(model: str, messages: list[Message]) -> list[Message]:
 
 
 def _with_short_ids(message: Message) -> Message:
-    """Mistral refuses the ids of calls that another model made: it takes nine letters or digits."""
+    """Rewrite the ids of tool calls as nine letters or digits, since Mistral refuses any others."""
 
     def short(name: str) -> str:
         return name if re.fullmatch("[A-Za-z0-9]{9}", name) else hashlib.sha256(name.encode()).hexdigest()[:9]
@@ -50,7 +50,7 @@ def _with_short_ids(message: Message) -> Message:
 
 
 def whole_reasoning(fragments: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
-    """OpenRouter's `reasoning_details` from a stream. It wants them back with each text in one piece."""
+    """Join OpenRouter's streamed `reasoning_details`. It wants them back with each text in one piece."""
     details: list[dict[str, Any]] = []
     for fragment in fragments:
         field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(fragment.get("type", ""))
@@ -68,6 +68,6 @@ def tells_of_overflow(complaint: str) -> bool:
 
 
 def wait_named_in(complaint: str) -> float:
-    """In seconds, or 0. A quota for the day comes with a short wait too, which would not help."""
+    """Return the seconds that an error asks us to wait. It is 0 for a daily quota, which a wait would not help."""
     found = _WAIT.search(complaint)
     return float(found[1]) if found and "PerDay" not in complaint else 0.0

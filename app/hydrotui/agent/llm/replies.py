@@ -14,13 +14,13 @@ _PROPER_ENDS = ("stop", "tool_calls")
 
 
 def finish_reasons(choice: Message) -> list[str]:
-    """Why a choice ended: as litellm names it, and as the provider does."""
+    """Return why a choice ended: as litellm names it, and as the provider does."""
     native = (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
     return [reason for reason in (choice.get("finish_reason"), native) if reason]
 
 
 def early_stop(reasons: Sequence[str], refusal: str) -> str:
-    """What stopped a reply before its end, in words that follow "The reply". Empty if nothing did."""
+    """Return what stopped a reply before its end, in words that follow "The reply". Empty if nothing did."""
     named = ", ".join(dict.fromkeys(reason for reason in reasons if reason not in _PROPER_ENDS))
     if refusal:
         return f"was a refusal ({refusal})"
@@ -42,7 +42,7 @@ def tool_call(call: Message) -> ToolCall:
 
 
 def whole_calls(fragments: Iterable[Message]) -> list[Message]:
-    """The tool calls of a stream. litellm joins fragments by index alone, which some servers leave at 0."""
+    """Join a stream's tool calls. litellm joins fragments by index alone, which some servers leave at 0."""
     calls: list[Message] = []
     for fragment in fragments:
         function = fragment.get("function") or {}
@@ -56,7 +56,7 @@ def whole_calls(fragments: Iterable[Message]) -> list[Message]:
 
 
 def _continued(calls: Sequence[Message], fragment: Message, function: Message) -> Message | None:
-    """The call that a fragment belongs to, or None if it begins one. A fragment with no name begins none."""
+    """Return the call that a fragment belongs to, or None if it begins one. A fragment with no name begins none."""
     at_index = [call for call in calls if call["index"] == fragment.get("index")]
     same_id = [call for call in at_index if fragment.get("id") in (None, "", call.get("id", fragment.get("id")))]
     if not function.get("name"):

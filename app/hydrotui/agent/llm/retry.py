@@ -1,4 +1,4 @@
-"""Which model a request goes to, and how often it is tried."""
+"""Choose the model for a request, and retry the request when it fails."""
 
 import asyncio
 import random
@@ -37,11 +37,11 @@ class Models:
 
     @property
     def context_size(self) -> int | None:
-        """Of the main model, in tokens. litellm's figure is known once the model has replied."""
+        """Return the main model's context size in tokens. litellm's figure is known once the model has replied."""
         return self.settings.context_size or self._listed_sizes.get(self.settings.main)
 
     def endpoint(self, role: Role | None = None) -> Endpoint:
-        """Of a role's model, or else the main one."""
+        """Return the endpoint of a role's model, or else of the main one."""
         chosen = self.settings
         name, address = chosen.main, chosen.address
         if role == "vision" and chosen.vision:
@@ -53,12 +53,12 @@ class Models:
         return Endpoint(name, address, chosen.timeout_seconds, chosen.context_size if name == chosen.main else None)
 
     async def consult(self, role: Role, messages: Sequence[Message]) -> str:
-        """The answer of a role's model, which sees `messages` and nothing else."""
+        """Return the answer of a role's model, which sees `messages` and nothing else."""
         reply = (await self.ask(list(messages), [], role=role)).reply
         self._session.record(Consulted(role=role, model=reply.model, usage=reply.usage))
         if reply.stopped not in ("", CUT_OFF) or not reply.text.strip():
             raise ModelError(f"The reply of {reply.model} {reply.stopped or 'was empty'}.")
-        return reply.text + "\n(Cut off at the model's length limit.)" * (reply.stopped == CUT_OFF)
+        return reply.text + ("\n(Cut off at the model's length limit.)" if reply.stopped == CUT_OFF else "")
 
     async def ask(
         self,

@@ -1,4 +1,4 @@
-"""Tokens and money, summed from the journal."""
+"""Sum the tokens and the money that the journal records."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
@@ -26,7 +26,7 @@ class Spending:
         if self.unpriced == self.requests:
             return f"{tokens}, price unknown"
         money = f"${self.dollars:.2f}" if self.dollars >= 0.1 else f"${self.dollars:.4f}"
-        return f"{tokens}, {money}{' and some at an unknown price' * bool(self.unpriced)}"
+        return f"{tokens}, {money}{' and some at an unknown price' if self.unpriced else ''}"
 
 
 def spending(events: Iterable[Event]) -> Spending:

@@ -1,4 +1,4 @@
-"""A reply from another model that code can hold: one JSON object under a strict schema, or no reply at all."""
+"""Get a reply from another model as one JSON object under a strict schema, or no reply at all."""
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
@@ -34,7 +34,7 @@ Filled = TypeVar("Filled", bound=Form)
 async def fill_in(
     context: Consultant, role: Role, messages: Sequence[Message], form: type[Filled], check: Callable[[Filled], str]
 ) -> Filled:
-    """`check` says what else is wrong with a reply, if anything. The model is told, and tries again."""
+    """Ask until the reply fits the schema and passes `check`. The model is told each fault."""
     fault, conversation = "", list(messages)
     for _ in range(ATTEMPTS):
         reply = await context.consult(role, conversation)

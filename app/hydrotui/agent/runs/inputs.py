@@ -1,4 +1,4 @@
-"""What a run reads beside its study file, as the journal records it for a later rerun."""
+"""Hash the files that a run reads beside its study file, so that a rerun can check them."""
 
 import operator
 from pathlib import Path
@@ -8,7 +8,7 @@ from hydrotui_engine.studies.definition.inputs import Digests
 
 
 def input_digests(study: Study) -> dict[str, str]:
-    """The SHA-256 of each file or imported set, by a name such as `initial.path = event.dat`."""
+    """Return the SHA-256 of each file or imported set, by a name such as `initial.path = event.dat`."""
     digests = Digests()
     return {
         f"{key} = {Path(operator.attrgetter(key)(physics)).name}": digest

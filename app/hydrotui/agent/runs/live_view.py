@@ -1,4 +1,4 @@
-"""What can be seen of a run beside its status: its log, the film of an event, and its converging observables."""
+"""Follow what a run shows beside its status: its log, the film of an event, and its converging observables."""
 
 import asyncio
 import contextlib
@@ -24,7 +24,7 @@ Sink = Callable[[Event], None]
 
 
 class LiveView:
-    """Of one launch. What goes to `keep` is enough for a replay; the rest goes to `show`. No fault is raised."""
+    """This follows one launch, and raises no fault. `keep` gets enough for a replay, and `show` the rest."""
 
     def __init__(self, home: Path, run: str, keep: Sink, show: Sink) -> None:
         self._home, self._run, self._keep, self._show = home, run, keep, show

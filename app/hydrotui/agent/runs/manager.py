@@ -1,4 +1,4 @@
-"""The session's runs, one at a time. Each is a folder with its own processes, which we only watch."""
+"""Launch and watch the session's runs, one at a time. Each is a folder with processes of its own."""
 
 import asyncio
 import contextlib
@@ -35,7 +35,7 @@ _IGNORE_ALL = "# hydrotui commits each run's summary by name. Events and working
 
 @dataclass(frozen=True)
 class _Allowance:
-    """The compute budget's hold on a run on this machine."""
+    """This is the share of the compute budget that a local run may use."""
 
     began: float
     charged: float  # seconds
@@ -54,21 +54,21 @@ class Runs:
         self.approved_sources: set[str] = set()  # of custom observables, until hydrotui exits
 
     def launched(self) -> list[str]:
-        """The latest comes last."""
+        """List the session's runs, the latest last."""
         runs = [event.run for event in self._session.events if isinstance(event, RunLaunched)]
         return list(dict.fromkeys(reversed(runs)))[::-1]
 
     def known(self) -> list[str]:
-        """With any run that is only watched."""
+        """List the session's runs, and any that is only watched."""
         return self.launched() + ([self._visited] if self._visited else [])
 
     def take_overrun(self) -> float:
-        """The seconds that ended runs took beyond their estimates, since this was last asked."""
+        """Return the seconds that ended runs took beyond their estimates, since this was last asked."""
         overrun, self._overrun = self._overrun, 0.0
         return overrun
 
     def find(self, name: str) -> str:
-        """The run meant by `runs/002`, by `2`, or by no name: the latest."""
+        """Return the run meant by `runs/002`, by `2`, or by no name: the latest."""
         runs = self.known()
         if not runs:
             raise InputError("There is no run yet. Launch one first.")
@@ -84,7 +84,7 @@ class Runs:
         return read_results(self._session.folder, run)
 
     def folder_for(self, study: studies.Study) -> tuple[str, bool]:
-        """Where the study is to run, and whether that resumes an earlier run."""
+        """Return where the study is to run, and whether that resumes an earlier run."""
         return self._folder_for(lambda folder: can_resume(folder, study))
 
     def reuse(self, study: studies.Study, run: str, sources: Collection[str] | None = None) -> Reuse:
@@ -126,7 +126,7 @@ class Runs:
         charged: float = 0.0,
         most_seconds: float | None = None,
     ) -> None:
-        """A local run is stopped once it has taken `most_seconds`, for as long as it is watched."""
+        """Start or resume a study. A local run is stopped after `most_seconds`, for as long as it is watched."""
         inputs = await asyncio.to_thread(input_digests, study)
         reuse = await asyncio.to_thread(self.reuse, study, run, sources)
 
@@ -152,7 +152,7 @@ class Runs:
     async def launch_outside(
         self, plan: CodeRunPlan, run: str, call_id: str, *, most_seconds: float | None = None
     ) -> None:
-        """An outside code's scan or pipe. It has no estimate, so all of its time is overrun."""
+        """Start an outside code's scan or pipe. It has no estimate, so all of its time is overrun."""
         launched = RunLaunched(run=run, study="", call_id=call_id)
         await self._launch(launched, lambda folder: control.launch(plan, folder), _Allowance(0.0, 0.0, most_seconds))
 
@@ -213,7 +213,7 @@ class Runs:
         await self.wait()
 
     async def wait(self) -> None:
-        """Until the run has ended, and that is recorded."""
+        """Wait until the run has ended, and that is recorded."""
         if watcher := self._visitor or self._watcher:
             await asyncio.wait([watcher])
 

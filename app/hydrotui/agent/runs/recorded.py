@@ -1,4 +1,4 @@
-"""What a session keeps of a run. In a fork or a clone that is all there is: the events are elsewhere."""
+"""Choose and read what git keeps of a run. A fork or a clone has only that, and no events."""
 
 import contextlib
 import json
@@ -41,5 +41,5 @@ def make_portable(home: Path, run: str) -> None:
 
 
 def run_files(status: RunUpdated) -> list[str]:
-    """What is committed when a run has ended."""
+    """Return what is committed when a run has ended."""
     return [f"{RUNS}/.gitignore", f"{status.run}/{MANIFEST}", *kept_in_git(status)]

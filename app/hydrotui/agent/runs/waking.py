@@ -1,4 +1,4 @@
-"""Whether the model has yet to hear that a run of its own has ended."""
+"""Decide whether the model must be woken because a run of its own has ended."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ from hydrotui.sessions.steps import remembered
 
 
 def run_to_tell_of(events: Sequence[Event]) -> str | None:
-    """None too if the run was cancelled, or the last turn was stopped: then the next word is the user's."""
+    """Return the ended run that the model has yet to hear of. There is none after a cancel or an interrupt."""
     started: dict[str, ToolStarted] = {}
     reporting = {tool.name for tool in TOOLS if tool.reports_run_end}
     going = ended = None

@@ -1,4 +1,4 @@
-"""Which files a model may read and write. The file tools and the sandbox follow the same rules, from here."""
+"""Decide which files a model may read and write. The file tools and the sandbox follow these same rules."""
 
 import contextlib
 import os
@@ -25,7 +25,7 @@ _seals: list[tuple[Path, ...]] = []
 
 @contextlib.contextmanager
 def sealed(hidden: Iterable[Path]) -> Iterator[None]:
-    """Within the block, on every thread, these paths are hidden and the user's `readable` folders are shut."""
+    """Hide these paths and shut the user's `readable` folders, on every thread, within the block."""
     _seals.append(seal := tuple(hidden))
     try:
         yield
@@ -35,7 +35,7 @@ def sealed(hidden: Iterable[Path]) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Access:
-    """The rules for one workspace at one moment. Every path in it is free of symlinks."""
+    """These are the rules for one workspace at one moment. Every path in them is free of symlinks."""
 
     workspace: Path
     readable: tuple[Path, ...]  # besides the workspace
@@ -56,14 +56,14 @@ class Access:
         )
 
     def locate(self, name: str) -> Path:
-        """Where a name really leads, with `..` and symlinks followed."""
+        """Return where a name really leads, with `..` and symlinks followed."""
         try:
             return real(self.workspace / Path(name).expanduser())
         except (ValueError, RuntimeError):
             raise InputError(f"{name!r} is not a usable path. Give one relative to the workspace.") from None
 
     def hides(self, path: Path) -> bool:
-        """The closest rule counts, so a workspace may lie inside a hidden folder."""
+        """Tell whether a path is hidden. The closest rule counts, so a workspace may lie inside a hidden folder."""
         shut = [len(each.parts) for each in self.hidden if _within(path, each)]
         if not shut:
             return False
@@ -84,7 +84,7 @@ class Access:
                 raise InputError(f"{name} cannot be written: {reason}")
 
     def files_under(self, folder: Path, passing_over: Container[Path] = ()) -> Iterator[Path]:
-        """The readable files, a folder's own before those below. No links, and no names that begin with a dot."""
+        """Yield the readable files, a folder's own first, without links or names that begin with a dot."""
         for place, folders, files in os.walk(folder):
             for names in (folders, files):
                 names[:] = sorted(name for name in names if not name.startswith(".") and name != "__pycache__")
@@ -99,7 +99,7 @@ class Access:
 
 
 def allowed_path(context: "Context", name: str, *, write: bool, report: bool = False) -> Path:
-    """The real path that a model means by `name`, which need not exist. InputError if it may not be so used.
+    """Return the real path, existing or not, that a model means by `name`. Raise InputError if it is barred.
 
     `report` is for the tool that makes reports, which alone may write among them.
     """
@@ -122,7 +122,7 @@ def allowed_path(context: "Context", name: str, *, write: bool, report: bool = F
 
 
 def study_files(text: str, study: Path) -> set[tuple[str, Path]]:
-    """The files that a study would name if it lay at that path, each with its key. InputError if it is no TOML."""
+    """List the files, with their keys, that a study at that path would name. Raise InputError if it is no TOML."""
     from hydrotui_engine.studies.definition.inputs import named_files
     from hydrotui_engine.studies.definition.study import study_table
 
@@ -130,7 +130,7 @@ def study_files(text: str, study: Path) -> set[tuple[str, Path]]:
 
 
 def files_of_studies(workspace: Path) -> set[tuple[str, Path]]:
-    """The files that the workspace's study names, or any launch of an earlier one."""
+    """Return the files that the workspace's study names, or any launch of an earlier one."""
     from hydrotui_engine.studies.definition.study import read_text
 
     found = set()
@@ -160,5 +160,5 @@ def _protected(workspace: Path) -> dict[Path, str]:
 
 
 def _within(path: Path, place: Path) -> bool:
-    """Whatever the case of the letters, which some file systems ignore."""
+    """Tell whether a path lies in a place, ignoring case as some file systems do."""
     return f"{path}/".casefold().startswith(f"{str(place).rstrip('/')}/".casefold())

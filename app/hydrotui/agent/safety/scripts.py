@@ -1,4 +1,4 @@
-"""Runs a model's programs: under bubblewrap where that works, for a limited time, and leaving no process behind.
+"""Run a model's programs: under bubblewrap where that works, for a limited time, and leaving no process behind.
 
 await context.approve(f"Run this? {await confinement()}\\n{code}", "python")
 finished = await run_program([sys.executable, "check.py"], context.session.folder, seconds=60)
@@ -42,7 +42,7 @@ class Finished:
 
 
 async def confinement() -> str:
-    """What an approval must say of how a program would run."""
+    """Return what an approval must say of how a program would run."""
     return await asyncio.to_thread(sandbox.confinement_text, "it writes only in the workspace")
 
 
@@ -66,7 +66,7 @@ async def run_program(
 
 
 def _way_to(path: Path) -> list[Path]:
-    """The path, and each that it leads to from link to link."""
+    """Return the path, and each that it leads to from link to link."""
     way = [path]
     while way[-1].is_symlink() and len(way) < _MAX_LINKS:
         target = way[-1].parent / way[-1].readlink()
@@ -76,7 +76,7 @@ def _way_to(path: Path) -> list[Path]:
 
 @contextlib.contextmanager
 def _planted_moved_aside(access: Access, inputs: Sequence[Path]) -> Iterator[None]:
-    """No mount guards a name that is absent, or a link. A protected one must stay absent, and no input be led away."""
+    """Move aside what a script plants at a protected name. No mount guards an absent name or a link."""
     absent = [path for path in (*access.protected, *access.hidden) if access.holds(path) and not path.exists()]
     led = {path: real(path) for path in inputs}
     try:
@@ -126,7 +126,7 @@ def _environment(workspace: Path, *, sandboxed: bool) -> dict[str, str]:
 
 
 def _workspace_view(access: Access, stage: Stage, ways: Sequence[Path], inputs: Sequence[Path]) -> list[str]:
-    """The rules of `access` as mounts. `ways` lead to the protected names."""
+    """Return the rules of `access` as mounts. `ways` lead to the protected names."""
     home = access.workspace
     visible = [home, *access.readable, *map(real, sandbox.system_folders())]
     hidden = [path for path in access.hidden if path.exists() and any(map(path.is_relative_to, visible))]

@@ -1,4 +1,4 @@
-"""The folder that a sandboxed script sees as the top of the workspace.
+"""Stage the folder that a sandboxed script sees as the top of the workspace.
 
 A mount on study.toml in the workspace itself would vanish when the user saves the file anew, and no mount can guard a
 link. So the script gets a folder of its own: the workspace's folders are mounted in it, and its files are hard links.
@@ -15,7 +15,7 @@ _PREFIX = ".script-"
 
 
 class Stage:
-    """What a script does to the `guarded` names never reaches the workspace. The caller mounts them."""
+    """This keeps what a script does to the `guarded` names from the workspace. The caller mounts them."""
 
     def __init__(self, workspace: Path, guarded: Set[str]) -> None:
         self._workspace = workspace
@@ -77,7 +77,7 @@ class Stage:
         return found
 
     def _link(self, source: Path, name: Path, *, links_too: bool = True) -> bool:
-        """Whether `name` is now a hard link to `source`."""
+        """Hard-link `name` to `source`, and tell whether that worked."""
         draft = self._holder / "link"
         draft.unlink(missing_ok=True)
         os.link(source, draft, follow_symlinks=False)

@@ -1,4 +1,4 @@
-"""The one rule for the files that a study names, which the engine reads outside the sandbox and quotes in its errors.
+"""Guard the files that a study names, which the engine reads outside the sandbox and quotes in its errors.
 
 A tool may have such a file read if `read_file` could read it, or if the user named it under that key. A hidden file
 is read only for the user's own commands, and a model is not told what is wrong with a file that it cannot read.
@@ -83,7 +83,7 @@ def faults_withheld(context: Context, files: Files) -> Iterator[None]:
 
 
 def pin_users_files(session: Session) -> Files:
-    """The real paths of the files that the user has brought into the study: at the start, by hand or by a command."""
+    """Return the real paths of the files that the user, and no model, has brought into the study."""
     texts, calls = [], {}
     with session.study_lock:
         for event in session.events:
@@ -105,7 +105,7 @@ def pin_users_files(session: Session) -> Files:
 
 
 def by_the_user(context: Context) -> bool:
-    """Whether this call serves a slash command."""
+    """Tell whether this call serves a slash command."""
     calls = (event for event in reversed(context.session.events) if isinstance(event, ToolStarted))
     return next(event.by for event in calls if event.call.id == context.call_id) == "user"
 
@@ -121,7 +121,7 @@ def _present_files(session: Session) -> Files:
 
 @functools.lru_cache(1024)
 def _refers_elsewhere(path: Path, _changed: int) -> bool:
-    """Whether this is an HDF5 file with an external link, external storage or a virtual dataset."""
+    """Tell whether this is an HDF5 file with an external link, external storage or a virtual dataset."""
     import h5py
 
     def refers(name: bytes, link: h5py.h5l.LinkInfo) -> bool | None:

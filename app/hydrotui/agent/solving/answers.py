@@ -1,4 +1,4 @@
-"""The answer sheet. A model fills it in through tools, so that code holds each answer in a form that can be graded."""
+"""A model fills in the answer sheet through tools, so that code holds each answer in a form that can be graded."""
 
 import asyncio
 import math
@@ -74,7 +74,7 @@ class Submission(Arguments):
 
 
 class Sheet:
-    """If it is given no names, the model lists the parts. It can add to them, but take none away."""
+    """This is the answer sheet. Given no names, the model lists the parts; it can add some, but take none away."""
 
     def __init__(self, names: Sequence[str] = ()) -> None:
         self.fixed = bool(names)
@@ -121,7 +121,7 @@ class Sheet:
 
 
 def _read(given: Submission) -> tuple[Answer, str]:
-    """The answer, and how it was understood."""
+    """Return the answer, and how it was understood."""
     text, unit = " ".join(given.answer.split()), " ".join(given.unit.split())
     if given.kind == "number":
         from hydrotui.reference import units

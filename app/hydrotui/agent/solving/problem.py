@@ -1,4 +1,4 @@
-"""A problem in Markdown, with the figures that it links to."""
+"""Read a problem in Markdown, with the figures that it links to."""
 
 import shutil
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ class Problem:
     files: tuple[tuple[Path, Path], ...] = ()  # that come with it: each source, and its place in the session
 
     def copy_to(self, session_folder: Path) -> list[str]:
-        """Only the text, figures and files: a key that lies beside them stays where it is. Returns the new files."""
+        """Copy the text, figures and files, but no key that lies beside them. Return the new files."""
         statement = _FOLDER / "problem.md"
         (session_folder / _FOLDER).mkdir(exist_ok=True)
         (session_folder / statement).write_bytes(self.text.encode())
@@ -46,7 +46,7 @@ class Problem:
 
 
 def read_problem(path: Path) -> Problem:
-    """Raises InputError, naming every figure that is missing or is no image."""
+    """Read a problem. Raise InputError, naming every figure that is missing or is no image."""
     try:
         content = read_bounded(path, _LONGEST)
     except OSError as error:
@@ -78,7 +78,7 @@ def _figure(link: str, number: int, folder: Path) -> Figure:
 
 
 def _links(text: str) -> Iterator[str]:
-    """Read from the rendered page, so that links by reference and <img> tags count, and those in code do not."""
+    """List the image links of the rendered page, so that references and <img> tags count, and code does not."""
     page = _Images()
     page.feed(MarkdownIt("commonmark").enable("table").render(text))
     return map(unquote, page.sources)

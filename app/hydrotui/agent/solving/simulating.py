@@ -1,4 +1,4 @@
-"""The study tools, for a problem that needs the engine and an attempt that nobody watches."""
+"""Provide the study tools, for a problem that needs the engine and an attempt that nobody watches."""
 
 import asyncio
 import contextlib
@@ -13,7 +13,7 @@ from hydrotui_engine.errors import HydrotuiError
 
 
 def study_tools() -> list[Tool[Any]]:
-    """Runs stay on this machine."""
+    """Return the study tools, changed so that runs stay on this machine."""
 
     async def launch(context: Context, _: Arguments) -> Output:
         return await run.launch_run(context, run.Where(on="local"))
@@ -25,7 +25,7 @@ def study_tools() -> list[Tool[Any]]:
 
 
 async def see_runs_out(assistant: Assistant, outcome: Outcome) -> Outcome:
-    """If the model has ended its turn with a run going, it is woken for the results."""
+    """Wait for each run that the model leaves going, and wake the model for its results."""
     while outcome == "done":
         await assistant.runs.wait()
         if not assistant.should_wake():

@@ -1,4 +1,4 @@
-"""What came of a problem: as a record for programs, and as a page for people."""
+"""Write a problem's solution as a record for programs, and as a page for people."""
 
 from pathlib import Path
 from typing import Literal

@@ -1,4 +1,4 @@
-"""One attempt at a problem, in a session of its own. The command line and an evaluation both call `solve`."""
+"""Make one attempt at a problem, in a session of its own. The command line and an evaluation both call `solve`."""
 
 import asyncio
 import contextlib
@@ -43,7 +43,7 @@ async def solve(
     simulate: bool = False,
     max_seconds: float | None = None,
 ) -> tuple[Solution, Path]:
-    """The solution, and the session's folder, where it is saved also if the attempt fails or is cancelled.
+    """Return the solution and the session's folder, where it is saved even if the attempt fails or is cancelled.
 
     With no `parts`, the model lists them. `without` takes groups and single tools. Bad input is refused before
     any model is called. `simulate` adds the group "study": its runs are waited for, and none is left going.
@@ -94,7 +94,7 @@ async def solve(
 
 
 def offered_tools(problem: Problem, without: Collection[str], *, simulate: bool = False) -> list[Tool[Any]]:
-    """Those beside the answer sheet's. Raises InputError for a name that is neither a group nor a tool."""
+    """List the tools beside the answer sheet's. Raise InputError for a name that is no group or tool."""
     offered = [reviewer_of(problem.text) if tool.group == "review" else tool for tool in TOOLS if tool.group in GROUPS]
     offered += study_tools() if simulate else []
     groups, names = (*GROUPS, "study") if simulate else GROUPS, [tool.name for tool in offered]

@@ -1,4 +1,4 @@
-"""Every tool. A tool is a function, its arguments' model and a description, which is what a model reads."""
+"""This package holds every tool: a function, its arguments' model, its traits and a description that a model reads."""
 
 from hydrotui.agent.tools import (
     code,

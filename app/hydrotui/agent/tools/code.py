@@ -1,4 +1,4 @@
-"""Tools that run Bash and Python. Each script is approved, saved in the session, and run in the sandbox."""
+"""These tools run Bash and Python. Each script is approved, saved in the session, and run in the sandbox."""
 
 import asyncio
 import contextlib
@@ -74,7 +74,7 @@ async def run_python(context: Context, given: Python) -> Output:
 
 
 def _keep(context: Context, code: str, suffix: str) -> str:
-    """The same code gets the same name, so that a model which repeats itself is seen to."""
+    """Save a script. The same code gets the same name, so that a model which repeats itself is seen to."""
     code = code.rstrip("\n") + "\n"
     folder = allowed_path(context, SCRIPTS, write=True)
     for path in sorted(folder.glob(f"[0-9][0-9][0-9]{suffix}")):
@@ -133,7 +133,7 @@ def _failure(finished: Finished) -> str:
 
 
 def _stamps(access: Access) -> dict[str, tuple[int, int]]:
-    """When each file that a script could write was last changed, and its size."""
+    """Return when each file that a script could write was last changed, and its size."""
     stamps = {}
     for path in itertools.islice(access.files_under(access.workspace, access.protected), _MAX_WATCHED):
         with contextlib.suppress(OSError):

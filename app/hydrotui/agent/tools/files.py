@@ -1,4 +1,4 @@
-"""Tools that read, search, write and edit text files."""
+"""These tools read, search, write and edit text files."""
 
 import asyncio
 import contextlib
@@ -158,7 +158,7 @@ async def _change(context: Context, name: str, before: str | None, after: str) -
 
 
 def _target(context: Context, name: str) -> tuple[Path, bool]:
-    """The real path, and whether it is outside the workspace."""
+    """Return the real path, and whether it is outside the workspace."""
     access = Access.of(context.session.folder)
     path = access.locate(name)
     if Path(name).expanduser().is_absolute() and not access.holds(path):  # asked for outright, and not by a link
@@ -175,7 +175,7 @@ def _present(path: Path, name: str) -> str | None:
 
 
 def _lines(text: str) -> list[str]:
-    """As an editor or a traceback counts them."""
+    """Split a text into lines as an editor or a traceback counts them."""
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 

@@ -1,4 +1,4 @@
-"""Tools that look at figures. A vision model says what is there and where; code turns pixels into values."""
+"""These tools look at figures. A vision model says what is there and where; code turns pixels into values."""
 
 import asyncio
 from importlib.resources import files

@@ -1,4 +1,4 @@
-"""The tools that learn another simulation code: scan it, make its skill, validate, refine and confirm that."""
+"""These tools learn another simulation code: they scan it, and make, validate, refine and confirm its skill."""
 
 import asyncio
 import threading
@@ -65,7 +65,7 @@ async def _checkout(context: Context, name: str) -> Path:
 
 
 async def code_confinement(context: Context, record: SkillRecord | None) -> str:
-    """What an approval must say of how a code would run. What a model may have linked it to is asked for first."""
+    """Return what an approval must say of how a code would run. Ask first for what a model may have linked."""
     if record and not by_the_user(context):
         access = await asyncio.to_thread(Access.of, context.session.folder)
         places = await asyncio.to_thread(own_places, record)

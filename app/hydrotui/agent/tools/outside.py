@@ -1,4 +1,4 @@
-"""Tools that use an outside code whose skill is verified and confirmed."""
+"""These tools use an outside code whose skill is verified and confirmed."""
 
 import asyncio
 from pathlib import Path
@@ -47,7 +47,7 @@ async def run_code(context: Context, given: Scan) -> Output:
     )
     names = [point.name for point in plan.points]
     rows = [describe_changes(plan, diff), f"points: {'; '.join(names[:_NAMED_POINTS])}"]
-    rows[-1] += f"; and {len(names) - _NAMED_POINTS} more" * (len(names) > _NAMED_POINTS)
+    rows[-1] += f"; and {len(names) - _NAMED_POINTS} more" if len(names) > _NAMED_POINTS else ""
     text = "\n".join([*rows, *(f"warning: {each}" for each in plan.warnings)])
     if given.dry_run:
         return Output(f"{len(names)} points of {given.skill}; nothing was run", text, "diff")
@@ -74,7 +74,7 @@ async def pipe_code(context: Context, given: Pipe) -> Output:
 
 
 async def _launch(context: Context, plan: CodeRunPlan, what: str, detail: str) -> str:
-    """Its cost cannot be estimated, so it is charged afterwards, and stopped when the budget is spent."""
+    """Launch an outside run. It has no estimate, so it is charged afterwards and stopped when the budget is spent."""
     await context.runs.refuse_if_busy()
     context.budget.spend_compute(context.runs.take_overrun())
     left = context.budget.compute_seconds_left
@@ -82,7 +82,7 @@ async def _launch(context: Context, plan: CodeRunPlan, what: str, detail: str) -
         raise BlockedError("The compute budget is spent. Ask the user to raise limits.compute_seconds.")
     run, resumed = await asyncio.to_thread(context.runs.folder_for_outside, plan)
     risk = " " + await code_confinement(context, load_record(plan.skill) if plan.tiers else None)
-    risk += f" Each run of the code is stopped after {duration(plan.seconds)}." * bool(plan.tiers)
+    risk += f" Each run of the code is stopped after {duration(plan.seconds)}." if plan.tiers else ""
     await context.approve(f"Run {what} in {run}?{risk}\n{detail}", "other_code" if plan.tiers else "launch")
     await context.runs.launch_outside(plan, run, context.call_id, most_seconds=left)
     return f"{'resumed' if resumed else 'launched'} {run}"

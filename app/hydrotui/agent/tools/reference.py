@@ -1,4 +1,4 @@
-"""Tools for tables, algebra and units. They run nothing that a model wrote, and so need no approval."""
+"""These tools do tables, algebra and units. They run nothing that a model wrote, and so need no approval."""
 
 import asyncio
 import time

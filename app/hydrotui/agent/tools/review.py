@@ -1,4 +1,4 @@
-"""A second opinion on a solution, from a model that has seen nothing of how it came about."""
+"""Get a second opinion on a solution, from a model that has seen nothing of how it came about."""
 
 import dataclasses
 import functools
@@ -39,7 +39,7 @@ async def review_solution(context: Context, given: ProblemAndAttempt) -> Output:
 
 
 def reviewer_of(problem: str) -> Tool[Any]:
-    """The same tool for a known problem, which the solver then cannot reword."""
+    """Return the same tool for a known problem, which the solver then cannot reword."""
     return dataclasses.replace(_REVIEW, arguments=Attempt, run=functools.partial(_review, problem))
 
 
@@ -61,13 +61,13 @@ async def _review(problem: str, context: Context, given: Attempt) -> Output:
     if not review.errors:
         text = "The reviewer found no error"
         return Output(text, f"{text}. That is a model's opinion, not a proof.")
-    summary = f"The reviewer found {len(review.errors)} error{'s' * (len(review.errors) > 1)}"
+    summary = f"The reviewer found {len(review.errors)} error{'s' if len(review.errors) > 1 else ''}"
     lines = [f"{number}. {_describe(error, given.solution)}" for number, error in enumerate(review.errors, 1)]
     return Output(summary, "\n".join([f"{summary}. It can be wrong: check each before you act on it.", *lines]))
 
 
 def _line_of(quote: str, solution: str) -> int | None:
-    """Where a quotation first occurs, whatever its spacing."""
+    """Return where a quotation first occurs, whatever its spacing."""
     letters = "".join(quote.split())
     found = re.search(r"\s*".join(map(re.escape, letters)), solution) if letters else None
     return solution.count("\n", 0, found.start()) + 1 if found else None

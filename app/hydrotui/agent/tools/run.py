@@ -1,4 +1,4 @@
-"""Tools that validate, launch and follow a run."""
+"""These tools validate, launch and follow a run."""
 
 import asyncio
 import contextlib
@@ -31,7 +31,7 @@ class Where(Arguments):
 
 @dataclass(frozen=True)
 class _Proposal:
-    """A launch that has yet to be approved."""
+    """This is a launch that has yet to be approved."""
 
     text: str  # of the study file
     run: str

@@ -1,4 +1,4 @@
-"""The tool that reads a skill."""
+"""This tool reads a skill."""
 
 import asyncio
 import contextlib

@@ -1,4 +1,4 @@
-"""Tools that read, change and check the study file."""
+"""These tools read, change and check the study file."""
 
 import asyncio
 import difflib

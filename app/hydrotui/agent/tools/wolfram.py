@@ -1,4 +1,4 @@
-"""Wolfram|Alpha's LLM API, for a user who has an app ID. The ID goes in a header, and so is in no address or error."""
+"""Ask Wolfram|Alpha's LLM API. The user's app ID goes in a header, and so is in no address or error."""
 
 import os
 import re

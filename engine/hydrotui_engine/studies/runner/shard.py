@@ -1,4 +1,4 @@
-"""One job of a divided launch. The first to come tunes and validates for all, and the last writes the results."""
+"""Run one job of a divided launch. The first to come tunes and validates for all, and the last writes the results."""
 
 import os
 import time
@@ -26,7 +26,7 @@ class Shard(Launch):
     _TICK_SECONDS = 1.0  # a thousand jobs may be reporting to one file server
 
     def __init__(self, files: LaunchFiles, worker_command: Sequence[str], number: int, workers: int) -> None:
-        """Waits until any earlier attempt at this shard, as before a pre-emption, has ended."""
+        """Wait until any earlier attempt at this shard, as before a pre-emption, has ended."""
         super().__init__(files, worker_command)
         sharding = read_sharding(files)
         assert sharding is not None
@@ -46,7 +46,7 @@ class Shard(Launch):
         return super()._must_stop() or self._launch.attempts_at(self._number).last() != self._own
 
     def _begin(self) -> None:
-        """That is left to the job that prepares."""
+        """Do nothing: the job that prepares clears the folder for all."""
 
     def _end(self, last: Progress) -> None:
         if self._concludes and last.state != "stopped":
@@ -78,7 +78,7 @@ class Shard(Launch):
         return "done", share if self._number else "The tiers have passed."
 
     def _prepare(self) -> bool:
-        """Whether any variant may go on. One that passed on another back end is validated again, on this one."""
+        """Validate what has not passed on this back end, and tell whether any variant may go on."""
         super()._begin()
         variants = self._plan.variants
         self._forget_tiers([each for each in variants if not read_validation(self._files(each)).passed])
@@ -104,7 +104,7 @@ class Shard(Launch):
             self._produce(self._pool or self._start_workers(tasks), spans)
 
     def _is_last(self) -> bool:
-        """Every job marks its own end before it looks at the others', so at least one finds all ended."""
+        """Tell whether all jobs have ended. Each marks its own end before it looks, so at least one finds that."""
         attempts = {number: attempt for number, attempt in self._launch.attempts().items() if number}
         unfinished = [attempt for attempt in attempts.values() if not attempt.produced.exists()]
         if len(attempts) == self._sharding.count and not unfinished:
@@ -124,7 +124,7 @@ class Shard(Launch):
         return self._conclude()
 
     def _backend(self) -> BackendChoice:
-        """Production runs on the back end that passed the tiers, or not at all."""
+        """Choose the back end. Production runs on the one that passed the tiers, or not at all."""
         if self._progress.backend:
             return cast(BackendChoice, self._progress.backend)
         if self._sharding.job_name and self._plan.backend == "auto":  # a GPU that was not asked for is someone else's
@@ -132,7 +132,7 @@ class Shard(Launch):
         return self._plan.backend
 
     def _take(self, duty: Series) -> bool:
-        """Whether a duty is ours. It passes on from a job that has died."""
+        """Try to take a duty, and tell whether it is ours. It passes on from a job that has died."""
         last, ours = duty.last(), str(self._own.folder.relative_to(self._launch.folder))
         holder = last.holder.read_text() if last else None
         if holder == ours:

@@ -1,4 +1,4 @@
-"""Hands a launch's shards to Slurm as a job array.
+"""Hand a launch's shards to Slurm as a job array.
 
 A launch's jobs share a name that no others have, so `squeue` and `scancel` find them and `sacct` is not needed.
 """
@@ -30,7 +30,7 @@ _answers: dict[str, tuple[float, Counter[str] | None]] = {}
 
 
 def slurm_settings(of_study: Slurm) -> Slurm:
-    """The study's keys, laid over the `[slurm]` table of the user's settings."""
+    """Return the study's keys, laid over the `[slurm]` table of the user's settings."""
     given = of_study.model_dump(exclude_unset=True, exclude_none=True)
     settings = read_section("slurm", Slurm).model_copy(update=given)
     return _with_a_gpu(settings, "gpu_type") if of_study.gpu_type and "gpus" not in given else settings
@@ -57,7 +57,7 @@ def new_job_name() -> str:
 def submit(
     launch: LaunchFiles, name: str, settings: Slurm, launcher: Sequence[str], shards: int, prepare_first: bool
 ) -> None:
-    """With `prepare_first`, one job tunes and validates, and the array waits in the queue until it has passed."""
+    """Submit the jobs. With `prepare_first`, the array waits in the queue for one job that tunes and validates."""
     from submitit.core.utils import FailedJobError, FailedSubmissionError
 
     if (backend := read_plan(launch).backend) not in ("auto", "cpu"):
@@ -81,7 +81,7 @@ def submit(
 
 
 def queued_jobs(name: str) -> Counter[str] | None:
-    """The jobs that have not ended, by state and reason, as "pending (Resources)". None if Slurm does not answer."""
+    """Count the live jobs by state and reason, as "pending (Resources)". Return None if Slurm does not answer."""
     asked, jobs = _answers.get(name, (-math.inf, None))
     if time.monotonic() - asked < QUEUE_SECONDS or jobs == Counter():
         return jobs
@@ -89,13 +89,13 @@ def queued_jobs(name: str) -> Counter[str] | None:
     jobs = None if lines is None else Counter()
     for state, _, reason in (line.partition("|") for line in lines or ()):
         if jobs is not None and reason != "DependencyNeverSatisfied":
-            jobs[state.lower() + f" ({reason})" * (state == "PENDING" and reason != "None")] += 1
+            jobs[state.lower() + (f" ({reason})" if state == "PENDING" and reason != "None" else "")] += 1
     _answers[name] = time.monotonic(), jobs
     return jobs
 
 
 def cancel_jobs(name: str) -> None:
-    """Where Slurm does not answer, the jobs still end: each reads the launch's request to cancel."""
+    """Cancel the jobs. If Slurm does not answer they still end, as each reads the launch's request to cancel."""
     _ask(["scancel", f"--name={name}"])
 
 
@@ -115,7 +115,7 @@ def _ask(command: list[str]) -> list[str] | None:
 
 
 def _sbatch(script: Path, name: str, settings: Slurm, command: str, array: int | None, options: list[str]) -> str:
-    """The job's id.
+    """Submit one job, and return its id.
 
     submitit expands %j in its folder and sbatch reads directives line by line, so no path of the user's goes
     through either: submitit works in a temporary folder, and the log's name is an argument of sbatch.
@@ -156,5 +156,5 @@ def _sbatch(script: Path, name: str, settings: Slurm, command: str, array: int |
 
 
 def _log_pattern(folder: Path, name: str) -> str:
-    """Slurm drops a backslash from such a name, and has no way to spell one. The shards' own logs remain."""
+    """Return the pattern for Slurm's log. It cannot spell a backslash; the shards' own logs remain then."""
     return "/dev/null" if "\\" in str(folder) else f"{str(folder).replace('%', '%%')}/{name}"

@@ -1,4 +1,4 @@
-"""Deciding who does a thing, among processes on any hosts, without a lock."""
+"""Decide who does a thing, among processes on any hosts, without a lock."""
 
 import contextlib
 import os
@@ -16,7 +16,7 @@ from hydrotui_engine.studies.storage.progress import Origin, Owner, Process, now
 
 
 def claim(files: LaunchFiles, fill: Callable[[LaunchFiles], None]) -> bool:
-    """Whether the folder is ours. Of all who rename a full folder to one name, on any host, one succeeds."""
+    """Try to claim a folder. Of all who rename a full folder to one name, on any host, one succeeds."""
     draft = LaunchFiles(partial_name(files.folder))
     try:
         draft.folder.mkdir(parents=True)
@@ -38,7 +38,7 @@ def claim(files: LaunchFiles, fill: Callable[[LaunchFiles], None]) -> bool:
 def claim_for_launcher(
     files: LaunchFiles, command: Sequence[str], environment: Mapping[str, str], fill: Callable[[LaunchFiles], None]
 ) -> bool:
-    """Like `claim`, for a new process that outlives this one. Its standard input names the folder once that is ours.
+    """Claim a folder for a new process that outlives this one, and name it on that one's standard input.
 
     A launcher that is never told its folder must end at once.
     """

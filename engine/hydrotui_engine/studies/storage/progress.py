@@ -1,4 +1,4 @@
-"""Who owns a launch, what it last reported, and whether it still lives. No lock is involved."""
+"""Track who owns a launch, what it last reported, and whether it still lives. No lock is involved."""
 
 import contextlib
 import os
@@ -36,7 +36,7 @@ class Process(Frozen):
         return self.host == socket.gethostname()
 
     def find(self) -> psutil.Process | None:
-        """The process itself, if it lives on this host."""
+        """Return the process itself, if it lives on this host."""
         try:
             process = psutil.Process(self.pid)
             same = self.is_local and abs(_born(process) - self.born) < 1.5
@@ -56,7 +56,7 @@ class Owner(Frozen):
 
 
 class Origin(Frozen):
-    """Where a launch's folder was made, which tells the folder from a copy of it."""
+    """This is where a launch's folder was made, which tells the folder from a copy of it."""
 
     uri: str  # a path need not be UTF-8
     host: str
@@ -64,12 +64,12 @@ class Origin(Frozen):
 
     @classmethod
     def of(cls, draft: LaunchFiles, files: LaunchFiles) -> Self:
-        """The origin of a draft that is about to be renamed to `files`."""
+        """Return the origin of a draft that is about to be renamed to `files`."""
         return cls(uri=files.folder.resolve().as_uri(), host=socket.gethostname(), inode=draft.folder.stat().st_ino)
 
 
 def copied_from(launch: LaunchFiles) -> Path | None:
-    """The launch of which this is a copy. None for the original, even if it is moved, linked or mounted elsewhere."""
+    """Return the launch of which this is a copy, or None for the original, even if moved or mounted elsewhere."""
     origin = read_json(launch.origin, Origin)
     if origin is None:
         return None
@@ -82,7 +82,7 @@ def copied_from(launch: LaunchFiles) -> Path | None:
 
 
 class Progress(Frozen):
-    """Written by the launcher alone: when it changes, and as a heartbeat."""
+    """This is the launcher's report, which it alone writes: when it changes, and as a heartbeat."""
 
     state: State = "validating"
     message: str = "starting"
@@ -110,7 +110,7 @@ def free_room(launch: LaunchFiles) -> None:
 
 
 def read_progress(launch: LaunchFiles) -> tuple[Progress, Process | None]:
-    """The launch's true state, and its launcher while it runs."""
+    """Return the launch's true state, and its launcher while it runs."""
     owner = read_json(launch.owner, Owner)
     alive = owner is not None and _is_alive(owner.launcher, launch)  # first: it may end well in between
     try:

@@ -1,4 +1,4 @@
-"""Puts a study's status together from the launcher's report and a listing of each variant's folder."""
+"""Put a study's status together from the launcher's report and a listing of each variant's folder."""
 
 from collections.abc import Container, Iterable
 

@@ -1,4 +1,4 @@
-"""Takes finished events over from other study folders, so that a variant's physics is never run twice."""
+"""Take finished events over from other study folders, so that a variant's physics is never run twice."""
 
 import shutil
 from collections.abc import Iterable, Iterator, Set
@@ -22,7 +22,7 @@ from hydrotui_engine.studies.storage.store import EventStore
 
 @dataclass(frozen=True)
 class _Source:
-    """A validated variant in another study folder."""
+    """This is a validated variant in another study folder."""
 
     layout: Layout
     variant: PlannedVariant
@@ -33,7 +33,7 @@ class _Source:
 
 
 class Reuse:
-    """What a study would find done in the folder `out`, once that has taken over what the `others` hold.
+    """This is what a study would find done in the folder `out`, once that has taken over what the `others` hold.
 
     A variant is known by its physics, whatever its name. Nothing is written before `apply`.
     """
@@ -60,7 +60,7 @@ class Reuse:
 
     @property
     def sources(self) -> list[Path]:
-        """The folders from which something is taken."""
+        """Return the folders from which something is taken."""
         return sorted({source.layout.root for source in self._taken})
 
     def apply(self) -> None:
@@ -117,7 +117,7 @@ def _tuned_norm(variant: PlannedVariant, files: VariantFiles) -> dict[str, float
 
 
 def _finished(layout: Layout, variant: PlannedVariant, total: int) -> Set[int]:
-    """The indices of a variant's stored events, less those of damaged records."""
+    """Return the indices of a variant's stored events, less those of damaged records."""
     files = layout.variant(variant.folder)
     gaps = [*EventStore(files).missing(total), *(record.indices for record in damaged_since_launch(layout, [files]))]
     return set(range(total)).difference(*gaps)

@@ -1,4 +1,4 @@
-"""A launch that is divided among jobs: who runs which events, and where the jobs stand together."""
+"""Divide a launch's events among jobs, and tell where the jobs stand together."""
 
 from hydrotui_engine.machine.files import read_json
 from hydrotui_engine.studies.runner.slurm import queued_jobs
@@ -10,7 +10,7 @@ _MAX_NAMED = 8
 
 
 class Sharding(Frozen):
-    """Shards count from 1. Number 0 is a job that only tunes and validates."""
+    """This divides a launch. Shards count from 1, and number 0 is a job that only tunes and validates."""
 
     count: int
     gaps: dict[str, tuple[tuple[int, int], ...]]  # the events to divide, as (start, stop), by variant's folder
@@ -18,7 +18,7 @@ class Sharding(Frozen):
     gpus: bool = False  # the jobs ask for some, so the CPU is no fallback
 
     def spans(self, shard: int) -> dict[str, range]:
-        """An equal part of each variant's gaps. The parts rotate, so that few events of many variants spread too."""
+        """Give a shard an equal part of each variant's gaps. Parts rotate, so that many short variants spread too."""
         spans = {}
         for place, (folder, gaps) in enumerate(self.gaps.items()):
             part, events = (shard - 1 + place) % self.count, sum(stop - start for start, stop in gaps)
@@ -39,12 +39,12 @@ def read_sharding(launch: LaunchFiles) -> Sharding | None:
 
 
 def conclusion(launch: LaunchFiles) -> Progress | None:
-    """How a divided launch ended. Only the job that ends it writes the launch's own progress."""
+    """Return how a divided launch ended. Only the job that ends it writes the launch's own progress."""
     return read_json(launch.progress, Progress)
 
 
 def launch_progress(launch: LaunchFiles) -> tuple[Progress, Process | None]:
-    """The true state of any launch, and one of its launchers while any runs."""
+    """Return the true state of any launch, and one of its launchers while any runs."""
     sharding = read_sharding(launch)
     if sharding is None:
         return read_progress(launch)
@@ -62,7 +62,7 @@ def launch_progress(launch: LaunchFiles) -> tuple[Progress, Process | None]:
 
 
 def _waiting(launch: LaunchFiles, sharding: Sharding, name: str) -> str | None:
-    """What is still to come from Slurm."""
+    """Return what is still to come from Slurm."""
     if not launch.submitted.exists() and read_progress(launch)[1]:
         return "submitting the jobs"
     jobs = queued_jobs(name)
@@ -100,16 +100,16 @@ def _together(launch: LaunchFiles, sharding: Sharding) -> tuple[Progress, Proces
 def _standstill(
     launch: LaunchFiles, sharding: Sharding, reports: dict[int, Progress], finished: set[int]
 ) -> tuple[State, str]:
-    """Why no job is at work, though the study has not ended."""
+    """Return why no job is at work, though the study has not ended."""
     if launch.cancel_request.exists():
         return "stopped", f"Cancelled. {RESUME}"
     for number, progress in reports.items():
         if progress.state not in (*LIVE_STATES, "done", "stopped"):
-            return progress.state, f"Shard {number}: " * bool(number) + progress.message
+            return progress.state, (f"Shard {number}: " if number else "") + progress.message
     left = [str(number) for number in range(1, sharding.count + 1) if number not in finished]
     if not left:
         return "stopped", f"Every shard has run its events, but the results were not written. {RESUME}"
-    named = ", ".join(left[:_MAX_NAMED]) + f" and {len(left) - _MAX_NAMED} more" * (len(left) > _MAX_NAMED)
+    named = ", ".join(left[:_MAX_NAMED]) + (f" and {len(left) - _MAX_NAMED} more" if len(left) > _MAX_NAMED else "")
     unfinished = f"Shard {named} has" if len(left) == 1 else f"Shards {named} have"
     if sharding.job_name:
         return "stopped", (

@@ -1,4 +1,4 @@
-"""Where a study stands, as front ends see it. `model_dump(mode="json")` gives the commands' JSON."""
+"""These models say where a study stands. `model_dump(mode="json")` gives the commands' JSON."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal
@@ -15,13 +15,13 @@ _WORST_FIRST: tuple[Outcome, ...] = ("blocked", "failed", "running", "pending", 
 
 
 class Frozen(BaseModel):
-    """Immutable. Keys that a later version adds to the same format are passed over."""
+    """This model is immutable, and passes over keys that a later version adds to the same format."""
 
     model_config = ConfigDict(frozen=True)
 
 
 class Tier(Frozen):
-    """One step of the validation."""
+    """This is one step of the validation."""
 
     number: int
     name: str
@@ -33,7 +33,7 @@ class Tier(Frozen):
 
 
 class EventCounts(Frozen):
-    """`done` leaves out the failed events: nothing is missing when done + failed = total."""
+    """These count events. `done` leaves out the failed ones, so none is missing when done + failed = total."""
 
     done: int
     failed: int
@@ -45,7 +45,7 @@ class EventCounts(Frozen):
 
 
 class Worker(Frozen):
-    """A live process that runs kernels."""
+    """This is a live process that runs kernels."""
 
     pid: int
     host: str
@@ -58,7 +58,7 @@ class VariantStatus(Frozen):
 
 
 class Status(Frozen):
-    """A study's folder at one moment."""
+    """This is a study's folder at one moment."""
 
     name: str
     folder: str
@@ -91,7 +91,7 @@ def deepest_tier(tiers: Sequence[Tier]) -> int:
 
 
 def worst_tiers(variants: Mapping[str, VariantStatus]) -> tuple[Tier, ...]:
-    """Of each tier, the worst outcome among the variants, with the evidence of the first that has it."""
+    """Return each tier's worst outcome among the variants, with the evidence of the first that has it."""
     worst = []
     for place in range(len(TIER_NAMES)):
         tiers = {name: variant.tiers[place] for name, variant in variants.items()}
