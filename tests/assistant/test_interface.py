@@ -133,10 +133,10 @@ async def test_a_commands_question_is_not_put_below_an_open_one(session):
     app = HydroApp(session, None, 5)
     async with app.run_test(size=(80, 24)) as pilot:
         models, users = (events.ApprovalAsked(call_id=name, question="Run it?", action="python") for name in "ab")
-        waiting = asyncio.create_task(app.conductor.approve(models, "model"))
+        waiting = asyncio.create_task(app.input_queue.approve(models, "model"))
         await seen(app, "Type y or n")
         async with asyncio.timeout(60):
-            answer = await app.conductor.approve(users, "user")
+            answer = await app.input_queue.approve(users, "user")
         assert not answer.granted and "still open" in answer.reason
         await enter(pilot, "y")
         assert (await waiting).granted

@@ -10,7 +10,7 @@ import pytest
 from assistant.driving import hydrotui, of_kind
 from assistant.scripted_server import MODEL, MODELS, Reply, call
 from assistant.test_interface import enter, screen, seen, until
-from hydrotui.agent.runs.waking import run_to_tell_of
+from hydrotui.agent.runs.waking import unreported_run
 from hydrotui.sessions import events
 from hydrotui.sessions.journal import Journal, read_journal
 from hydrotui.tui.app import HydroApp
@@ -151,4 +151,4 @@ READ = events.ToolFinished(call_id="wait_for_run", ok=True, summary="", text="")
     ],
 )
 def test_only_a_model_that_waits_is_woken(journal, run):
-    assert run_to_tell_of(journal) == run
+    assert unreported_run(journal) == run

@@ -9,7 +9,7 @@ from assistant.conftest import no_model_of_the_users, server
 from assistant.scripted_server import MODEL, Reply, call
 from compatibility import surface
 from compatibility.write_samples import SPEED
-from hydrotui.replay.checks import Check, Findings
+from hydrotui.replay.checks import Check, RerunReport
 from hydrotui.replay.tolerance import SAME_CPU
 from hydrotui_engine.machine.backends import Probe
 from hydrotui_engine.verification import check, report
@@ -78,4 +78,4 @@ def test_the_reports_of_long_commands():
     measures = [check.Measure("error", 0.1, 1.0), check.Measure("order", 2.0, 1.8, at_least=True)]
     verified = report.write_report([check.Check("a", "b", measures)], Probe("cpu", True, ""), True, Path("verified"))
     assert_kept("verify", verified)
-    assert_kept("rerun", Findings((Check("a", 1, tolerance=SAME_CPU),)).document())
+    assert_kept("rerun", RerunReport((Check("a", 1, tolerance=SAME_CPU),)).document())

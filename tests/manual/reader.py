@@ -113,7 +113,7 @@ def _hydrotui(words, patch):
     patch.setattr(sys, "argv", ["hydrotui", *words])
     patch.setattr(sys, "stdin", _Terminal("y\n"))
     patch.setattr(sys, "setswitchinterval", lambda seconds: None)
-    patch.setattr(cli.assistant, "collect_seldom", lambda: None)
+    patch.setattr(cli.assistant, "reduce_garbage_collection", lambda: None)
     on_terminate = signal.getsignal(signal.SIGTERM)
     try:
         with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err), pytest.raises(SystemExit) as ended:

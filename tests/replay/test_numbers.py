@@ -1,7 +1,7 @@
 import pytest
 
 from hydrotui.replay.numbers import compare_lines, compare_results
-from hydrotui.replay.restore_inputs import Belongings
+from hydrotui.replay.restore_inputs import InputRestorer
 from hydrotui.replay.tolerance import OTHER_DEVICE, SAME_CPU, SAME_GPU, tolerance_between
 from hydrotui.sessions.events import RunUpdated
 from hydrotui.sessions.recording import Recording
@@ -73,10 +73,10 @@ def test_inputs_are_found_in_the_session_or_beside_its_bundle_and_nothing_is_put
     (tmp_path / "event.dat").write_text("1 2\n3 4\n")
     text = '[initial]\nmodel = "file"\npath = "/their/machine/event.dat"\nstep = 0.2\nquantity = "energy"\n'
     with Recording(tmp_path / "oxygen-commands.bundle") as recording:
-        belongings = Belongings(recording, out)
-        study = parse_study(belongings.study_text(text, "cpu", custom=False), out / "study.toml")
+        restorer = InputRestorer(recording, out)
+        study = parse_study(restorer.study_text(text, "cpu", custom=False), out / "study.toml")
         names = ("../escaped", str(tmp_path / "escaped"), ".git/config", "runs/001/results.json", "data/mine.csv")
-        assert [belongings.write(name, b"") for name in names] == [False, False, False, False, True]
+        assert [restorer.write(name, b"") for name in names] == [False, False, False, False, True]
     assert study.variants[0].physics.initial.path == str(tmp_path / "event.dat")
 
 

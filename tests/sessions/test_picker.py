@@ -31,6 +31,6 @@ async def test_a_session_is_found_by_its_words_and_opened(session, tmp_path, mon
         await until(lambda: "rho(v2^2,[pT]) in [hydro]" in listed.render_line(1).text)
         await pilot.press("enter")
         await until(lambda: app.session.folder.name == "lead")
-        await app.conductor.ready()
+        await app.input_queue.ready()
     app.session.close()
     Session(session.folder).close()  # the first has been let go

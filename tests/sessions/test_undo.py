@@ -4,7 +4,7 @@ from pathlib import Path
 from assistant.driving import git, subjects
 from assistant.scripted_server import MODEL, Reply, call
 from hydrotui.agent.llm.history import messages
-from hydrotui.agent.runs.waking import run_to_tell_of
+from hydrotui.agent.runs.waking import unreported_run
 from hydrotui.sessions import events
 from hydrotui.sessions.undo import undo
 
@@ -85,7 +85,7 @@ def test_a_summary_of_an_undone_turn_is_forgotten_and_its_run_wakes_nobody(sessi
     undo(session)
     assert "runs/1 goes on" in session.last(events.Notice).text
     session.record(events.RunEnded(status=events.RunUpdated(run="runs/1", state="done")))
-    assert run_to_tell_of(session.events) is None
+    assert unreported_run(session.events) is None
     assert messages(session.events, MODEL) == [{"role": "user", "content": "kept"}]
 
 
@@ -93,11 +93,11 @@ def test_undoing_the_turn_after_a_run_does_not_bring_it_on_again(session):
     launch = events.ToolCall(id="a", name="launch_run", arguments="{}")
     turn(session, "go", events.ToolStarted(call=launch, by="model"), events.RunLaunched(run="r", study="", call_id="a"))
     session.record(events.RunEnded(status=events.RunUpdated(run="r", state="done")))
-    assert run_to_tell_of(session.events) == "r"
+    assert unreported_run(session.events) == "r"
     session.record(events.Woken(run="r"))
     session.record(events.TurnEnded(outcome="done"))
     undo(session)
-    assert run_to_tell_of(session.events) is None
+    assert unreported_run(session.events) is None
 
 
 async def test_a_session_of_the_first_release_is_undone_forked_and_exported(opened, tmp_path):

@@ -93,7 +93,7 @@ def film():
         half_width=8.5,
         temperature_step=0.004,
         freezeout_temperature=0.137,
-        frames=(events.Frame(tau=1.2, temperatures=base64.b64encode(zlib.compress(pixels)).decode()),),
+        frames=(events.FilmFrame(tau=1.2, temperatures=base64.b64encode(zlib.compress(pixels)).decode()),),
     )
 
 

@@ -83,7 +83,7 @@ def film(event=0, variant="low", frames=4, centre=(0, 0)):
         half_width=8,
         temperature_step=0.002,
         freezeout_temperature=FREEZEOUT,
-        frames=[events.Frame(tau=1 + n, temperatures=packed) for n in range(frames)],
+        frames=[events.FilmFrame(tau=1 + n, temperatures=packed) for n in range(frames)],
     )
 
 

@@ -87,7 +87,7 @@ async def test_a_draft_approves_nothing_and_a_message_waits_for_the_turn(session
         release.set()
         await seen(app, "A question waits")
         await pilot.press("enter")
-        assert not app.conductor.question.answer.done()
+        assert not app.input_queue.question.answer.done()
         await enter(pilot, "too dear")
         await seen(app, "Next.")
     assert session.last(events.ApprovalAnswered).reason == "too dear"
@@ -112,7 +112,7 @@ async def test_shell_output_and_a_named_file_reach_the_model_and_no_key_does(
         await enter(pilot, f"See @alice.csv, @private.txt and me@alice.csv {KEY}")
         await seen(app, "context 25%")
         await seen(app, "cannot read private.txt")
-        await until(lambda: not app.conductor.talking)
+        await until(lambda: not app.input_queue.talking)
     asked = server.requests[0]["messages"][-1]["content"]
     assert "See `attachments/alice.csv`, @private.txt and me@alice.csv" in asked and "[pT]" in asked
     assert "0.0777" in server.tool_results()[0]
@@ -173,7 +173,7 @@ async def test_a_reopened_session_names_its_commit_and_a_validation_is_no_warnin
     session.commit("Validate")
     app = HydroApp(session, None, 5)
     async with app.run_test(size=(120, 30)):
-        await app.conductor.ready()
+        await app.input_queue.ready()
         assert git(session.folder, "log", "-1", "--format=%s").strip() == "Validate"
         head = git(session.folder, "rev-parse", "--short", "HEAD").strip()
         for text in (f"commit {head}", "✓ runs/001: Validated", "run 001 validated", "✓ validated"):
@@ -188,7 +188,7 @@ from hydrotui.sessions.session import Session
 from hydrotui.tui.app import HydroApp
 assert not {"numpy", "markdown_it", "pylatexenc"} & set(sys.modules)
 async def drive(pilot):
-    await pilot.app.conductor.ready()
+    await pilot.app.input_queue.ready()
     pilot.app.exit("started")
 assert HydroApp(Session(pathlib.Path.cwd()), "openai/any", 5).run(headless=True, auto_pilot=drive) == "started"
 assert not reached and not {"litellm", "taichi"} & set(sys.modules), reached

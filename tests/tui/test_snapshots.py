@@ -55,7 +55,7 @@ async def test_from_the_first_screen_to_the_results(session, size):
     session.study_path.write_text(STUDY)
     app = HydroApp(session, None, 5)
     async with app.run_test(size=size) as pilot:
-        await app.conductor.ready()
+        await app.input_queue.ready()
         tell([events.Committed(commit="0a1b2c3")])  # a real one depends on the clock
         await matches(app, "first")
         tell(ASKING)

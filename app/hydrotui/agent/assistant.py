@@ -16,7 +16,7 @@ from hydrotui.agent.prompting import research_prompt
 from hydrotui.agent.registry import Approver, Registry, Tool
 from hydrotui.agent.runs.manager import Runs
 from hydrotui.agent.runs.recorded import run_files
-from hydrotui.agent.runs.waking import run_to_tell_of
+from hydrotui.agent.runs.waking import unreported_run
 from hydrotui.agent.settings import limits
 from hydrotui.agent.shell import run_users_command
 from hydrotui.agent.threads import uninterrupted
@@ -118,12 +118,12 @@ class Assistant:
         await run_users_command(self._session, text)
 
     def should_wake(self) -> bool:
-        return self.model is not None and run_to_tell_of(self._session.events) is not None
+        return self.model is not None and unreported_run(self._session.events) is not None
 
     async def wake(self) -> Outcome:
         """Take the turn that the end of a run calls for, on what is left of the last message's budget."""
         async with self._turn_lock:
-            run = run_to_tell_of(self._session.events)
+            run = unreported_run(self._session.events)
             return await self._turn(Woken(run=run), f"Go on after {run}") if run else "done"
 
     async def _turn(self, opening: UserMessage | Woken, subject: str) -> Outcome:

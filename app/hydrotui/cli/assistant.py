@@ -11,7 +11,7 @@ import typer
 
 from hydrotui.cli.output import JsonOption, print_aside
 from hydrotui.cli.version import VersionOption
-from hydrotui.tui.garbage import collect_seldom
+from hydrotui.tui.process import reduce_garbage_collection
 from hydrotui_engine.errors import InputError
 
 
@@ -47,7 +47,7 @@ def assistant(
             raise InputError(f"Options go after the command, as in hydrotui {context.invoked_subcommand} --help.")
         return
     if prompt is None:
-        collect_seldom()
+        reduce_garbage_collection()
     from hydrotui.agent.commands import MODEL_ADVICE, is_command
     from hydrotui.agent.settings import limits, model_settings
     from hydrotui.sessions.events import ModelChosen

@@ -11,7 +11,7 @@ import typer
 
 from hydrotui.cli.options import Backend
 from hydrotui.cli.output import JsonOption, fail, print_aside, print_json, print_text
-from hydrotui.tui.garbage import collect_seldom
+from hydrotui.tui.process import reduce_garbage_collection
 from hydrotui_engine.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def replay(
         elif as_json or plain or not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
             status = _print(recording, as_json=as_json)
         else:
-            collect_seldom()
+            reduce_garbage_collection()
             from hydrotui.tui.replay import open_replay
 
             status = open_replay(recording, speed)

@@ -19,7 +19,7 @@ from hydrotui.evals.judge import judge_endpoint
 from hydrotui.evals.plan import ExperimentPlan, problem_of, unused_path
 from hydrotui.evals.record import SESSIONS, Attempt, Experiment, Slot, read_attempts
 from hydrotui.sessions.journal import read_journal
-from hydrotui.sessions.lock import Hold
+from hydrotui.sessions.lock import SessionLock
 from hydrotui.sessions.workspace import JOURNAL
 from hydrotui_engine import studies
 from hydrotui_engine.errors import BlockedError, HydrotuiError, InputError
@@ -38,7 +38,7 @@ def opened(experiment: Experiment) -> Iterator[None]:
         raise InputError(f"Cannot write in {folder}: {error.strerror}. Give --out another folder.") from None
     with lock:
         try:
-            hold = Hold(folder, lock)
+            hold = SessionLock(folder, lock)
         except BlockedError:
             raise BlockedError(f"Another hydrotui is running the experiment in {folder}. Let it end.") from None
         try:

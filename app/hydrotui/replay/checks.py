@@ -63,7 +63,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Findings:
+class RerunReport:
     checks: tuple[Check, ...]
 
     @property

@@ -9,13 +9,13 @@ from typing import Any
 
 from hydrotui.agent.loop import new_call_id
 from hydrotui.agent.runs.costs import cost_text
-from hydrotui.agent.runs.inputs import input_digests
 from hydrotui.agent.runs.manager import Runs
 from hydrotui.agent.runs.reading import NO_CUSTOM
+from hydrotui.agent.runs.recorded import input_digests
 from hydrotui.replay.checks import Check, Discrepancy
 from hydrotui.replay.numbers import compare_results, document_of
-from hydrotui.replay.records import Launch
-from hydrotui.replay.restore_inputs import Belongings
+from hydrotui.replay.records import RecordedLaunch
+from hydrotui.replay.restore_inputs import InputRestorer
 from hydrotui.replay.tolerance import OTHER_DEVICE, Tolerance, tolerance_between
 from hydrotui.sessions.events import RunEnded
 from hydrotui.sessions.recording import Recording
@@ -44,14 +44,14 @@ class Repetition:
 
 class Launches:
     def __init__(
-        self, recording: Recording, session: Session, runs: Runs, belongings: Belongings, tell: Callable[[str], None]
+        self, recording: Recording, session: Session, runs: Runs, restorer: InputRestorer, tell: Callable[[str], None]
     ) -> None:
         self._recording, self._session, self._runs = recording, session, runs
-        self._belongings, self._tell = belongings, tell
+        self._restorer, self._tell = restorer, tell
         self._tolerances: dict[str, Tolerance] = {}  # a resumed folder keeps the events of earlier devices
         self.repeated: dict[str, Repetition] = {}  # by run, as of its latest launch
 
-    async def repeat(self, launch: Launch, backend: str) -> list[Check]:
+    async def repeat(self, launch: RecordedLaunch, backend: str) -> list[Check]:
         """Repeat a launch and return its checks. One that left no number has none."""
         run, end = launch.start.run, launch.end
         self.repeated.pop(run, None)
@@ -71,13 +71,13 @@ class Launches:
         except (HydrotuiError, OSError) as error:
             return [Check(launch.name, obstacle=str(error).replace(f"{self._session.folder}/", ""))]
 
-    def _study(self, launch: Launch, backend: str) -> studies.Study:
+    def _study(self, launch: RecordedLaunch, backend: str) -> studies.Study:
         if (revision := launch.start.revision or 0) != PHYSICS_REVISION:
             raise BlockedError(
                 f"it was made with physics revision {revision}, and this hydrotui has {PHYSICS_REVISION}. "
                 "Install the version that recorded it"
             )
-        text = self._belongings.study_text(launch.start.study, backend, custom=False)
+        text = self._restorer.study_text(launch.start.study, backend, custom=False)
         study = parse_study(text, self._session.study_path)
         try:
             inputs = input_digests(study)
@@ -88,7 +88,7 @@ class Launches:
             raise BlockedError(f"an input is not the recorded one: {changed[0]} has another SHA-256")
         return study
 
-    async def _check(self, launch: Launch, end: RunEnded, study: studies.Study, doubt: str) -> list[Check]:
+    async def _check(self, launch: RecordedLaunch, end: RunEnded, study: studies.Study, doubt: str) -> list[Check]:
         run, recorded = launch.start.run, end.status
         counts = {name: each.done + each.failed for name, each in recorded.variants.items()}
         whole = recorded.state == "done" or set(counts.values()) == {study.events}
@@ -116,7 +116,7 @@ class Launches:
         return [check.doubted(doubt) for check in checks]
 
     async def _piece_together(
-        self, launch: Launch, study: studies.Study, counts: dict[str, int]
+        self, launch: RecordedLaunch, study: studies.Study, counts: dict[str, int]
     ) -> tuple[RunEnded, dict[str, Any]]:
         """Repeat a launch that was cut short: each variant's first events, as many as it had finished."""
         pieces, ended = {}, None
@@ -137,7 +137,7 @@ class Launches:
         events = {key: sum(each["events"][key] for each in variants.values()) for key in ("done", "failed", "total")}
         return ended, {"events": events, "variants": variants, "comparisons": comparisons}
 
-    async def _launch(self, launch: Launch, study: studies.Study) -> tuple[RunEnded, dict[str, Any]]:
+    async def _launch(self, launch: RecordedLaunch, study: studies.Study) -> tuple[RunEnded, dict[str, Any]]:
         run, session = launch.start.run, self._session
         self._tell(f"Repeating {launch.name}. {await asyncio.to_thread(cost_text, study)}")
         try:

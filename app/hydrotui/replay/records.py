@@ -16,7 +16,7 @@ from hydrotui_engine.studies.storage.layout import Layout
 
 
 @dataclass
-class Launch:
+class RecordedLaunch:
     """This is one recorded launch. A folder that was validated, resumed or given more events has several."""
 
     start: RunLaunched
@@ -25,16 +25,16 @@ class Launch:
     summaries: dict[str, bytes] = field(default_factory=dict)  # results.json, by where it was found
 
 
-def recorded_launches(recording: Recording) -> tuple[list[Launch], list[Check]]:
+def recorded_launches(recording: Recording) -> tuple[list[RecordedLaunch], list[Check]]:
     """Return the launches in order, and whatever is wrong with the record itself."""
-    launches: list[Launch] = []
+    launches: list[RecordedLaunch] = []
     faults = [Check(JOURNAL, obstacle=recording.damage)] if recording.damage else []
-    by_run: dict[str, list[Launch]] = {}
+    by_run: dict[str, list[RecordedLaunch]] = {}
     for event in recording.events:
         if isinstance(event, RunLaunched):
             earlier = by_run.setdefault(event.run, [])
             name = f"{event.run}, launch {len(earlier) + 1}" if earlier else event.run
-            launches.append(Launch(event, name))
+            launches.append(RecordedLaunch(event, name))
             earlier.append(launches[-1])
         elif isinstance(event, RunEnded):
             if (earlier := by_run.get(event.status.run, [])) and earlier[-1].end is None:
@@ -55,7 +55,9 @@ def recorded_launches(recording: Recording) -> tuple[list[Launch], list[Check]]:
     return launches, faults
 
 
-def _read_commits(recording: Recording, summaries: dict[str, list[Launch]], last: dict[str, bytes]) -> list[Check]:
+def _read_commits(
+    recording: Recording, summaries: dict[str, list[RecordedLaunch]], last: dict[str, bytes]
+) -> list[Check]:
     """Give each committed summary to the launch that was then the latest of its folder."""
     commits = recording.commits()
     played, journal = recording.read(JOURNAL) or b"", b""

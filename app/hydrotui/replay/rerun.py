@@ -18,11 +18,11 @@ from hydrotui.agent.registry import Registry
 from hydrotui.agent.runs.manager import Runs
 from hydrotui.agent.settings import Limits
 from hydrotui.agent.tools import TOOLS
-from hydrotui.replay.checks import Check, Findings
+from hydrotui.replay.checks import Check, RerunReport
 from hydrotui.replay.launches import Launches, Repetition
 from hydrotui.replay.numbers import compare_lines, compare_results, document_of, measurements_in
 from hydrotui.replay.records import misquotations, recorded_launches
-from hydrotui.replay.restore_inputs import Belongings
+from hydrotui.replay.restore_inputs import InputRestorer
 from hydrotui.replay.tolerance import OTHER_DEVICE, Tolerance
 from hydrotui.sessions import events
 from hydrotui.sessions.machine_paths import MachinePaths
@@ -49,7 +49,7 @@ async def rerun(
     tell: Callable[[str], None],
     found: Callable[[Check], None],
     backend: str | None = None,
-) -> Findings:
+) -> RerunReport:
     """Repeat a recording in the new `session`. `approve` is asked before code runs, and `found` hears of each check."""
     findings = await _Rerun(recording, session, approve, tell, found, backend).run()
     write_document(session.folder / REPORT, findings.document())
@@ -73,8 +73,8 @@ class _Rerun:
         used = {event.status.backend for event in recording.events if isinstance(event, events.RunEnded)}
         self._backend = backend or ("cpu" if used - {None} == {"cpu"} else "auto")
         runs = Runs(session)
-        self._belongings = Belongings(recording, session.folder)
-        self._launches = Launches(recording, session, runs, self._belongings, tell)
+        self._restorer = InputRestorer(recording, session.folder)
+        self._launches = Launches(recording, session, runs, self._restorer, tell)
         tools = [tool for tool in TOOLS if tool.rerun]
         self._registry = Registry(tools, session, runs, self._answer, Budget(session, Limits()))
         self._paths = MachinePaths(session.folder)
@@ -87,7 +87,7 @@ class _Rerun:
         self._custom: list[events.CustomMeasured] = []  # not yet compared
         self._reports: dict[str, Repetition] = {}  # by path
 
-    async def run(self) -> Findings:
+    async def run(self) -> RerunReport:
         recording, session = self._recording, self._session
         session.record(events.Notice(level="info", text=f"This is a rerun of {recording.name}. No model drives it."))
         launches, faults = recorded_launches(recording)
@@ -119,7 +119,7 @@ class _Rerun:
                     await self._repeat_call(calls[event.call_id], event, asked.get(event.call_id))
         self._note(*(Check(f"custom observables of {each.run}", obstacle="no tool gave them") for each in self._custom))
         self._compare_reports()
-        return Findings(tuple(self._checks))
+        return RerunReport(tuple(self._checks))
 
     def _note(self, *checks: Check) -> None:
         for check in checks:
@@ -139,7 +139,7 @@ class _Rerun:
     def _take_study(self, text: str) -> None:
         self._study = text
         with contextlib.suppress(InputError):  # one that was broken for a while stays so
-            text = self._belongings.study_text(text, self._backend, custom=True)
+            text = self._restorer.study_text(text, self._backend, custom=True)
         self._session.study_path.write_bytes(text.encode())
         self._session.record_study()
 
@@ -188,9 +188,9 @@ class _Rerun:
         if path := arguments.get("path"):  # the file may have changed since, but the question showed it whole
             code = (question or "").partition("\n")[2]
         code = _HOME_PATH.sub(lambda _: f"{Path.home()}/", code)
-        if not (path and self._belongings.write(str(path), code.encode())):
+        if not (path and self._restorer.write(str(path), code.encode())):
             arguments = arguments | ({"command": code} if "command" in arguments else {"path": "", "code": code})
-        self._belongings.restore_named_in(code)
+        self._restorer.restore_named_in(code)
         again, news = await self._call(name, arguments)
         if _was_refused(news):
             return Check(subject, obstacle=_REFUSED)
@@ -219,17 +219,17 @@ class _Rerun:
         has_numbers = bool(custom or measurements_in(result.text) or kind == "report")
         with contextlib.suppress(InputError):
             added = f"observables/{arguments.get('name')}.py" if kind == "observable" else ""
-            self._belongings.restore_observables(self._study, but=added)
+            self._restorer.restore_observables(self._study, but=added)
         if live or repetition is None:
             if kind == "observable":
-                self._belongings.write(f"observables/{arguments.get('name')}.py", str(arguments.get("code")).encode())
+                self._restorer.write(f"observables/{arguments.get('name')}.py", str(arguments.get("code")).encode())
             obstacle = "it read a run that was still going" if live else "its run was not repeated"
             if has_numbers:
                 self._note(Check(subject, obstacle=obstacle))
             return
         if kind == "report":
             for figure in arguments.get("figures") or ():
-                self._belongings.restore(str(figure))
+                self._restorer.restore(str(figure))
         if kind != "observable":
             arguments = arguments | {"run": run}
         again, news = await self._call("run_results" if kind == "wait" else name, arguments)

@@ -18,7 +18,7 @@ _FILE_NAME = re.compile(r"[\w][\w./-]*\.\w+")
 _MADE_ANEW = (RUNS, "reports", JOURNAL, STUDY)
 
 
-class Belongings:
+class InputRestorer:
     def __init__(self, recording: Recording, folder: Path) -> None:
         self._recording, self._folder = recording, folder
         source = recording.source.resolve()

@@ -31,11 +31,11 @@ ACTIONS: dict[str, str] = {get_args(kind)[0]: words for kind, words in map(get_a
 Role = Literal["vision", "review", "summary"]  # of a model that is asked outside the conversation
 
 
-class Record(BaseModel):
+class JournalModel(BaseModel):
     model_config = ConfigDict(frozen=True, extra="ignore", defer_build=True)
 
 
-class Timed(Record):
+class Timed(JournalModel):
     kind: str
     time: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
 
@@ -74,14 +74,14 @@ class UserCommand(Timed):
     text: str
 
 
-class ToolCall(Record):
+class ToolCall(JournalModel):
     id: str  # unique in the session
     name: str
     arguments: str  # as the model wrote them: JSON, possibly broken
     echo: dict[str, JsonValue] = {}  # what the provider wants sent back with this call, such as a signature
 
 
-class Usage(Record):
+class Usage(JournalModel):
     input_tokens: int
     output_tokens: int
     dollars: float | None  # None where the price is unknown
@@ -180,14 +180,14 @@ class RunLaunched(Timed):
     reused: tuple[str, ...] = ()  # the earlier runs from which it took finished events
 
 
-class Tier(Record):
+class Tier(JournalModel):
     number: int
     name: str
     outcome: str  # pending, running, passed, failed or blocked
     evidence: str = ""  # what was measured, or the blocker
 
 
-class Progress(Record):
+class Progress(JournalModel):
     done: int
     failed: int
     total: int
@@ -236,7 +236,7 @@ class RunUpdated(Timed):
         return "validated" if self.validated else self.state
 
 
-class Measurement(Record):
+class Measurement(JournalModel):
     value: float | None
     error: float | None
     unit: str = ""
@@ -247,7 +247,7 @@ class Difference(Measurement):
     significance: float | None = None  # in Gaussian sigma
 
 
-class Comparison(Record):
+class Comparison(JournalModel):
     """This is a variant less its reference, on the same events."""
 
     reference: str
@@ -270,7 +270,7 @@ class RunEstimated(Timed):
     published: dict[str, dict[str, Published]] = {}  # likewise
 
 
-class Frame(Record):
+class FilmFrame(JournalModel):
     tau: float  # fm
     temperatures: str  # base64 of zlib of one byte to a pixel, row by row from the lowest y
 
@@ -286,7 +286,7 @@ class RunFilmed(Timed):
     half_width: float  # fm, from the middle of the picture to its edge
     temperature_step: float  # GeV, of one unit of a pixel's byte
     freezeout_temperature: float  # GeV
-    frames: tuple[Frame, ...]
+    frames: tuple[FilmFrame, ...]
 
 
 class RunLogged(Timed):

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.events import FORMAT, Event, Opened, RunLaunched, ToolFinished, ToolStarted
-from hydrotui.sessions.lock import Hold
+from hydrotui.sessions.lock import SessionLock
 from hydrotui.sessions.workspace import JOURNAL, MAX_RECORD_BYTES
 from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.errors import InputError, check_format
@@ -103,8 +103,8 @@ class Journal:
         self._written = False
         with contextlib.ExitStack() as unwinding:
             unwinding.enter_context(self._file)
-            self._hold = Hold(path.parent, self._file, git_name)
-            unwinding.callback(self._hold.release)
+            self._lock = SessionLock(path.parent, self._file, git_name)
+            unwinding.callback(self._lock.release)
             content = read_bounded(path, MAX_RECORD_BYTES)
             self.events, self.damaged = parse_journal(content, path)
             self._size = len(content)
@@ -118,7 +118,7 @@ class Journal:
         return len(self.events)
 
     def append(self, event: Event) -> None:
-        self._confirm_hold()
+        self._confirm_lock()
         if not self._written:
             self._written = True
             self._end_torn_line()
@@ -130,12 +130,12 @@ class Journal:
 
     def sync(self) -> None:
         """Flush the journal to the disk, so that a power cut cannot leave it behind its commits."""
-        self._confirm_hold()
+        self._confirm_lock()
         with contextlib.suppress(OSError):
             os.fsync(self._file.fileno())
 
-    def _confirm_hold(self) -> None:
-        self._hold.confirm(others_wrote=os.fstat(self._file.fileno()).st_size != self._size)
+    def _confirm_lock(self) -> None:
+        self._lock.confirm(others_wrote=os.fstat(self._file.fileno()).st_size != self._size)
 
     def _end_torn_line(self) -> None:
         if self._file.seek(0, os.SEEK_END):

@@ -20,7 +20,7 @@ _HEARTBEAT_SECONDS = 20.0
 _SILENCE_SECONDS = 120.0  # covers a network file system's cache of attributes, and clocks that differ
 
 
-class Hold:
+class SessionLock:
     def __init__(self, folder: Path, journal: BinaryIO, git_name: str = ".git") -> None:
         self._folder = folder
         self._inode = str(os.fstat(journal.fileno()).st_ino)  # a copy of the folder is not held by its claims

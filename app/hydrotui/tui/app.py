@@ -24,10 +24,10 @@ from hydrotui.sessions.commits import head_of
 from hydrotui.sessions.session import Session
 from hydrotui.tui.blocks import Marked, Welcome
 from hydrotui.tui.completion import Completer
-from hydrotui.tui.frame import Frame
-from hydrotui.tui.hangup import on_hangup
+from hydrotui.tui.frame import TwoPaneApp
 from hydrotui.tui.input_queue import InputQueue, Question
 from hydrotui.tui.panel import RunPanel, StudyFile, folder_reader
+from hydrotui.tui.process import on_hangup
 from hydrotui.tui.prompt import Menu, Prompt
 from hydrotui.tui.text import MUTED, styled
 from hydrotui_engine.errors import BlockedError, HydrotuiError
@@ -43,7 +43,7 @@ Tab goes to the run panel; F2 gives it the whole screen
 PgUp and PgDn scroll; Ctrl+P is the palette; Ctrl+Q quits"""
 
 
-class HydroApp(Frame):
+class HydroApp(TwoPaneApp):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "interrupt", "interrupt"),
         Binding("escape", "to_prompt", "prompt"),
@@ -63,7 +63,7 @@ class HydroApp(Frame):
         self._question: Question | None = None
         self._asked_at = 0.0
         self._busy = False
-        self.conductor: InputQueue
+        self.input_queue: InputQueue
 
     def controls(self) -> Iterable[Widget]:
         yield VerticalGroup(self._menu, self.prompt, id="entry")
@@ -73,7 +73,7 @@ class HydroApp(Frame):
         self.call_after_refresh(self.set_timer, _SETTLE_SECONDS, self._painted.set)
         self._open()
         if self._around and not self.session.last(events.ForkedFrom):  # a fork leaves its parent's runs alone
-            self.conductor.look_around(self._around)
+            self.input_queue.watch_nearby_run(self._around)
 
     async def on_unmount(self) -> None:
         async with self._moving:
@@ -89,16 +89,16 @@ class HydroApp(Frame):
         with contextlib.suppress(BlockedError):
             self.show([events.Committed(commit=head_of(session.folder)[:7])])
         self.status_line.model = self._model
-        self.conductor = InputQueue(
+        self.input_queue = InputQueue(
             session, self._model, self._max_steps, painted=self._painted, changed=self._show_state, leave=self.exit
         )
-        self.conductor.wake_if_due()
+        self.input_queue.wake_if_due()
         self._refresh_words()
         self._show_state()
 
     async def _close(self) -> None:
         self.session.listener = lambda event: None
-        await self.conductor.close()
+        await self.input_queue.close()
         if self.session is not self._first_session:
             self.session.close()
 
@@ -106,7 +106,7 @@ class HydroApp(Frame):
         self.run_worker(self._learn_words(), group="words", exclusive=True, exit_on_error=False)
 
     async def _learn_words(self) -> None:
-        await self.conductor.ready()
+        await self.input_queue.ready()
         await asyncio.sleep(_SETTLE_SECONDS)
         completer = self.prompt.completer
         completer.keys, completer.skills = await asyncio.to_thread(_words, self.session.folder)
@@ -121,7 +121,7 @@ class HydroApp(Frame):
                 self._model = event.model
                 self._show_state()
             case events.RunEnded():
-                self.conductor.wake_if_due()
+                self.input_queue.wake_if_due()
             case events.SessionWanted(folder=None):
                 self._pick_session()
             case events.SessionWanted(folder=str(folder)):
@@ -162,7 +162,7 @@ class HydroApp(Frame):
             self._open()
 
     def on_prompt_entered(self, entered: Prompt.Entered) -> None:
-        text, question = entered.text, self.conductor.question
+        text, question = entered.text, self.input_queue.question
         if question and not question.answer.done() and not is_command(text) and not text.startswith("!"):
             if entered.begun < self._asked_at:
                 self.notify("You began that before the question, so it is no answer. ↑ brings it back.")
@@ -171,14 +171,14 @@ class HydroApp(Frame):
                 question.answer.set_result(text)
         else:
             self.prompt.recall.add(text)
-            self.conductor.submit(text)
+            self.input_queue.submit(text)
         self.show_pane(False)
         self.chat.action_follow()
 
     def _show_state(self) -> None:
-        conductor = self.conductor
-        if conductor.question is not self._question:
-            self._question, self._asked_at = conductor.question, time.monotonic()
+        input_queue = self.input_queue
+        if input_queue.question is not self._question:
+            self._question, self._asked_at = input_queue.question, time.monotonic()
             if self._question:
                 self.call_later(self.chat.bring_forward, self._question.asked.call_id)
                 if self.prompt.has_focus:  # elsewhere the user may be typing, and keeps the focus
@@ -187,16 +187,16 @@ class HydroApp(Frame):
         if self._question:
             self.prompt.placeholder = "Allow it? Type y or n, or a for always, then Enter"
             title = "A question waits for you"
-        elif conductor.talking:
+        elif input_queue.talking:
             self.prompt.placeholder = "The model is at work. Commands run now; a message waits"
         else:
             self.prompt.placeholder = "Ask a question, or type /help" if self._model else "Type /run, or /help"
         self.prompt.border_title = title or None
-        waiting = " | ".join(" ".join(text[:80].split()) for text in conductor.queued)
+        waiting = " | ".join(" ".join(text[:80].split()) for text in input_queue.queued)
         self.prompt.border_subtitle = styled(f"next: {waiting}") if waiting else None
         self.prompt.set_class(self._question is not None, "asking")
-        self.status_line.activity = f"◌ {conductor.activity}" if conductor.activity and not self._question else ""
-        if self._busy != bool(conductor.activity):
+        self.status_line.activity = f"◌ {input_queue.activity}" if input_queue.activity and not self._question else ""
+        if self._busy != bool(input_queue.activity):
             self._busy = not self._busy
             self.refresh_bindings()
 
@@ -210,13 +210,13 @@ class HydroApp(Frame):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "interrupt":  # Esc in a pane only leads back to the prompt
-            return self.prompt.has_focus and bool(self.conductor.activity)
+            return self.prompt.has_focus and bool(self.input_queue.activity)
         if action == "to_prompt":
             return not self.prompt.has_focus
         return super().check_action(action, parameters)
 
     def action_interrupt(self) -> None:
-        if unsent := self.conductor.interrupt():
+        if unsent := self.input_queue.interrupt():
             self.prompt.put("\n".join(filter(None, [*unsent, self.prompt.text])))
 
     def action_to_prompt(self) -> None:

@@ -19,7 +19,7 @@ _SIDE_BY_SIDE = 110  # columns; a narrower terminal shows one pane at a time, un
 _ROOMY = 160  # columns from which the run panel has the larger share
 
 
-class Frame(App[None]):
+class TwoPaneApp(App[None]):
     """This is the base of both apps. A subclass adds `controls`, and calls `show` and `clear` once it is mounted."""
 
     CSS_PATH = "app.tcss"

@@ -99,11 +99,11 @@ class InputQueue:
         """Return the commands and messages that wait their turn."""
         return [job.text for job in self._jobs if not job.urgent][1:] + self._waiting
 
-    def look_around(self, folder: Path) -> None:
+    def watch_nearby_run(self, folder: Path) -> None:
         """Look in the background for runs that were launched outside this session."""
 
         async def look() -> None:
-            await self._reporting(functools.partial((await self.ready()).runs.look_around, folder))
+            await self._reporting(functools.partial((await self.ready()).runs.watch_nearby_run, folder))
 
         self._in_background(look())
 

@@ -12,9 +12,9 @@ from textual.widget import Widget
 from hydrotui.replay.player import RECORDED, Player
 from hydrotui.sessions.events import Notice
 from hydrotui.sessions.recording import Recording
-from hydrotui.tui.frame import Frame
-from hydrotui.tui.hangup import on_hangup
+from hydrotui.tui.frame import TwoPaneApp
 from hydrotui.tui.panel import RunPanel
+from hydrotui.tui.process import on_hangup
 from hydrotui.tui.text import styled
 
 _MIN_TIMER = 0.01  # seconds
@@ -48,7 +48,7 @@ class Transport(Widget):
             await self.app.run_action(f"jump({self._track.index(at.x) / max(len(self._track) - 1, 1)})")
 
 
-class ReplayApp(Frame):
+class ReplayApp(TwoPaneApp):
     AUTO_FOCUS = None  # a focused pane takes the arrow keys
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -10,10 +10,9 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hydrotui.agent.runs.inputs import input_digests
 from hydrotui.agent.runs.live_view import LiveView
 from hydrotui.agent.runs.reading import can_resume, can_resume_outside, read_results, read_status
-from hydrotui.agent.runs.recorded import make_portable, run_files
+from hydrotui.agent.runs.recorded import input_digests, make_portable, run_files
 from hydrotui.agent.runs.wording import results_text, standing
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.codes.runs import control
@@ -184,7 +183,7 @@ class Runs:
         if marks and isinstance(marks[-1], RunLaunched):
             self._watcher = asyncio.create_task(self._watch(marks[-1].run))
 
-    async def look_around(self, place: Path) -> None:
+    async def watch_nearby_run(self, place: Path) -> None:
         """With no run of its own to watch, show the newest that is going on in or below `place`."""
         known = self._watcher
         if known and not known.done():
@@ -218,14 +217,14 @@ class Runs:
             await asyncio.wait([watcher])
 
     async def _watch(self, run: str) -> None:
-        ended = await self._see_out(run, self._session.record)
+        ended = await self._watch_to_end(run, self._session.record)
         if allowance := self._allowance:
             self._overrun += max(time.monotonic() - allowance.began - allowance.charged, 0.0)
         self._allowance = None
         await uninterrupted(lambda: self._conclude(ended))
 
     async def _visit(self, run: str) -> None:
-        self._session.show(await self._see_out(run, self._session.show))
+        self._session.show(await self._watch_to_end(run, self._session.show))
 
     async def _end_visit(self) -> None:
         visitor, self._visitor, self._visited = self._visitor, None, None
@@ -233,23 +232,23 @@ class Runs:
             visitor.cancel()
             await asyncio.wait([visitor])
 
-    async def _see_out(self, run: str, keep: Callable[[Event], None]) -> RunEnded:
+    async def _watch_to_end(self, run: str, keep: Callable[[Event], None]) -> RunEnded:
         status = None
         try:
-            async with contextlib.aclosing(LiveView(self._session.folder, run, keep, self._session.show)) as glimpses:
-                status = await self._follow(run, keep, glimpses)
+            async with contextlib.aclosing(LiveView(self._session.folder, run, keep, self._session.show)) as view:
+                status = await self._follow(run, keep, view)
             return await asyncio.to_thread(self.results, run)
         except Exception as error:  # nobody awaits this task's fault, so the user must be told here
             fault = f"Cannot read {run}: {error}"
             return RunEnded(status=status or RunUpdated(run=run, state="failed", message=fault), notes=(fault,))
 
-    async def _follow(self, run: str, keep: Callable[[Event], None], glimpses: LiveView) -> RunUpdated:
+    async def _follow(self, run: str, keep: Callable[[Event], None], view: LiveView) -> RunUpdated:
         shown, stored = None, None
         while True:
             began = time.monotonic()
             status = await asyncio.to_thread(self.status, run)
             if not status.live:
-                await glimpses.look(status)
+                await view.look(status)
                 return status
             await self._hold_to_budget(run)
             news, milestone = status.model_dump(exclude={"time"}), _milestone(status)
@@ -261,7 +260,7 @@ class Runs:
             elif news != shown:
                 self._session.show(status)
             shown, stored = news, milestone
-            await glimpses.look(status)
+            await view.look(status)
             await asyncio.sleep(max(_POLL_SECONDS, min(5.0, 10 * (time.monotonic() - began))))
 
     async def _hold_to_budget(self, run: str) -> None:

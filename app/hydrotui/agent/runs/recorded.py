@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import operator
 import re
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from hydrotui.sessions.manifest import MANIFEST
 from hydrotui.sessions.session import Session
 from hydrotui.sessions.workspace import RUNS
 from hydrotui_engine.machine.files import write_text
-from hydrotui_engine.studies import is_study_folder
+from hydrotui_engine.studies import Study, is_study_folder
+from hydrotui_engine.studies.definition.inputs import Digests
 from hydrotui_engine.studies.storage.layout import Layout
 
 ONLY_RECORDED = (
@@ -28,6 +30,17 @@ def only_recorded(session: Session, run: str) -> RunEnded | None:
     if ended and ended.observables:
         return ended.model_copy(update={"notes": (*ended.notes, ONLY_RECORDED)})
     return ended
+
+
+def input_digests(study: Study) -> dict[str, str]:
+    """Return the SHA-256 of each file or imported set, by a name such as `initial.path = event.dat`."""
+    digests = Digests()
+    return {
+        f"{key} = {Path(operator.attrgetter(key)(physics)).name}": digest
+        for variant in study.variants
+        for physics in filter(None, (variant.physics, variant.tuned_on))
+        for key, digest in digests.of(physics).items()
+    }
 
 
 def make_portable(home: Path, run: str) -> None:

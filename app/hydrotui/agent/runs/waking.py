@@ -18,7 +18,7 @@ from hydrotui.sessions.events import (
 from hydrotui.sessions.steps import remembered
 
 
-def run_to_tell_of(events: Sequence[Event]) -> str | None:
+def unreported_run(events: Sequence[Event]) -> str | None:
     """Return the ended run that the model has yet to hear of. There is none after a cancel or an interrupt."""
     started: dict[str, ToolStarted] = {}
     reporting = {tool.name for tool in TOOLS if tool.reports_run_end}

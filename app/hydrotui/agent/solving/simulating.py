@@ -24,7 +24,7 @@ def study_tools() -> list[Tool[Any]]:
     ]
 
 
-async def see_runs_out(assistant: Assistant, outcome: Outcome) -> Outcome:
+async def wait_for_runs(assistant: Assistant, outcome: Outcome) -> Outcome:
     """Wait for each run that the model leaves going, and wake the model for its results."""
     while outcome == "done":
         await assistant.runs.wait()

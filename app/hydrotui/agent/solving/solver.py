@@ -14,7 +14,7 @@ from hydrotui.agent.registry import Approver, Tool
 from hydrotui.agent.settings import limits, model_settings
 from hydrotui.agent.solving.answers import Sheet
 from hydrotui.agent.solving.problem import Problem
-from hydrotui.agent.solving.simulating import see_runs_out, stop_runs, study_tools
+from hydrotui.agent.solving.simulating import stop_runs, study_tools, wait_for_runs
 from hydrotui.agent.solving.solution import PAGE, RECORD, Solution
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools import TOOLS
@@ -80,7 +80,7 @@ async def solve(
         try:
             if simulating:
                 await assistant.start()
-            outcome = await see_runs_out(assistant, await assistant.chat(_request(problem, sheet)))
+            outcome = await wait_for_runs(assistant, await assistant.chat(_request(problem, sheet)))
         except asyncio.CancelledError:
             outcome = "interrupted"
             raise

@@ -1,5 +1,6 @@
-"""End the interface when its terminal goes away. Left alone, Textual spins on the dead input for ever."""
+"""Set the process up for a screen: few pauses for garbage collection, and an end when the terminal goes away."""
 
+import gc
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -9,9 +10,14 @@ _POLL_SECONDS = 0.5
 _GRACE_SECONDS = 3.0
 
 
+def reduce_garbage_collection() -> None:
+    """Collect seldom. Full collections would slow the first screen, and later hold up keys by 0.1 s and more."""
+    gc.set_threshold(20_000, 2, 200)
+
+
 @contextmanager
 def on_hangup(leave: Callable[[], object]) -> Iterator[None]:
-    """Call `leave`, on another thread, once standard input is a terminal no more, signal or no signal."""
+    """Call `leave`, on another thread, once standard input is no terminal. Textual would spin on it for ever."""
     left = threading.Event()
 
     def watch() -> None:
