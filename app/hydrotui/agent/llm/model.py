@@ -125,6 +125,9 @@ def _request_loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
+os.register_at_fork(after_in_child=_request_loop.cache_clear)  # a forked child lacks the loop's thread
+
+
 async def _request(
     endpoint: Endpoint, messages: list[Message], tools: list[Message], on_text: Callable[[str], None] | None
 ) -> Completion:
