@@ -1,7 +1,7 @@
 """Cuts in rapidity and pseudorapidity, as a weight on each bin of the moments."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,12 +36,19 @@ class BinnedHadrons:
         self._boost_invariant = events[0].boost_invariant
         self._sampled = events[0].samples > 0
         self._per_collision = 1 / np.array([max(event.samples, 1) for event in events])
+        self._block: tuple[object, Array] = (None, np.zeros(0))
 
     @cached_property
     def _pt_over_mt(self) -> Array:
         totals = self._sums.sum(axis=2, keepdims=True).astype(np.float64)
         transverse_mass = np.hypot(totals[..., PT], totals[..., MASS])
         return np.asarray(totals[..., PT] / np.where(transverse_mass > 0, transverse_mass, 1))
+
+    @cached_property
+    def _counts(self) -> tuple[Array, Array]:
+        """These are the counts of each bin, and their running sum along the rapidity."""
+        counts = self._sums[..., COUNT].astype(np.float64)
+        return counts, counts.cumsum(axis=2)
 
     def pseudorapidity_weights(self, low: float, high: float) -> Array:
         """Select the charged hadrons with low < eta < high."""
@@ -69,22 +76,25 @@ class BinnedHadrons:
         used = self._used_bins(weights[0])
         if used is None or (len(weights) > 1 and not self._sampled):
             return np.zeros((events, pt_bins, columns))
-        product = np.prod([factor[used] for factor in weights], axis=0)
+        product = reduce(np.multiply, (factor[used] for factor in weights))
         rows = product.reshape(events, -1, 1, pt_bins).transpose(0, 3, 2, 1)
-        bins = self._sums[used].astype(np.float64).reshape(events, -1, pt_bins, columns).swapaxes(1, 2)
-        sums: Array = (rows @ bins)[:, :, 0] * self._per_collision[:, None, None] ** len(weights)
+        if used != self._block[0]:  # the same block is usually asked for several times running
+            self._block = used, self._sums[used].astype(np.float64)
+        bins = self._block[1].reshape(events, -1, pt_bins, columns).swapaxes(1, 2)
+        sums: Array = (rows @ bins)[:, :, 0]
+        sums *= self._per_collision[:, None, None] ** len(weights)
         return sums
 
     def counts_between(self, eta_edges: Array) -> Array:
         """Count the charged hadrons per collision between neighbouring `eta_edges`: (event, eta bin)."""
-        counts = self._sums[..., COUNT].astype(np.float64)
+        counts, cumulative = self._counts
         rapidity = np.arcsinh(self._pt_over_mt * np.sinh(eta_edges)[:, None])
         if self._boost_invariant:
             below = counts * rapidity
         else:
             place = (rapidity - RAPIDITY_EDGES[0]) / RAPIDITY_STEP
             cut_bin = place.astype(np.intp)
-            below = np.take_along_axis(counts.cumsum(axis=2), cut_bin, axis=2)
+            below = np.take_along_axis(cumulative, cut_bin, axis=2)
             below -= np.take_along_axis(counts, cut_bin, axis=2) * (cut_bin + 1 - place)
         between: Array = np.diff(below.sum(axis=(1, 3))) * self._per_collision[:, None]
         return between
