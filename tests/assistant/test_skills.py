@@ -124,8 +124,9 @@ def test_an_expectation_needs_one_parameter_moved_one_way(contrast, moved):
 )
 def test_the_condition_follows_from_the_tuning(changes, target, norm, condition):
     base = {"centrality": [0, 5], "norm": 20, "tuning": {"target": 500}, "changes": {}}
-    variants = {"a": base, "b": base | {"norm": norm, "tuning": {"target": target}, "changes": changes}}
-    found = SimpleNamespace(findings=SimpleNamespace(results={"variants": variants}))
+    entries = {"a": base, "b": base | {"norm": norm, "tuning": {"target": target}, "changes": changes}}
+    variants = {name: SimpleNamespace(centrality=each["centrality"], details=each) for name, each in entries.items()}
+    found = SimpleNamespace(results=SimpleNamespace(variants=variants))
     assert verdicts._condition(found, ("b", "a")) == condition
 
 
