@@ -14,6 +14,14 @@ if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # as in a script's backgr
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Quick tests that run kernels go to one worker, which compiles each once. The rest go file by file."""
+    for item in items:
+        compiles = "device" in item.fixturenames and not item.get_closest_marker("slow")
+        item.add_marker(pytest.mark.xdist_group("kernels" if compiles else item.path.stem + item.path.parent.name))
+
+
 def missing(reason):
     """Skip for want of outside data or a program, except in CI, which must have everything."""
     if os.environ.get("CI"):

@@ -159,6 +159,7 @@ async def test_quitting_at_a_question_ends_the_turn_and_commits_it(session, serv
         assert "say why not" not in screen(reopened)
 
 
+@pytest.mark.slow
 async def test_from_a_question_to_results_a_figure_and_a_commit(session, server, capsys):
     def quote(messages):
         return Reply(next(line for line in messages[-1]["content"].splitlines() if line.startswith("v2 ")))

@@ -58,6 +58,7 @@ BEFORE_THE_END = [
 ]
 
 
+@pytest.mark.slow
 def test_after_a_kill_at_each_step_the_session_goes_on_and_no_event_runs_twice(fake, server, tmp_path, capsys):
     home = tmp_path / "session"
     home.mkdir()

@@ -22,6 +22,8 @@ import pytest
 from hydrotui_engine.studies import StudyFolder
 from studies import fake_engine
 
+pytestmark = pytest.mark.slow
+
 SSHD = shutil.which("sshd", path=os.defpath + ":/usr/sbin")
 PATIENCE = 120  # s; only so that a fault fails instead of hanging
 

@@ -47,6 +47,7 @@ def bench(session, monkeypatch):
     return make
 
 
+@pytest.mark.slow
 async def test_results_are_compared_judged_drawn_and_reported(bench):
     bench = bench()
 

@@ -12,6 +12,8 @@ from hydrotui_engine.observables import Ensemble
 from hydrotui_engine.reporting.rounding import with_error
 from hydrotui_engine.studies import StudyFolder
 
+pytestmark = pytest.mark.slow
+
 QUESTION = "how does the temperature dependence of eta/s change flow in 30-40% Pb+Pb?"
 SMALL = ["events=6", "hydro.step=0.4", "hydro.backend=cpu", "initial.nucleon_width=0.8", "initial.norm=96"]
 SMALL += ["launcher.workers=1", "variants.rising-both.hydro.shear.slope_above=2"]

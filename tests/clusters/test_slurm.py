@@ -18,6 +18,7 @@ def events_run(fake):
     return {("low" if call["shear"] == 0.08 else "high", call["index"]) for call in fake.calls if call["index"] < 30}
 
 
+@pytest.mark.slow
 def test_a_study_with_one_job_cancelled_and_resumed_equals_the_local_one(fake, node, reference, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "not-for-jobs")
     monkeypatch.setenv("HYDROTUI_API_KEY", "not-for-jobs")
@@ -60,6 +61,7 @@ def test_a_study_with_one_job_cancelled_and_resumed_equals_the_local_one(fake, n
     assert not list(fake.out.parent.rglob("made"))
 
 
+@pytest.mark.slow
 def test_a_preempted_job_goes_on_by_itself(fake, node, monkeypatch):
     monkeypatch.setattr(socket, "gethostname", lambda: "login")  # the job is then known by its files alone
     gate = fake.journal.with_name("gate")

@@ -42,6 +42,7 @@ def test_a_code_and_its_packs_scripts_reach_nothing_of_the_users(skill, mock, ad
     assert not list(tmp_path.glob("**/planted"))
 
 
+@pytest.mark.slow
 def test_a_build_uses_a_toolchain_and_a_library_in_the_home_folder(skill, private, tmp_path, monkeypatch, require):
     require(shutil.which("cc") and shutil.which("make") and shutil.which("readelf"), "there is no C compiler")
     home, code = tmp_path / "home", tmp_path / "linked"

@@ -43,6 +43,7 @@ def in_stages(physics, index, seed=1):
     return ht.freeze_out(ht.evolve(ht.initial_state(physics, index, seed=seed), physics), physics)
 
 
+@pytest.mark.slow
 def test_the_manuals_examples_run_and_give_the_events_of_their_study(samples, monkeypatch):
     """The study is the sample's with one more event, so that its tuning and validation are done."""
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/guide/python.md").read_text(), re.DOTALL)

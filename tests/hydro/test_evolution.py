@@ -204,6 +204,7 @@ def test_the_stated_bytes_to_a_cell_cover_what_is_allocated(device, dimensions):
     assert max(memory.bytes_per_cell(3, backend) for backend in ("cpu", "cuda")) <= 600
 
 
+@pytest.mark.slow
 def test_memory_is_flat_over_1100_events_on_changing_grids(device):
     used, done = [], 0
     for turn in range(55):

@@ -9,6 +9,7 @@ from hydrotui_engine.verification.flows import gubser_trial
 
 
 @pytest.mark.parametrize("case", ["c_2d", "b_eta016_bulk", "a_eta016_dnmr"])
+@pytest.mark.slow
 def test_thermal_spectra_match_music(case, shared, tmp_path):
     found = against_music.differences(shared / "reference", case, tmp_path)
     assert len(found) == 13

@@ -26,6 +26,7 @@ def sd_error(values):
     return np.std((values - values.mean()) ** 2) / (2 * values.std() * math.sqrt(len(values)))
 
 
+@pytest.mark.slow
 def test_every_class_and_column_agrees_with_the_trento_program(shared, device):
     count = 50_000  # as many as the reference, whose errors, edges included, then serve for ours too
     events = minimum_bias(Collider(trento_model(Collision(cross_section=7), InitialSettings()), 0.2, device), count)

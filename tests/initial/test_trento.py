@@ -183,6 +183,7 @@ def test_every_species_collides(device, name):
 
 
 @pytest.mark.parametrize("other", [("cpu", "single", 1), ("cpu", "double"), ("vulkan",)], ids=str)
+@pytest.mark.slow
 def test_other_devices_make_the_same_events(require, other):
     def events(device):
         found = []

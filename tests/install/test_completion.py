@@ -36,6 +36,7 @@ def test_bash_completes_commands_and_choices_and_loads_nothing_slow(shell):
     assert "typer" in imported and not imported & {"numpy", "textual", "litellm", "taichi", "git"}
 
 
+@pytest.mark.slow
 def test_fish_completes_commands(shell):
     done = shell("fish", "hydrotui --show-completion | source; complete --do-complete 'hydrotui exa'")
     assert done.stdout.startswith("examples\tList the example studies")

@@ -18,6 +18,8 @@ import yaml
 
 from hydrotui_engine.machine.sandbox import sandbox_fault
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 SOURCES = ("app", "engine", "packs")
 VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]

@@ -109,6 +109,7 @@ def test_the_first_study_is_made_resumed_and_reported(first_study):
         if page != FIRST and any([*map(is_run, commands_of(page)), *map(is_program, blocks(page))])
     ],
 )
+@pytest.mark.slow
 def test_a_page_can_be_followed(page, home, server):
     follow(page, home, server)
 

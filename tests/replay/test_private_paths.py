@@ -36,6 +36,7 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("spelled", ["event.dat", "{home}/session/event.dat"])
+@pytest.mark.slow
 def test_no_commit_of_a_bundle_holds_a_path_of_this_machine(engine, record, replay, home, tmp_path, spelled):
     async def work(call, session):
         (session.folder / "event.dat").write_text(GRID)

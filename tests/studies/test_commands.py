@@ -42,6 +42,7 @@ def finished(starter):
     return out, hydrotui("run", starter, "--out", out, *SMALL, "--set", "events=24", "--workers", 2, "--json")
 
 
+@pytest.mark.slow
 def test_the_starter_ends_with_errors_a_figure_and_its_tuned_multiplicity(finished):
     out, results = finished
     assert (results["state"], results["deepest_tier"], results["backend"]) == ("done", 4, "cpu")
@@ -70,12 +71,11 @@ def test_status_and_results_as_text_and_under_other_cuts(finished):
 
 
 def test_the_first_stored_time_is_tau0(finished):
-    """Field fault 7."""
     assert {event.diagnostics.tau_start for event in studies.StudyFolder(finished[0]).events("default")} == {0.8}
 
 
+@pytest.mark.slow
 def test_one_worker_interrupted_and_resumed_gives_the_same_bits(starter, finished):
-    """Field fault 5."""
     out = starter.with_name("pieces")
     words = ["run", starter, "--out", out, *SMALL, "--workers", 1]
     command = [COMMAND, *map(str, words), "--set", "events=100000"]
@@ -98,6 +98,7 @@ def test_one_worker_interrupted_and_resumed_gives_the_same_bits(starter, finishe
     assert resumed.results()["variants"] == finished[1]["variants"]
 
 
+@pytest.mark.slow
 def test_a_real_trento_event_goes_through_3d_viscous_hydro_to_decayed_hadrons(shared, write, tmp_path):
     event = shared / "data/samples/trento_PbPb_event.dat"
     study = write(
@@ -137,7 +138,6 @@ def test_initial_gives_every_variant_and_class(shared, write):
 
 
 def test_cuda_where_there_is_none_is_blocked(starter, tmp_path):
-    """Field fault 15."""
     words = ["run", starter, "--out", tmp_path, "--set", "hydro.backend=cuda", "--json"]
     results = hydrotui(*words, status=1, CUDA_VISIBLE_DEVICES="")
     assert (results["state"], results["deepest_tier"], results["events"]["done"]) == ("blocked", 0, 0)
@@ -145,7 +145,6 @@ def test_cuda_where_there_is_none_is_blocked(starter, tmp_path):
 
 
 def test_without_taichi_a_run_is_blocked_and_the_rest_works(starter, write, tmp_path):
-    """Field fault 18."""
     broken = write("raise ImportError('libX11.so.6: cannot open shared object file')", "broken/taichi.py").parent
     assert hydrotui("check", starter, "--json", PYTHONPATH=str(broken))["estimate"]["seconds"] > 0
     done = hydrotui("run", starter, "--out", tmp_path / "out", status=1, PYTHONPATH=str(broken))

@@ -29,6 +29,7 @@ def everything(store):
     return pickle.dumps((events, list(store.makers(2)), store.failures(2)))
 
 
+@pytest.mark.slow
 def test_no_flipped_bit_or_cut_changes_what_is_read(tmp_path):
     store = EventStore(VariantFiles(tmp_path / "variant"))
     whole = dataclasses.replace(fake_event(1), surface=fake_surface(), particles=fake_particles())
@@ -51,6 +52,7 @@ def test_no_flipped_bit_or_cut_changes_what_is_read(tmp_path):
 
 
 @pytest.mark.parametrize("member", ["moments", "surfaces/1"])
+@pytest.mark.slow
 def test_a_flipped_bit_in_a_header_is_named_and_healed(fake, member):
     study = "events = 3\n[initial]\nnorm = 10.0\n[output]\nsurfaces = true\n"
     fake.run(study)

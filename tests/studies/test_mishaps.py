@@ -64,8 +64,9 @@ def kill(pid):
     return True
 
 
+@pytest.mark.slow
 def test_thirty_kills_at_random_moments_change_no_bit(fake):
-    """Field faults 5, 11 and 21. Moments are counted in events begun, so they cover the run on any machine."""
+    """Moments are counted in events begun, so they cover the run on any machine."""
     text, script = f"events = 300\ninitial.dnch_deta = 500\nhydro.dimensions = 2\n{PAIR}", {"fail": [7, 256]}
     whole = undisturbed(fake, text, **script)
     fake.journal.write_text("")
@@ -157,7 +158,7 @@ int fcntl64(int file, int command, ...) {
 
 
 def test_a_run_finishes_and_is_read_where_every_lock_fails(fake, tmp_path, monkeypatch, require):
-    """Field fault 20: the C library's locks fail, as on a network file system that has none."""
+    """The C library's locks fail, as on a network file system that has none."""
     require(sys.platform == "linux" and shutil.which("gcc"), "needs Linux and gcc")
     library = tmp_path / "nolocks.so"
     subprocess.run(["gcc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=NO_LOCKS.encode(), check=True)

@@ -144,7 +144,7 @@ def test_one_odd_event_does_not_stop_a_study_and_is_reported(fake):
 
 
 def test_stale_files_pass_no_tier(fake):
-    """Field fault 11: the folder is full of good events, but this launch can make none."""
+    """The folder is full of good events, but this launch can make none."""
     fake.run("events = 5")
     next(fake.out.glob("variants/*/validation.json")).unlink()
     status = fake.run("events = 5", fail=[0, 1, 2, 3, 4])
@@ -154,7 +154,6 @@ def test_stale_files_pass_no_tier(fake):
 
 
 def test_a_missing_back_end_blocks_every_tier(fake):
-    """Field fault 15."""
     status = fake.run("hydro.backend = 'cuda'")
     assert (status.state, status.deepest_tier, status.backend) == ("blocked", 0, None)
     assert (outcomes(status), fake.calls) == (["blocked"] * 4, [])

@@ -82,7 +82,6 @@ def test_counting_opens_no_record(store, monkeypatch):
 
 
 def test_a_writer_that_fails_leaves_nothing(store, monkeypatch):
-    """Field fault 11."""
 
     def full_disk(*_):
         raise OSError(28, "No space left on device")

@@ -14,6 +14,8 @@ from tmux_pane import Pane
 
 from assistant.driving import subjects
 
+pytestmark = pytest.mark.slow
+
 BRACKETS = "rho(v2^2,[pT]) T [GeV] [hydro]"
 CONTROLS = (
     "\x1b]2;retitled\x07",  # names the window

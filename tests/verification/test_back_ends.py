@@ -15,6 +15,8 @@ from hydrotui_engine.moments import COUNT, PT
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.verification.suite import run_checks
 
+pytestmark = pytest.mark.slow
+
 SMALL = {
     "collision": {"projectile": "O", "target": "O"},
     "initial": {"eta_flat": 0.5, "eta_width": 0.6},

@@ -21,6 +21,7 @@ def hydrotui(*arguments):
     return done.returncode, json.loads(done.stdout), done.stderr
 
 
+@pytest.mark.slow
 def test_every_check_passes_on_the_cpu_and_is_reported(tmp_path):
     status, report, log = hydrotui("verify", "--backend", "cpu", "--out", tmp_path)
     assert status == 0, log
@@ -70,6 +71,7 @@ PLANTED = {
 
 
 @pytest.mark.parametrize("fault", PLANTED)
+@pytest.mark.slow
 def test_a_planted_fault_is_caught(fault, monkeypatch):
     module, name, spoil, check = PLANTED[fault]
     device = start("cpu")
