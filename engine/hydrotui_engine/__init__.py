@@ -1,15 +1,4 @@
-"""Relativistic viscous hydrodynamics of heavy-ion collisions, from nuclei to observables.
-
-    import hydrotui_engine as ht
-
-    folder = ht.run_study(ht.load_study("study.toml"), "runs/first")  # later: ht.StudyFolder("runs/first")
-    folder.results()
-
-    physics = ht.make_physics(collision={"projectile": "O", "target": "O"}, hydro={"dimensions": 2})
-    state = ht.initial_state(physics, seed=1, index=0)
-    fireball = ht.evolve(state, physics)
-    event = ht.freeze_out(fireball, physics)  # all three at once, for many events: ht.simulate
-    ht.measure([event]).observables["dnch_deta"]
+"""The engine simulates heavy-ion collisions with relativistic viscous hydrodynamics, from nuclei to observables.
 
 Energies, momenta and temperatures are in GeV, lengths and times in fm. Arrays are numpy's.
 
@@ -52,7 +41,7 @@ __all__ = [  # noqa: F405
 
 
 def __getattr__(name: str) -> object:
-    """Every command imports this package, so nothing is loaded until it is asked for."""
+    """Load a public name when it is first asked for, since every command imports this package."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module("hydrotui_engine.api"), name)

@@ -1,4 +1,4 @@
-"""Named sums over an event's hadrons, species by species, which are stored beside its `moments`.
+"""An accumulator is a named set of sums over an event's hadrons, by species, stored beside its `moments`.
 
 A record holds the names of its species and columns, so that more can be added with no change of format.
 """
@@ -19,7 +19,7 @@ _HADRONS = {
 
 @dataclass(frozen=True)
 class Accumulator:
-    """The first `columns` sums of the moments, for each species and rapidity bin, and perhaps each pT bin."""
+    """An accumulator keeps the first `columns` sums of the moments, by species, rapidity bin and perhaps pT bin."""
 
     species: dict[str, int]  # PDG codes, by name
     pt_bins: int

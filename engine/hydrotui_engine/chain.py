@@ -89,13 +89,14 @@ class Chain:
     def _run(self, seed: int, indices: Sequence[int], extras: Extras, *, may_restart: bool) -> Batch:
         state: Any = None
         stages, keep_surface = list(STAGES), extras.get("keep_surface", False)
-        batch = Batch(seed, [*map(Event, indices)], keep_surface, extras.get("viewer"), may_restart=may_restart)
+        batch = Batch(seed, [*map(Event, indices)], keep_surface, may_restart=may_restart)
         if stored := extras.get("after_hydro"):
             stages, state = stages_between("hydro"), self._restore(stored, batch)
         for place, stage in enumerate(stages):
             name = stage, self.physics.fingerprint(stage), seed, tuple(indices), keep_surface
             if [result.name for result in self._results[place : place + 1]] != [name]:
                 del self._results[place:]
+                batch.viewer = extras.get("viewer")  # a shared result has the viewer of the run that made it
                 self._results.append(_Result(name, self.advance(state, batch, [stage]), batch))
             state, batch = self._results[place].state, self._results[place].batch.copy()
         self.finish(state, batch, **extras)
@@ -107,10 +108,9 @@ class Chain:
             return batch.events
         self._retries = self._retries or Chain(self.physics, self.device)
         self._retries.physics = self.physics
-        again = self._retries._run(batch.seed, batch.to_retry, extras, may_restart=True).events
-        return [
-            again[batch.to_retry.index(each.index)] if each.index in batch.to_retry else each for each in batch.events
-        ]
+        again = self._retries._run(batch.seed, batch.to_retry, extras, may_restart=True)
+        by_index = dict(zip(again.indices, again.events, strict=True))
+        return [by_index.get(each.index, each) for each in batch.events]
 
     def _restore(self, stored: Mapping[int, Event], batch: Batch) -> DeviceSurfaces:
         """Return the surfaces of stored events as the hydro left them, and bring the batch to that point."""

@@ -76,13 +76,10 @@ def _glibc() -> Finding:
     name, version = platform.libc_ver()
     if name == "glibc" and _numbers(version) >= _OLDEST_GLIBC:
         return Finding("glibc", "ok", version)
-    return Finding(
-        "glibc",
-        "warning",  # a Taichi built here may work: the back ends decide
-        "Taichi's wheel needs glibc {}.{} or newer, and this system has ".format(*_OLDEST_GLIBC)
-        + (version if name == "glibc" else "another C library"),
-        "Use a newer system or a container (Apptainer, Docker) of one: RHEL 9, Ubuntu 22.04, Debian 12 or later.",
-    )
+    found = version if name == "glibc" else "another C library"
+    detail = "Taichi's wheel needs glibc {}.{} or newer, and this system has {}".format(*_OLDEST_GLIBC, found)
+    remedy = "Use a newer system or a container (Apptainer, Docker) of one: RHEL 9, Ubuntu 22.04, Debian 12 or later."
+    return Finding("glibc", "warning", detail, remedy)  # a Taichi built here may work: the back ends decide
 
 
 def _load_fault(library: str) -> str | None:
@@ -143,10 +140,8 @@ def _back_ends(*, has_driver: bool) -> list[Finding]:
 
 
 def _gpu(found: Probe, otherwise: Verdict, remedy: str) -> Finding:
-    subject = f"{found.backend} back end"
-    if found.works:
-        return Finding(subject, "ok", found.detail)
-    return Finding(subject, otherwise, found.detail, remedy)
+    verdict: Verdict = "ok" if found.works else otherwise
+    return Finding(f"{found.backend} back end", verdict, found.detail, "" if found.works else remedy)
 
 
 def _cache() -> Finding:

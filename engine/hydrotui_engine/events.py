@@ -1,4 +1,4 @@
-"""The record of one collision that has gone through the whole chain."""
+"""An `Event` holds all that is known of one collision that has gone through the chain."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -13,7 +13,7 @@ from hydrotui_engine.states.surface import Surface
 
 @dataclass(frozen=True)
 class Diagnostics:
-    """The measures by which an event is judged to be sound. One that was not measured is NaN."""
+    """Diagnostics are the measures by which an event is judged to be sound. One that was not measured is NaN."""
 
     tau_start: float = math.nan  # fm, the first time evolved from
     lifetime: float = math.nan  # fm, the latest time on the freeze-out surface; tau_start if nothing was hot
@@ -35,7 +35,7 @@ class Diagnostics:
 
 @dataclass(frozen=True)
 class Event:
-    """Event `index` of a study. It has either `moments` or a `failure`."""
+    """An event is collision number `index` of a study. It has either `moments` or a `failure`."""
 
     index: int
     initial: dict[str, float] = field(default_factory=dict)  # b, npart, mult, ecc2, ...; a file has only some
@@ -48,7 +48,7 @@ class Event:
 
 
 class Extras(TypedDict, total=False):
-    """What `Chain.run` does only on request."""
+    """Extras are the options of `Chain.run`, each off by default."""
 
     keep_surface: bool
     keep_particles: bool

@@ -1,4 +1,4 @@
-"""What is kept of an event's hadrons: sums over them, binned in species, rapidity and pT.
+"""The moments are what is kept of an event's hadrons: sums over them, binned in species, rapidity and pT.
 
 Cuts in pT, rapidity and pseudorapidity are applied to these bins afterwards, so they can change without
 the hydro. Each class holds its antiparticles too. The named sums of `accumulators.py` keep species apart.
@@ -14,7 +14,7 @@ from hydrotui_engine.errors import InputError
 
 
 class Species(IntEnum):
-    """Classes of charged hadrons. Neutral ones are not kept."""
+    """These are the classes of charged hadrons in the moments. Neutral ones are not kept."""
 
     PION = 0
     KAON = 1
@@ -24,9 +24,8 @@ class Species(IntEnum):
 
 def class_of(pdg_id: int, charge: int) -> int:
     """Return a hadron's class; -1 for a neutral one."""
-    return (
-        {211: Species.PION, 321: Species.KAON, 2212: Species.PROTON}.get(abs(pdg_id), Species.OTHER) if charge else -1
-    )
+    named = {211: Species.PION, 321: Species.KAON, 2212: Species.PROTON}
+    return named.get(abs(pdg_id), Species.OTHER) if charge else -1
 
 
 HARMONICS = (1, 2, 3, 4, 5, 6)
@@ -49,13 +48,8 @@ COLUMN_NAMES = (
 # pT bins [GeV]: fine up to 3, coarse up to 6, and one for all the rest.
 PT_FINE_STEP, PT_FINE_BINS = 0.05, 60
 PT_COARSE_STEP, PT_COARSE_BINS = 0.25, 12
-PT_EDGES = np.concatenate(
-    [
-        PT_FINE_STEP * np.arange(PT_FINE_BINS),
-        PT_FINE_STEP * PT_FINE_BINS + PT_COARSE_STEP * np.arange(PT_COARSE_BINS + 1),
-        [np.inf],
-    ]
-)
+_COARSE_EDGES = PT_FINE_STEP * PT_FINE_BINS + PT_COARSE_STEP * np.arange(PT_COARSE_BINS + 1)
+PT_EDGES = np.concatenate([PT_FINE_STEP * np.arange(PT_FINE_BINS), _COARSE_EDGES, [np.inf]])
 PT_BINS = len(PT_EDGES) - 1
 
 # Rapidity bins of a (3+1)D event, centred on -6, -5.75, ..., 6.
@@ -65,7 +59,7 @@ RAPIDITY_EDGES = RAPIDITY_STEP * (np.arange(RAPIDITY_BINS + 1) - RAPIDITY_BINS /
 
 @dataclass(frozen=True)
 class Sums:
-    """The sums of one accumulator, with shape (species, rapidity bin, pT bin, column). One pT bin holds every pT."""
+    """These are one accumulator's sums, by (species, rapidity bin, pT bin, column). A single pT bin holds every pT."""
 
     values: NDArray[np.float32]
     species: tuple[str, ...]  # such as "pbar"
@@ -74,7 +68,7 @@ class Sums:
 
 @dataclass(frozen=True)
 class Moments:
-    """The sums of one hydro event, over all of its oversamples.
+    """Moments are the sums of one hydro event, over all of its oversamples.
 
     `sums` has shape (species, rapidity bin, pT bin, column). A boost-invariant event has one rapidity bin:
     it holds the hadrons of one unit of rapidity, each of which could lie at any rapidity.
@@ -94,7 +88,7 @@ class Moments:
 
 
 def pt_edge_index(pt: float) -> int:
-    """The index in `PT_EDGES` of a pT cut [GeV], which must be one of them."""
+    """Return the index in `PT_EDGES` of a pT cut [GeV], which must be one of them."""
     distance = np.abs(PT_EDGES[:-1] - pt)
     if pt == np.inf:
         return PT_BINS

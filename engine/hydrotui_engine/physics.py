@@ -21,7 +21,7 @@ from hydrotui_engine.states.fluid import Plateau
 
 
 class Physics(Section):
-    """The physics tables of a study, for one variant and one centrality class."""
+    """This holds the physics tables of a study, for one variant and one centrality class."""
 
     collision: Collision = key(Collision(), "what collides")
     initial: InitialSettings = key(InitialSettings(), "the entropy or energy that the collision leaves")

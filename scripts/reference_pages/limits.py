@@ -15,7 +15,8 @@ from hydrotui.skills import library
 from hydrotui_engine.config import limits
 from hydrotui_engine.formats import grids, nuclei, text, yaml_text
 from hydrotui_engine.machine import workers
-from hydrotui_engine.stages.hydro import memory, time_steps
+from hydrotui_engine.stages.hydro import cost
+from hydrotui_engine.stages.hydro.settings import MAX_LIFETIME
 from hydrotui_engine.stages.initial import file_source
 from hydrotui_engine.studies.definition import scans, settings
 from hydrotui_engine.studies.runner import stalls
@@ -97,8 +98,8 @@ def parts() -> Iterator[str]:
     yield table(
         ("What", "Limit", "Past it"),
         [
-            ("The hydro's grid", f"{memory.MAX_CELLS:,} cells", "`check` and `run` stop, and say which step to raise."),
-            ("An event's lifetime", f"{time_steps.MAX_LIFETIME:g} fm", "The event counts as failed."),
+            ("The hydro's grid", f"{cost.MAX_CELLS:,} cells", "`check` and `run` stop, and say which step to raise."),
+            ("An event's lifetime", f"{MAX_LIFETIME:g} fm", "The event counts as failed."),
             ("A skill's file", size(library._MAX_FILE_BYTES), "It is passed over, with the reason."),
             ("A file that the assistant reads as text", size(texts._MAX_FILE_BYTES), "It is told to use a script."),
             ("Custom observables in a session", size(custom._MAX_BYTES), "They are too long to approve, and not run."),

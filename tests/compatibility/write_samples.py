@@ -86,11 +86,11 @@ def nuclei():
 
 
 def rates():
-    from hydrotui_engine.cost.rates import Measurement, remember
+    from hydrotui_engine.cost.rates import MeasuredRates, remember
 
     os.environ["HYDROTUI_CACHE"] = str(Path("cache").absolute())
     speed = {"cell_updates": 2e7, "hadrons": 1e6, "when": "2026-01-01T00:00:00Z"}
-    remember(Measurement(backend="cpu", device="a processor", dimensions=2, **speed))
+    remember(MeasuredRates(backend="cpu", device="a processor", dimensions=2, **speed))
 
 
 def verification():

@@ -40,7 +40,7 @@ def study(tmp_path):
 def remember(factor, device=HERE, backend="cpu"):
     known = REFERENCES["cpu"][1][2].times(factor)
     rates.remember(
-        rates.Measurement(backend=backend, device=device, dimensions=2, when=datetime.now(UTC), **vars(known))
+        rates.MeasuredRates(backend=backend, device=device, dimensions=2, when=datetime.now(UTC), **vars(known))
     )
 
 

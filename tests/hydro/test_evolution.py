@@ -15,7 +15,7 @@ from hydrotui_engine.chain import Chain
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.physics import Physics
-from hydrotui_engine.stages.hydro import evolution, grid, memory
+from hydrotui_engine.stages.hydro import cost, evolution, grid
 from hydrotui_engine.stages.hydro.fluid import Fluid, Safeguards
 from hydrotui_engine.stages.hydro.settings import Bulk, HydroSettings, Shear
 from hydrotui_engine.stages.hydro.snapshots import coordinates, write_cells
@@ -127,7 +127,7 @@ def test_a_batch_that_cannot_fit_is_halved(device, monkeypatch):
     roomy = Chain(oxygen(), device)
     roomy.batch_size = 4
     expected = roomy.run(3, range(4))
-    monkeypatch.setattr(memory, "MAX_CELLS", roomy.step("hydro").fluid.boxes.cells - 1)
+    monkeypatch.setattr(cost, "MAX_CELLS", roomy.step("hydro").fluid.boxes.cells - 1)
     tight = Chain(oxygen(), device)
     tight.batch_size = 4
     assert [event.diagnostics for event in tight.run(3, range(4))] == [event.diagnostics for event in expected]
@@ -142,7 +142,7 @@ def test_a_surface_larger_than_its_room_loses_nothing(device, monkeypatch):
 
 def test_a_runaway_is_named_with_its_time_and_place(device):
     def heat(fluid):
-        if fluid.looks == 3:
+        if fluid.window_updates == 3:
             x, y, _ = coordinates(fluid)
             write_cells(fluid, fluid.present, {"e": 1e4}, (np.abs(x - 1.2) < 0.01) & (np.abs(y + 0.6) < 0.01))
 
@@ -154,7 +154,7 @@ def test_a_runaway_is_named_with_its_time_and_place(device):
 
 def test_a_finite_gain_of_energy_fails_the_event(device):
     def heat(fluid):
-        if fluid.looks == 3:
+        if fluid.window_updates == 3:
             x, y, _ = coordinates(fluid)
             write_cells(fluid, fluid.present, {"e": 12.0}, np.hypot(x, y) < 1.5)
 
@@ -200,8 +200,8 @@ def test_the_stated_bytes_to_a_cell_cover_what_is_allocated(device, dimensions):
     arrays = [a for a in [*vars(seen[0]).values(), *vars(surfaces).values()] if isinstance(a, ti.Ndarray)]
     tables = 4 * (seen[0].eos_table.shape[0] + 256 * 8)
     allocated = sum(array.to_numpy().nbytes for array in arrays) - tables
-    assert 0.6 < allocated / memory.memory_need(seen[0].boxes, "cpu") <= 1
-    assert max(memory.bytes_per_cell(3, backend) for backend in ("cpu", "cuda")) <= 600
+    assert 0.6 < allocated / cost.memory_need(seen[0].boxes, "cpu") <= 1
+    assert max(cost.bytes_per_cell(3, backend) for backend in ("cpu", "cuda")) <= 600
 
 
 @pytest.mark.slow

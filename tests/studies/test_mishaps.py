@@ -22,10 +22,10 @@ from hydrotui_engine.machine.files import write_text
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.revision import PHYSICS_REVISION
 from hydrotui_engine.studies.definition.inputs import Digests
-from hydrotui_engine.studies.output.remake import remaking
+from hydrotui_engine.studies.output.remake import Remaker
 from hydrotui_engine.studies.runner.input_checks import CheckedEngine, PlannedInputs
 from hydrotui_engine.studies.runner.pool import Pool
-from hydrotui_engine.studies.runner.tasks import GetDeviceInfo
+from hydrotui_engine.studies.runner.tasks import device_info
 from hydrotui_engine.studies.storage import plan
 
 PAIR = "[variants.low]\n[variants.high]\nhydro.shear.minimum = 0.2\n"
@@ -108,7 +108,7 @@ def test_thirty_kills_at_random_moments_change_no_bit(fake):
 def test_workers_that_never_start_end_the_run_with_their_log(tmp_path):
     pool = Pool(Probe("cpu", True, ""), [{}], tmp_path, ["sh", "-c", "echo no driver >&2; exit 3"])
     with pytest.raises(HydrotuiError, match=r"5 workers in a row died .* status 3 .*worker-4\.log"):
-        pool.call(GetDeviceInfo())
+        pool.call(device_info)
     pool.kill()
     assert (tmp_path / "worker-4.log").read_text() == "no driver\n"
 
@@ -193,7 +193,7 @@ def test_events_of_another_revision_are_read_but_not_added_to(fake, monkeypatch)
     words = f"physics revision was {PHYSICS_REVISION - 1} and is now {PHYSICS_REVISION}"
     with pytest.raises(InputError, match=words):
         fake.run("events = 3")
-    with pytest.raises(InputError, match=words), remaking(fake.folder, None) as remaker:
+    with pytest.raises(InputError, match=words), Remaker(fake.folder, None) as remaker:
         remaker.complete("default", next(fake.folder.events("default")), surface=True, particles=False)
     assert fake.folder.results()["events"]["done"] == 2
 

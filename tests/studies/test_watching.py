@@ -9,9 +9,8 @@ import pytest
 from hydrotui.agent.runs.live_view import LiveView
 from hydrotui.agent.runs.reading import read_status
 from hydrotui.sessions.events import RunEstimated, RunFilmed, RunLogged
-from hydrotui_engine.states.film import Film, Frame
+from hydrotui_engine.states.film import Film, Frame, viewer_if_due
 from hydrotui_engine.studies.output.convergence import Convergence
-from hydrotui_engine.studies.storage.films import viewer_if_due
 
 STUDY = """
 events = 40

@@ -1,4 +1,6 @@
-"""What `hydrotui_engine` offers. Import it from there. Taichi is loaded only when a stage runs."""
+"""This package is the public API; import it from `hydrotui_engine`. Taichi is loaded only when a stage runs."""
+# ruff: noqa: F401
+# mypy: implicit-reexport
 
 from hydrotui_engine.api.measuring import compare, measure
 from hydrotui_engine.api.stages import evolve, freeze_out, initial_state, pre_equilibrium, simulate
@@ -12,30 +14,3 @@ from hydrotui_engine.states.fluid import FluidState, Snapshot
 from hydrotui_engine.states.particles import Particles
 from hydrotui_engine.states.surface import Surface
 from hydrotui_engine.studies import Study, StudyFolder, load_study
-
-__all__ = [
-    "BlockedError",
-    "Event",
-    "Fireball",
-    "FluidState",
-    "HydrotuiError",
-    "InitialState",
-    "InputError",
-    "Particles",
-    "Physics",
-    "Snapshot",
-    "Study",
-    "StudyFolder",
-    "Summary",
-    "Surface",
-    "compare",
-    "evolve",
-    "freeze_out",
-    "initial_state",
-    "load_study",
-    "make_physics",
-    "measure",
-    "pre_equilibrium",
-    "run_study",
-    "simulate",
-]

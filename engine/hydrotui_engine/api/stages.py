@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hydrotui_engine.accumulators import known_sums
 from hydrotui_engine.api.fluid_states import fluid_on_device, fluid_on_host
 from hydrotui_engine.api.states import Fireball, InitialState, Quantity
 from hydrotui_engine.errors import HydrotuiError, InputError
@@ -36,8 +37,6 @@ def simulate(
 
     An event that goes unstable comes back with its `failure`. The last three arguments are the keys of `[output]`.
     """
-    from hydrotui_engine.accumulators import known_sums
-
     if not isinstance(indices, Iterable):
         raise InputError(f"simulate takes the indices of the events, such as range({indices}) or [{indices}].")
     numbers, seed = [_whole("an index", index) for index in indices], _whole("the seed", seed)

@@ -1,4 +1,4 @@
-"""What passes from one stage to the next, all on the host."""
+"""The API's stages take and return these states, which are all on the host."""
 
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal, get_args
@@ -16,7 +16,7 @@ Quantity = Literal["energy", "entropy", "thickness"]
 
 @dataclass(frozen=True, eq=False)
 class InitialState:
-    """A transverse profile at tau0 and eta_s = 0. Make one from any array to evolve a state of your own.
+    """An initial state is a transverse profile at tau0 and eta_s = 0. Make one from any array to evolve your own.
 
     `values[y, x]` are point values of `quantity`: "energy" is e [GeV/fm^3], "entropy" is s [1/fm^3], and
     "thickness" is T_R [1/fm^2], with tau0 s = norm T_R.
@@ -45,12 +45,10 @@ class InitialState:
 
     @property
     def x(self) -> NDArray[np.float64]:
-        """Of each column [fm]."""
         return self._axis(self.values.shape[1], self.centre[0])
 
     @property
     def y(self) -> NDArray[np.float64]:
-        """Of each row [fm]."""
         return self._axis(self.values.shape[0], self.centre[1])
 
     def _axis(self, points: int, middle: float) -> NDArray[np.float64]:
@@ -59,7 +57,7 @@ class InitialState:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fireball:
-    """One event after its hydro. Only `evolve` makes one.
+    """A fireball is one event after its hydro. Only `evolve` makes one.
 
     Its surface is read-only, since `freeze_out` takes the elements as the hydro left them. To change the
     surface, give `freeze_out` a changed copy of it.

@@ -1,4 +1,4 @@
-"""Settings written in Python, and a study run to its end."""
+"""These functions build settings from Python values, and run a study to its end."""
 
 import json
 import os
@@ -54,7 +54,7 @@ def make_physics(base: Physics | None = None, **tables: Mapping[str, Any] | None
 
 
 def as_study(base: Table, changes: Table, caller: str) -> studies.Study:
-    """The study whose file holds these tables, so that Python and a file are read by one rule."""
+    """Return the study whose file holds these tables, so that Python and a file are read by one rule."""
 
     def plain(value: Any) -> Any:
         if isinstance(value, os.PathLike):

@@ -37,9 +37,8 @@ class Binning:
         for name, each in ACCUMULATORS.items():
             if each.always or name in sums:
                 spread = copies * (16 if each.pt_bins == 1 else 1)  # few bins fill sooner, and threads meet in them
-                values = self._sum(
-                    hadrons, self._rows[name], spread, (len(each.species), bins, each.pt_bins, each.columns)
-                )
+                shape = len(each.species), bins, each.pt_bins, each.columns
+                values = self._sum(hadrons, self._rows[name], spread, shape)
                 for event, own in zip(found, values, strict=True):
                     event.named[name] = Sums(own, tuple(each.species), moments.COLUMN_NAMES[: each.columns])
         return found

@@ -1,4 +1,4 @@
-"""From hadrons on the device to each event's moments."""
+"""This kernel sums the hadrons on the device into each event's moments."""
 
 import taichi as ti
 

@@ -1,4 +1,4 @@
-"""The speed of each stage on one back end, on mid-central Pb+Pb and central O+O at the default steps."""
+"""The benchmark times each stage on one back end, on mid-central Pb+Pb and central O+O at the default steps."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -32,7 +32,7 @@ class Rate:
 
 
 def rate_of(work: Callable[[], float], device: Device, seconds: float) -> float:
-    """Units of work to a second, over at least `seconds`, after one call that compiles.
+    """Return the units of work per second, over at least `seconds`, after one call that compiles.
 
     On a CPU the clock is the process's own, which other programs on the machine hardly touch.
     """
@@ -47,7 +47,7 @@ def rate_of(work: Callable[[], float], device: Device, seconds: float) -> float:
 
 
 def minimum_bias_rate(device: Device, seconds: float) -> float:
-    """Pb+Pb events to a second on a grid of 0.2 fm, eccentricities included."""
+    """Return the Pb+Pb events per second on a grid of 0.2 fm, eccentricities included."""
     physics, events = Physics(), 1000 if device.backend == "cpu" else 50_000
     collider = Collider(trento_model(physics.collision, physics.initial), 0.2, device)
     return rate_of(lambda: len(minimum_bias(collider, events)["mult"]), device, seconds)
@@ -72,7 +72,7 @@ def _physics(collision: dict[str, Any], dimensions: int) -> Physics:
 
 
 def _hydro_rate(device: Device, physics: Physics, seconds: float) -> tuple[float, DeviceSurfaces]:
-    """Updates of live cells to a second, from loading the grid to the closed surface."""
+    """Return the updates of live cells per second, from loading the grid to the closed surface, and the surfaces."""
     chain = Chain(physics, device)
     before = Batch(1, [*map(Event, range(chain.batch_size))], may_restart=False)
     fluid = chain.advance(None, before, ["initial", *stages_between("initial", "hydro")])
@@ -92,7 +92,7 @@ def _event_rate(device: Device, physics: Physics, seconds: float) -> float:
 
 
 def measure(device: Device, seconds: float = 2.0) -> Iterator[Rate]:
-    """Each stage's rate, as it is found."""
+    """Yield each stage's rate, as it is found."""
     yield Rate("minimum-bias initial states, Pb+Pb", minimum_bias_rate(device, seconds), "events/s")
     rate, surfaces = _hydro_rate(device, _physics(LEAD, 2), seconds)
     yield Rate("(2+1)D hydro with surface, Pb+Pb", rate, "cell-updates/s")

@@ -1,11 +1,11 @@
-"""What a typical event will cost, from its settings alone: a rough guide to time, memory and batch size."""
+"""The time, memory and batch size of a typical event are estimated from its settings alone."""
 
+import functools
 from dataclasses import dataclass
 
 from hydrotui_engine.machine.backends import Backend, free_memory
 from hydrotui_engine.physics import Physics
-from hydrotui_engine.stages.hydro.cost import typical_event
-from hydrotui_engine.stages.hydro.memory import MAX_CELLS, memory_need
+from hydrotui_engine.stages.hydro.cost import MAX_CELLS, memory_need, typical_event
 
 # A batch has about this many stored cells: on a CPU enough to hide the cost of launching kernels, and on a GPU
 # enough to fill a large card.
@@ -15,7 +15,7 @@ MAX_BATCH = {"cpu": 16, "gpu": 512}
 
 @dataclass(frozen=True)
 class Rates:
-    """To a second, on one CPU core or one GPU, in whole events."""
+    """Rates are the work done per second by one CPU core or one GPU, in whole events."""
 
     cell_updates: float
     hadrons: float  # thermal, with their decays and moments
@@ -42,14 +42,19 @@ def stage_seconds(physics: Physics, stage: str, rates: Rates) -> float:
 
 def event_bytes(physics: Physics, backend: Backend = "cpu") -> int:
     """Return the memory that a typical event needs on the device."""
-    return memory_need(typical_event(physics)[0], backend) + sum(
-        each.work(physics).bytes for each in physics.stages.values()
-    )
+    beside_grid = sum(each.work(physics).bytes for each in physics.stages.values())
+    return memory_need(typical_event(physics)[0], backend) + beside_grid
 
 
 def batch_size(physics: Physics, backend: Backend) -> int:
     """Return the events to run at once. A batch's boxes fit its largest event, so only a part of memory is planned."""
     kind = "cpu" if backend == "cpu" else "gpu"
     by_cells = min(BATCH_CELLS[kind], MAX_CELLS // 2) // typical_event(physics)[0].cells
-    by_memory = (2**28 if backend == "cpu" else free_memory(backend) // 4) // event_bytes(physics, backend)
+    by_memory = _batch_bytes(backend) // event_bytes(physics, backend)
     return max(1, min(by_cells, by_memory, MAX_BATCH[kind] if physics.freezeout.method == "sample" else 1))
+
+
+@functools.cache
+def _batch_bytes(backend: Backend) -> int:
+    """Return a batch's memory, as first found: batches that shrank as the card filled would share no stage."""
+    return 2**28 if backend == "cpu" else free_memory(backend) // 4

@@ -1,4 +1,4 @@
-"""How fast this machine runs events: measured while they run, and remembered in the cache.
+"""This machine's speed is measured while events run, and remembered in the cache.
 
 Nodes of a cluster share one home, so there is a file for each back end, device and number of dimensions.
 """
@@ -17,7 +17,7 @@ from hydrotui_engine.cost.model import REFERENCES, Rates
 from hydrotui_engine.events import Event, Extras
 from hydrotui_engine.machine.backends import Backend
 from hydrotui_engine.machine.cache import cache_folder, cache_root
-from hydrotui_engine.machine.files import atomic_write
+from hydrotui_engine.machine.files import write_json
 
 if TYPE_CHECKING:
     from hydrotui_engine.chain import Chain
@@ -26,11 +26,12 @@ if TYPE_CHECKING:
 _FORMAT = 1
 _MIN_UPDATES = {2: 1e5, 3: 2e6}  # to an event, by dimensions: smaller ones time overheads, not the hydro
 MIN_SECONDS = 3.0
+DIMENSIONS: tuple[Literal[2, 3], ...] = (2, 3)
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
-class Measurement(BaseModel):
+class MeasuredRates(BaseModel):
     format: Literal[1] = 1
     backend: Backend
     device: str
@@ -42,7 +43,7 @@ class Measurement(BaseModel):
 
 @dataclass(frozen=True)
 class Speed:
-    """The rates to go by, for (2+1)D and (3+1)D, and whence they come."""
+    """A speed holds the rates for (2+1)D and (3+1)D, and where they were measured."""
 
     rates: dict[int, Rates]
     device: str
@@ -50,7 +51,7 @@ class Speed:
 
 
 def known_speed(backend: Backend, device: str | None) -> Speed:
-    """That of the device, or with None of whichever was measured last; else the reference's.
+    """Return the speed of the device, or with None of the one measured last; failing that, the reference's.
 
     A number of dimensions that was not measured stands to the other as it does on the reference machine.
     """
@@ -65,25 +66,25 @@ def known_speed(backend: Backend, device: str | None) -> Speed:
     return Speed(rates, last.device, last.when)
 
 
-def _remembered() -> list[Measurement]:
+def _remembered() -> list[MeasuredRates]:
     found = []
     for path in (cache_root() / "rates").glob(f"v{_FORMAT}-*.json"):
         with contextlib.suppress(OSError, ValidationError):  # the next run measures it again
-            found.append(Measurement.model_validate_json(path.read_bytes()))
+            found.append(MeasuredRates.model_validate_json(path.read_bytes()))
     return found
 
 
-def remember(measurement: Measurement) -> None:
-    """The last of many writers wins. A cache that cannot be written never stops a run."""
+def remember(measured: MeasuredRates) -> None:
+    """Store the rates in the cache, where the last writer wins. A cache that cannot be written never stops a run."""
     if folder := cache_folder("rates"):
-        device = hashlib.sha256(measurement.device.encode()).hexdigest()[:16]
-        path = folder / f"v{_FORMAT}-{measurement.backend}-{measurement.dimensions}d-{device}.json"
-        with contextlib.suppress(OSError), atomic_write(path, durable=False) as partial:
-            partial.write_text(measurement.model_dump_json(indent=1) + "\n", encoding="utf-8")
+        device = hashlib.sha256(measured.device.encode()).hexdigest()[:16]
+        path = folder / f"v{_FORMAT}-{measured.backend}-{measured.dimensions}d-{device}.json"
+        with contextlib.suppress(OSError):
+            write_json(path, measured, durable=False)
 
 
 class RateMeter:
-    """It times whole batches, and remembers their rates whenever the time that it has counted has doubled.
+    """The meter times whole batches, and stores their rates whenever the time that it has counted has doubled.
 
     On a CPU the clock is the process's own, so that other programs do not count against the machine.
     """
@@ -104,12 +105,8 @@ class RateMeter:
         idle_card = self._backend != "cpu" and 4 * len(events) < chain.batch_size
         plain = freezeout.method == "sample" and not any(extras[name] for name in extras if name != "viewer")  # type: ignore[literal-required]
         scheme = hydro.second_order, hydro.bulk is None
-        if (
-            scheme in self._compiled
-            and plain
-            and not idle_card
-            and updates > len(events) * _MIN_UPDATES[hydro.dimensions]
-        ):
+        large = updates > len(events) * _MIN_UPDATES[hydro.dimensions]
+        if scheme in self._compiled and plain and large and not idle_card:
             self._count(self._clock() - begun, self._reference.seconds(updates, len(events) * freezeout.hadrons))
         self._compiled.add(scheme)
         return events
@@ -121,4 +118,4 @@ class RateMeter:
             self._next_report = 2 * self.seconds
             rates = asdict(self._reference.times(self._reference_seconds / self.seconds))
             where = {"backend": self._backend, "device": self._device, "dimensions": self._dimensions}
-            remember(Measurement.model_validate(where | rates | {"when": datetime.now(UTC)}))
+            remember(MeasuredRates.model_validate(where | rates | {"when": datetime.now(UTC)}))

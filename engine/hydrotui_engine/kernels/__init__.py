@@ -1,4 +1,4 @@
-"""Taichi kernels. No other package imports Taichi, and only code that runs events imports this one.
+"""This package holds what all Taichi kernels share. Only code that runs events imports it.
 
 Modules here must not use `from __future__ import annotations`: Taichi reads annotations when it compiles.
 """

@@ -1,4 +1,4 @@
-"""The running Taichi back end, and arrays on it."""
+"""A Taichi back end is started here, and arrays are made on it."""
 
 import atexit
 import contextlib
@@ -29,7 +29,7 @@ DeviceArray = Any  # a ti.ndarray, which has no static type
 
 @dataclass(frozen=True)
 class Device:
-    """One back end. A thread steps `lanes` cells at once: a whole tile on a CPU, one cell on a GPU."""
+    """A device is one back end. A thread steps `lanes` cells at once: a whole tile on a CPU, one cell on a GPU."""
 
     backend: Backend
     precision: Precision
@@ -40,15 +40,15 @@ class Device:
         return np.float32 if self.precision == "single" else np.float64
 
     def reals(self, *shape: int) -> DeviceArray:
-        """An array of zeros in the working precision."""
+        """Return an array of zeros in the working precision."""
         return ti.ndarray(float, shape)
 
     def integers(self, *shape: int) -> DeviceArray:
-        """An array of 32-bit zeros."""
+        """Return an array of 32-bit zeros."""
         return ti.ndarray(ti.i32, shape)
 
     def tiles(self, count: int) -> DeviceArray:
-        """An array of `count` elements, each TILE reals."""
+        """Return an array of `count` elements, each TILE reals."""
         return ti.Vector.ndarray(TILE, float, count)
 
     def upload(self, values: ArrayLike) -> DeviceArray:
@@ -76,7 +76,7 @@ _running: Device | None = None
 
 
 def _scratch_folder() -> str:
-    """Even with its cache off, Taichi crashes at exit unless it has a folder to write to."""
+    """Return a temporary folder: even with its cache off, Taichi crashes at exit unless it has one to write to."""
     folder = tempfile.mkdtemp(prefix="hydrotui-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     atexit.register(ti.reset)  # runs first
@@ -110,7 +110,7 @@ def _count_turns(turns: ti.types.ndarray(), total: ti.types.ndarray()):
 
 
 def _loops_run_to_their_end(device: Device) -> bool:
-    """Mesa 22's lavapipe waits for the whole block at each atomic, and ends it with its first group of threads."""
+    """Test the driver: Mesa 22's lavapipe ends a block's loops at an atomic with its first group of threads."""
     turns, total = np.arange(10, 50), device.integers(1)
     _count_turns(device.upload(turns), total)
     return bool(total.to_numpy()[0] == turns.sum())

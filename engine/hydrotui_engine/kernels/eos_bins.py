@@ -1,4 +1,4 @@
-"""The equation of state as the kernels read it: straight lines in e, in bins numbered by e's own bits.
+"""The kernels read the equation of state as straight lines in e, in bins numbered by e's own bits.
 
 A float32's exponent and the leading bits of its mantissa are an index, so no logarithm is needed. With
 P = a + b e, the velocity is the root of a quadratic.
@@ -32,13 +32,13 @@ def _lines(x: NDArray[np.float64], y: NDArray[np.float64]) -> list[NDArray[np.fl
 
 
 def by_energy(eos: EquationOfState) -> NDArray[np.float64]:
-    """Rows (a, b, c, d), flattened, with P = a + b e and T = c + d e."""
+    """Return rows (a, b, c, d), flattened, with P = a + b e and T = c + d e."""
     e = _edges()
     return np.column_stack(_lines(e, eos.pressure(e)) + _lines(e, eos.temperature(e))).ravel()
 
 
 def by_entropy(eos: EquationOfState) -> NDArray[np.float64]:
-    """Rows (a, b, 0, 0), flattened, with e = a + b s, in bins of s."""
+    """Return rows (a, b, 0, 0), flattened, with e = a + b s, in bins of s."""
     s = _edges()
     return np.column_stack([*_lines(s, eos.energy_at_entropy(s)), np.zeros((BINS, 2))]).ravel()
 

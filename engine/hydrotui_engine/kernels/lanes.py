@@ -1,4 +1,4 @@
-"""Arithmetic on lanes: equations written once in plain Python become SIMD on a CPU and scalars on a GPU.
+"""Equations that are written once in plain Python become SIMD on a CPU and scalars on a GPU.
 
 Taichi never vectorises a loop, but it compiles an 8-vector to one AVX2 register. A `Real` stands for such a
 vector, or for one scalar. Its operators record the formula, and `emit` writes it into the kernel that is
@@ -24,10 +24,11 @@ from taichi.lang.impl import expr_init
 
 Expression = Any  # Taichi's own, which has no static type
 Array = ti.types.ndarray()  # the annotation of a kernel's array argument
+Template = ti.template()  # and of one that is passed by reference, or fixed at compilation
 
 
 class Real:
-    """A formula for one number in each lane: `make` applied to `operands`."""
+    """A `Real` is a formula for one number in each lane: `make` applied to `operands`."""
 
     __slots__ = ("expression", "make", "operands", "uses")
 
@@ -71,7 +72,7 @@ Value: TypeAlias = Real | float
 
 
 def real(expression: Expression) -> Real:
-    """A variable or argument of the kernel, as a `Real`."""
+    """Return a variable or argument of the kernel, as a `Real`."""
     return Real(lambda: expression)
 
 
@@ -88,7 +89,7 @@ def emit(value: Value, *, keep: bool = True) -> Expression:
 
 
 def where_less(a: Value, b: Value, then: Value, otherwise: Value) -> Value:
-    """`then` in the lanes where a < b, and `otherwise` in the rest."""
+    """Return `then` in the lanes where a < b, and `otherwise` in the rest."""
     if isinstance(a, Real) or isinstance(b, Real):
         return Real(lambda a, b, x, y: ti.select(a < b, x, y), a, b, then, otherwise)
     return then if a < b else otherwise
@@ -144,7 +145,7 @@ def parallel_on_gpu() -> None:
 
 @traced
 def thread_count() -> int:
-    """How many workers share the threads of a heavy loop; worker w takes threads w, w + thread_count, and so on.
+    """Return how many workers share the threads of a heavy loop; worker w takes threads w, w + thread_count, and so on.
 
     Left to choose, Taichi starts 131,072 on Vulkan, and a software driver runs the loop's body even for idle ones.
     """
@@ -157,7 +158,7 @@ def thread_count() -> int:
 
 @ti.func
 def turns(worker, threads):
-    """How many of the threads fall to one of the crew."""
+    """Return how many of the threads fall to this worker."""
     return ti.raw_div(threads - worker + thread_count() - 1, thread_count())
 
 
@@ -170,20 +171,20 @@ def across_lanes(combine: Callable[[Expression, Expression], Expression], value:
 
 
 def element(array: Expression, *index: Expression) -> Expression:
-    """`array[index]`, which outside a kernel's own source has to be spelled out."""
+    """Return `array[index]`, which outside a kernel's own source has to be spelled out."""
     return ti.lang.impl.subscript(None, array, *index)
 
 
 @traced
 def in_lane(value: Expression, lane: Expression) -> Expression:
-    """One lane of a thread's value."""
+    """Return one lane of a thread's value."""
     return element(value, lane) if isinstance(value, Expr) and value.is_tensor() else value
 
 
-Record = TypeVar("Record")
+Fields = TypeVar("Fields")
 
 
-def unpack(record: Callable[..., Record], array: Expression) -> Record:
+def unpack(record: Callable[..., Fields], array: Expression) -> Fields:
     """Read a named tuple of numbers that the host uploaded as one array."""
     fields = range(len(record._fields))  # type: ignore[attr-defined]
     return record(*(Real(functools.partial(element, array, i)) for i in fields))

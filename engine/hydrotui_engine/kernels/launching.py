@@ -1,4 +1,4 @@
-"""A short way to launch the kernels that run every time step.
+"""The kernels that run at every time step are launched by a short cut.
 
 Taichi checks each argument's type at each call, in Python. That takes about 0.15 ms, as long as the step of a small
 event, and a GPU waits for it too. This takes the same path once, and after that only sets the arguments. It uses the
@@ -25,7 +25,7 @@ def _setter(annotation: Any) -> Setter:
 
 
 def often_launched(kernel: Any) -> Callable[..., None]:
-    """For a kernel whose first argument is its only template, and whose arrays keep their types between calls.
+    """Speed up the launch of a kernel whose first argument is its only template, and whose arrays keep their types.
 
     A struct may be given as a dictionary, which is far quicker to make.
     """

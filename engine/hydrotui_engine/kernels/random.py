@@ -1,4 +1,4 @@
-"""Random streams named by keys, so that no result depends on the order in which threads run.
+"""Random streams are named by keys, so that no result depends on the order in which threads run.
 
 A stream is two 32-bit words (not every GPU has 64-bit integers), stepped by xoroshiro64** (Blackman and
 Vigna). Each function that draws takes the stream by reference and advances it.
@@ -13,7 +13,7 @@ Stream = ti.types.struct(a=ti.u32, b=ti.u32)
 
 @ti.func
 def _avalanche(word):
-    """MurmurHash3's finaliser: each input bit flips half of the output bits."""
+    """Apply MurmurHash3's finaliser: each input bit flips half of the output bits."""
     x = ti.u32(word)
     x = (x ^ ti.bit_shr(x, 16)) * ti.u32(0x85EBCA6B)
     x = (x ^ ti.bit_shr(x, 13)) * ti.u32(0xC2B2AE35)
@@ -27,7 +27,7 @@ def _rotate(x, bits: ti.template()):
 
 @ti.func
 def branch(a, b, label):
-    """The stream named by two key words and an integer label. Any change gives an unrelated stream."""
+    """Return the stream named by two key words and an integer label. Any change gives an unrelated stream."""
     left = ti.u32(a) ^ _avalanche(ti.u32(b) + ti.u32(label) * ti.u32(0x9E3779B9))
     right = ti.u32(b) ^ _avalanche(left + ti.u32(0x7F4A7C15))
     return Stream(left ^ _avalanche(right), right | 1)
@@ -35,7 +35,7 @@ def branch(a, b, label):
 
 @ti.func
 def word(stream: ti.template()):
-    """32 random bits."""
+    """Return 32 random bits."""
     result = _rotate(stream.a * ti.u32(0x9E3779BB), 5) * ti.u32(5)
     mixed = stream.a ^ stream.b
     stream.a = _rotate(stream.a, 26) ^ mixed ^ (mixed << 9)
@@ -45,13 +45,13 @@ def word(stream: ti.template()):
 
 @ti.func
 def uniform(stream: ti.template()):
-    """Uniform in (0, 1), never an end point, with 23 bits."""
+    """Return a uniform number in (0, 1), never an end point, with 23 bits."""
     return (float(ti.i32(ti.bit_shr(word(stream), 9))) + 0.5) * 2.0**-23
 
 
 @ti.func
 def direction(stream: ti.template()):
-    """An isotropic unit vector (Marsaglia 1972), with no trigonometry."""
+    """Return an isotropic unit vector (Marsaglia 1972), with no trigonometry."""
     s, u, v = 1.0, 0.0, 0.0
     while s >= 1.0:
         u = 2.0 * uniform(stream) - 1.0
@@ -63,5 +63,5 @@ def direction(stream: ti.template()):
 
 @ti.func
 def angle(stream: ti.template()):
-    """Uniform in (0, 2 pi)."""
+    """Return a uniform angle in (0, 2 pi)."""
     return 2.0 * math.pi * uniform(stream)

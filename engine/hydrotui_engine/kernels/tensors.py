@@ -18,19 +18,19 @@ def symmetric(upper: dict[tuple[int, int], Value]) -> Tensor:
 
 
 def contract(a: Sequence[Value], b: Sequence[Value]) -> Value:
-    """a^mu b_mu."""
+    """Return a^mu b_mu."""
     return a[0] * b[0] - dot(a[1:], b[1:])
 
 
 def double_contract(a: Tensor, b: Tensor) -> Value:
-    """a^{mu nu} b_{mu nu} of two symmetric tensors."""
+    """Return a^{mu nu} b_{mu nu} of two symmetric tensors."""
     diagonal = total(a[m][m] * b[m][m] for m in range(4))
     spatial = a[1][2] * b[1][2] + a[1][3] * b[1][3] + a[2][3] * b[2][3]
     return diagonal + 2.0 * (spatial - dot(a[0][1:], b[0][1:]))
 
 
 def shear_tensor(evolved: Sequence[Value], v: Sequence[Value]) -> Tensor:
-    """All of pi^{mu nu} from its evolved components, as it is traceless and orthogonal to u = gamma (1, v)."""
+    """Return all of pi^{mu nu} from its evolved components, as it is traceless and orthogonal to u = gamma (1, v)."""
     xx, xy, yy, xz, yz = [*evolved, 0.0, 0.0][:5]
     vx, vy, vz = v
     tx, ty, tz = vx * xx + vy * xy + vz * xz, vx * xy + vy * yy + vz * yz, vx * xz + vy * yz
@@ -46,6 +46,6 @@ def read(elements, i, first: int, count: int) -> Vector:
 
 @ti.func
 def boost(gamma, ux, uy, uz, energy, px, py, pz):
-    """The momentum, seen from the frame in which the rest frame moves with u."""
+    """Return the momentum, seen from the frame in which the rest frame moves with u."""
     push = energy + (ux * px + uy * py + uz * pz) / (gamma + 1.0)
     return px + push * ux, py + push * uy, pz + push * uz

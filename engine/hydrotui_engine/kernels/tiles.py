@@ -1,4 +1,4 @@
-"""Fields on the grid, stored in tiles of TILE neighbours along x.
+"""Fields on the grid are stored in tiles of TILE neighbours along x.
 
 Component c of tile t is element `t * components + c`. Tiles are numbered along x, then y, then eta_s, then
 event. A CPU thread loads a whole element and a GPU thread one lane of it, so both read memory in order.
@@ -26,7 +26,7 @@ def along(axis: int, cells: int) -> Shift:
 
 @dataclass(frozen=True)
 class Site:
-    """Where a thread works: a whole tile, or with `lane` one cell of it."""
+    """A site is where a thread works: a whole tile, or with `lane` one cell of it."""
 
     tile: Expression
     lane: Expression | None
@@ -35,18 +35,18 @@ class Site:
 
 
 def site_of(thread: Expression, lanes: int, tiles: Expression, row: Expression, plane: Expression) -> Site:
-    """The site of a thread, in a loop that gives TILE / lanes threads to each of the listed `tiles`."""
+    """Return the site of a thread, in a loop that gives TILE / lanes threads to each of the listed `tiles`."""
     entry = thread if lanes == TILE else ti.raw_div(thread, TILE)
     return Site(expr_init(element(tiles, entry)), lane_of(thread, lanes), row, plane)
 
 
 def lane_of(thread: Expression, lanes: int) -> Expression | None:
-    """None for a thread that takes a whole tile."""
+    """Return a thread's lane in its tile; None if it takes the whole tile."""
     return None if lanes == TILE else expr_init(thread & (TILE - 1))
 
 
 class Field:
-    """An array of tiles, seen from one site."""
+    """A field is an array of tiles, seen from one site."""
 
     def __init__(self, array: Expression, components: int, site: Site, ring: Expression | None = None) -> None:
         """With `ring`, a mask of low bits, the array holds only that many of the latest tiles."""
@@ -56,7 +56,7 @@ class Field:
         self.load = functools.cache(self._load)
 
     def _start_of(self, shift: Shift) -> tuple[Expression, Expression]:
-        """The first element and the lane of a neighbour; with whole tiles, x counts tiles."""
+        """Return the first element and the lane of a neighbour; with whole tiles, x counts tiles."""
         site, (dx, dy, dz) = self._site, shift
         tile, lane = site.tile, site.lane
         if dx and lane is not None:
@@ -82,7 +82,7 @@ class Field:
         return Real(lambda: self._place(component, shift))
 
     def _load(self, component: int, shift: Shift = HERE) -> Real:
-        """One component of the neighbouring cells at `shift`."""
+        """Return one component of the neighbouring cells at `shift`."""
         dx, dy, dz = shift
         if dx == 0 or self._site.lane is not None:
             return self._element(component, shift)

@@ -1,4 +1,4 @@
-"""The report's account of how its numbers were made. It says only what the study's settings called for."""
+"""The report's methods say how its numbers were made, and mention only what the study's settings called for."""
 
 from collections import Counter
 
@@ -21,7 +21,6 @@ _PAIRING = (
 
 
 def methods(findings: Findings) -> list[str]:
-    """Paragraphs of plain text."""
     variants = [Physics.model_validate(each["settings"]) for each in findings.provenance["variants"].values()]
     sentences = []
     for stage in STAGES:

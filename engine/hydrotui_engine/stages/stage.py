@@ -20,7 +20,7 @@ class Step(Protocol):
 
 @dataclass(frozen=True)
 class Work:
-    """The work of a typical event, in the units whose rates are measured."""
+    """This is the work of a typical event, in the units whose rates are measured."""
 
     cell_updates: float = 0.0
     hadrons: float = 0.0  # thermal, with their decays and sums
@@ -28,7 +28,7 @@ class Work:
 
 
 class Stage(Section):
-    """The base of each stage's table. Importing one imports no Taichi: only `build` does."""
+    """This is the base of each stage's table. Importing one imports no Taichi: only `build` does."""
 
     # A key decides the result of its own stage and of all later ones, with these two exceptions.
     reads: ClassVar[tuple[str, ...]] = ()  # dotted keys of later tables that this stage needs

@@ -1,4 +1,4 @@
-"""The fluid with which the hydro starts, on the device and on the host."""
+"""The hydro starts from a `DeviceFluid`, which is a `FluidState` on the host."""
 
 import math
 from dataclasses import KW_ONLY, dataclass, field
@@ -18,7 +18,7 @@ MOTION = ("ux", "uy", "uz", *SHEAR_NAMES, "Pi")  # all that a fluid at rest lack
 
 @dataclass(frozen=True)
 class Plateau:
-    """The profile along the beam, exp(-max(|eta_s| - flat, 0)^2 / (2 width^2))."""
+    """A plateau is the profile along the beam, exp(-max(|eta_s| - flat, 0)^2 / (2 width^2))."""
 
     flat: float
     width: float
@@ -39,7 +39,7 @@ class Plateau:
 
 @dataclass(frozen=True)
 class DeviceFluid:
-    """The fluid of a batch at one time, in arrays [event, plane, y, x] on the hydro's steps.
+    """This is the fluid of a batch at one time, in arrays [event, plane, y, x] on the hydro's steps.
 
     The middle plane is at eta_s = 0, and a single plane stands for all. Densities are multiplied by the plateau.
     """
@@ -54,7 +54,7 @@ class DeviceFluid:
 
 @dataclass(frozen=True, eq=False)
 class FluidState:
-    """The fluid at the start of the hydro, indexed [eta_s, y, x]. A boost-invariant one has a single plane.
+    """This is the fluid at the start of the hydro, indexed [eta_s, y, x]. A boost-invariant one has a single plane.
 
     Vectors and tensors lie along the last axes, in the frame of `Surface`. What is None is zero, or at rest.
     """
@@ -76,7 +76,7 @@ class FluidState:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The fluid at one proper time, indexed [eta_s, y, x]. A boost-invariant one has a single plane.
+    """A snapshot is the fluid at one proper time, indexed [eta_s, y, x]. A boost-invariant one has a single plane.
 
     Cells well below the freeze-out temperature are no longer evolved, and read as vacuum.
     """

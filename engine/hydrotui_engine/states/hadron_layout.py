@@ -1,4 +1,4 @@
-"""The hadrons of a batch on the device: one row of reals and one of labels to each."""
+"""On the device, each hadron of a batch is one row of reals and one of labels."""
 
 import math
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ MADE, GENERATION_START, GENERATION_END = range(3)
 
 @dataclass(frozen=True)
 class DeviceHadrons:
-    """The first `count` rows are in use, with the events mixed. They last until the next sampling."""
+    """A batch's hadrons fill the first `count` rows, with the events mixed. They last until the next sampling."""
 
     momenta: DeviceArray
     labels: DeviceArray
@@ -32,7 +32,7 @@ class DeviceHadrons:
 
 
 class HadronBuffer:
-    """Room for hadrons. It is kept from one batch to the next, and only ever grows."""
+    """A buffer is room for hadrons. It is kept from one batch to the next, and only ever grows."""
 
     momenta: DeviceArray
     labels: DeviceArray

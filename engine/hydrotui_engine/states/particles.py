@@ -1,4 +1,4 @@
-"""Sampled hadrons on the host."""
+"""`Particles` are sampled hadrons on the host."""
 
 from dataclasses import dataclass, replace
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Particles:
-    """The hadrons of one hydro event, from all its oversamples, in the centre-of-mass frame.
+    """These are the hadrons of one hydro event, from all its oversamples, in the centre-of-mass frame.
 
     Those of a boost-invariant event come from one unit of space-time rapidity, |eta_s| < 0.5. A decay
     product has the position at which its first ancestor left the surface.
@@ -24,7 +24,7 @@ class Particles:
         return len(self.pdg_id)
 
     def spread(self, step: float, eta_step: float, random: np.random.Generator) -> "Particles":
-        """Each hadron anywhere in a cell's width about its place, at the same tau and with the same momentum.
+        """Return each hadron anywhere in a cell's width about its place, at the same tau and with the same momentum.
 
         SMASH refuses a list in which three particles share a position, as those of one element do.
         """

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Profiles:
-    """The profiles of a batch of events, on the device and on the hydro's step.
+    """These are the profiles of a batch of events, on the device and on the hydro's step.
 
     `values[event, row, column]` is the point value at x = x_first + column step, y = y_first + row step. The
     shape and the origin follow from the settings alone, never from which events share the batch. A model with a

@@ -1,4 +1,4 @@
-"""The freeze-out surface on the host."""
+"""A `Surface` is the freeze-out surface on the host."""
 
 from dataclasses import dataclass, field
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Surface:
-    """Elements of an isotherm, one to a row.
+    """A surface holds the elements of an isotherm, one to a row.
 
     Components are in the orthonormal frame (tau, x, y, z) at each element, with dz = tau d(eta_s) and
     metric (+,-,-,-): u^z = tau u^eta and dSigma_z = dSigma_eta / tau. A boost-invariant surface is one unit

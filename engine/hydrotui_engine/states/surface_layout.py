@@ -1,4 +1,4 @@
-"""The freeze-out surfaces of a batch on the device: one row of reals and one of labels to an element."""
+"""On the device, each element of a batch's freeze-out surfaces is one row of reals and one of labels."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ LABELS = 3
 
 @dataclass(frozen=True)
 class DeviceSurfaces:
-    """The first `count` rows are in use, with the events mixed. They last until the next evolution."""
+    """A batch's surfaces fill the first `count` rows, with the events mixed. They last until the next hydro."""
 
     elements: DeviceArray
     labels: DeviceArray

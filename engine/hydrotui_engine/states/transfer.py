@@ -51,10 +51,8 @@ def surface_on_device(surface: Surface, device: Device) -> DeviceSurfaces:
 def stored_surfaces_on_device(events: Sequence[Event], device: Device) -> DeviceSurfaces:
     """Return the surfaces of events exactly as the hydro left them, so that they give the same hadrons to the bit."""
     surfaces = [event.surface for event in events if event.surface is not None]
-    volumes, energies = zip(
-        *((e.diagnostics.surface_volume, e.diagnostics.surface_energy) for e in events), strict=True
-    )
-    return _on_device(surfaces, volumes, energies, device)
+    found = [event.diagnostics for event in events]
+    return _on_device(surfaces, [d.surface_volume for d in found], [d.surface_energy for d in found], device)
 
 
 def select_event(surfaces: DeviceSurfaces, event: int, device: Device) -> DeviceSurfaces:
@@ -70,9 +68,8 @@ def _on_device(surfaces: Sequence[Surface], volumes: ArrayLike, energies: ArrayL
     for event, each in enumerate(surfaces):
         assert each.labels is not None
         order = np.argsort(each.labels[:, 0])
-        rows += [
-            np.column_stack([each.position, each.normal, pack_motion(each.velocity, each.shear, each.bulk)])[order]
-        ]
+        motion = pack_motion(each.velocity, each.shear, each.bulk)
+        rows += [np.column_stack([each.position, each.normal, motion])[order]]
         labels += [np.column_stack([np.full(len(each), event), each.labels[order, 1:]])]
         baryons += [] if each.baryon_density is None else [each.baryon_density[order]]
     spare_row = ((0, 1), (0, 0))  # Taichi has no empty arrays
@@ -101,16 +98,10 @@ def particles_on_host(hadrons: DeviceHadrons) -> list[Particles]:
         own = order[events == event]
         labels, (px, py, pz, eta) = all_labels[own], all_momenta[own].T.astype(float)
         tau, x, y = places[labels[:, hadron_layout.PLACE], :3].T.astype(float)
-        species = labels[:, hadron_layout.SPECIES]
+        species, sample = labels[:, hadron_layout.SPECIES], labels[:, hadron_layout.SAMPLE]
         energy = np.sqrt(table.masses[species] ** 2 + px**2 + py**2 + pz**2)
         cosh, sinh = np.cosh(eta), np.sinh(eta)
-        particles.append(
-            Particles(
-                pdg_id=table.pdg_ids[species],
-                sample=labels[:, hadron_layout.SAMPLE],
-                position=np.column_stack([tau * cosh, x, y, tau * sinh]),
-                momentum=np.column_stack([energy * cosh + pz * sinh, px, py, pz * cosh + energy * sinh]),
-                samples=samples,
-            )
-        )
+        position = np.column_stack([tau * cosh, x, y, tau * sinh])
+        momentum = np.column_stack([energy * cosh + pz * sinh, px, py, pz * cosh + energy * sinh])
+        particles.append(Particles(table.pdg_ids[species], sample, position, momentum, samples))
     return particles

@@ -1,4 +1,4 @@
-"""What can be found out about a study without running it."""
+"""A study's files, settings and cost are checked here, without running it."""
 
 import contextlib
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -64,7 +64,7 @@ def study_warnings(study: Study) -> tuple[str, ...]:
 
 
 def initial_state_warnings(study: Study) -> tuple[str, ...]:
-    """Checks all that a study needs when it runs no hydro."""
+    """Check all that a study needs when it runs no hydro, and return the warnings."""
     from hydrotui_engine.stages.initial.source import check_initial, initial_warnings
 
     with _naming(f"{study.path}:"):

@@ -1,4 +1,4 @@
-"""The time, memory and disk that a study will take, and whether this machine has them."""
+"""A study's time, memory and disk are estimated here, and compared with what this machine has."""
 
 import contextlib
 import math
@@ -15,8 +15,7 @@ from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.machine.backends import Backend, device_name, likely_backend, total_memory
 from hydrotui_engine.machine.workers import allowed_cores, worker_environments
 from hydrotui_engine.physics import STAGES, Physics
-from hydrotui_engine.stages.hydro.cost import typical_event
-from hydrotui_engine.stages.hydro.memory import MAX_CELLS
+from hydrotui_engine.stages.hydro.cost import MAX_CELLS, typical_event
 from hydrotui_engine.studies.definition.settings import Slurm
 from hydrotui_engine.studies.definition.study import Study
 from hydrotui_engine.studies.runner.tuning import MIN_EVENTS, PAIRED_EVENTS, for_tuning
@@ -37,7 +36,7 @@ _VARIANT_BYTES = 500_000  # its figures and reports
 
 @dataclass(frozen=True)
 class Estimate:
-    """The cost of the whole study."""
+    """An estimate is the cost of the whole study."""
 
     events: int
     backend: Backend
@@ -52,11 +51,11 @@ class Estimate:
     @property
     def hardware(self) -> str:
         noun = "CPU core" if self.backend == "cpu" else f"{self.backend} GPU"
-        return f"{self.workers} {noun}" + "s" * (self.workers > 1)
+        return f"{self.workers} {noun}s" if self.workers > 1 else f"{self.workers} {noun}"
 
 
 def estimate_study(study: Study, jobs: Slurm | None) -> Estimate:
-    """On this machine, or in Slurm's jobs, whose nodes are taken to be like the device measured last."""
+    """Return the cost here, or in Slurm's jobs, whose nodes are taken to be like the device measured last."""
     every = [variant.physics for variant in study.variants]
     backend = _backend(study, jobs)
     speed = known_speed(backend, None if jobs else device_name(backend))
@@ -72,7 +71,7 @@ def estimate_study(study: Study, jobs: Slurm | None) -> Estimate:
     work = study.events * sum(distinct.values())
     for physics in {variant.tuned_on for variant in study.variants if variant.tuned_on}:
         work += _TUNING_ROUNDS * MIN_EVENTS * seconds(for_tuning(physics, 2))
-        work += PAIRED_EVENTS * seconds(for_tuning(physics, 3)) * (physics.hydro.dimensions == 3)
+        work += PAIRED_EVENTS * seconds(for_tuning(physics, 3)) if physics.hydro.dimensions == 3 else 0
     events = study.events * len(every)
     memory = worker_bytes(max(every, key=event_bytes), backend)
     if jobs:
@@ -89,7 +88,7 @@ def estimate_study(study: Study, jobs: Slurm | None) -> Estimate:
         memory_bytes=memory,
         disk_bytes=_disk_bytes(study),
         measured=speed.measured is not None,
-        basis=_basis(speed) + " The nodes may differ, and waiting in the queue is not counted." * bool(jobs),
+        basis=_basis(speed) + (" The nodes may differ, and waiting in the queue is not counted." if jobs else ""),
     )
 
 
@@ -122,7 +121,7 @@ def require_memory(study: Study, jobs: Slurm | None) -> None:
 
 
 def disk_warnings(study: Study, out: Path) -> tuple[str, ...]:
-    """Whether the study may outgrow the disk of `out`, which need not exist. What it holds is taken as done."""
+    """Return whether the study may outgrow the disk of `out`, which need not exist. What it holds is taken as done."""
     out = out.absolute()
     try:
         free = shutil.disk_usage(next(each for each in (out, *out.parents) if each.exists())).free
@@ -149,7 +148,7 @@ def _backend(study: Study, jobs: Slurm | None) -> Backend:
 
 
 def _workers(backend: Backend, asked: int | None, events: int, memory: int) -> int:
-    """More workers than cores or cards gain nothing."""
+    """Return the workers that run at once. More than there are cores or cards gain nothing."""
     most = allowed_cores() if backend == "cpu" else len(worker_environments(backend, None, events, memory))
     return min(most, len(worker_environments(backend, asked, events, memory)))
 

@@ -1,4 +1,4 @@
-"""A study's folder, to be read while it runs or afterwards, from any host."""
+"""A study's folder can be read while it runs or afterwards, from any host."""
 
 import contextlib
 import glob
@@ -18,13 +18,12 @@ from hydrotui_engine.machine.files import read_json
 from hydrotui_engine.observables.settings import Analysis
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.reporting.results import Results
-from hydrotui_engine.states.film import Film
+from hydrotui_engine.states.film import Film, read_film
 from hydrotui_engine.studies.definition.errors import error_lines
 from hydrotui_engine.studies.definition.overrides import changed_table, key_path, parse_overrides
 from hydrotui_engine.studies.definition.settings import StudySettings
 from hydrotui_engine.studies.output.results import collect_results
 from hydrotui_engine.studies.runner.tuning import Tuning
-from hydrotui_engine.studies.storage.films import read_film
 from hydrotui_engine.studies.storage.layout import LaunchFiles, Layout, VariantFiles
 from hydrotui_engine.studies.storage.plan import Plan, PlannedVariant, read_plan
 from hydrotui_engine.studies.storage.progress import Owner, Progress
@@ -42,7 +41,7 @@ def is_study_folder(path: Path | str) -> bool:
 
 
 def find_runs(around: Path, *, live: bool) -> list["StudyFolder"]:
-    """The runs, or only the live ones, in a folder, two levels below it or its sessions. The newest comes last."""
+    """Return the runs, or only the live ones, in a folder, two levels below it or its sessions. The newest is last."""
     found = []
     for place in _PLACES:
         for launches in glob.iglob(place + Layout(Path()).launches.name, root_dir=around):  # noqa: PTH207 (never raises)
@@ -54,7 +53,7 @@ def find_runs(around: Path, *, live: bool) -> list["StudyFolder"]:
 
 
 class StudyFolder:
-    """It never writes, and always shows the latest launch."""
+    """This reads a study's folder, as of its latest launch. It never writes."""
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path).absolute()
@@ -95,13 +94,13 @@ class StudyFolder:
         return launch
 
     def status(self, progress: Progress | None = None) -> Status:
-        """`progress` is for the launcher, which knows more than it has written."""
+        """Return the state of the run. `progress` is for the launcher, which knows more than it has written."""
         launch = self.last_launch()
         progress, launcher = (progress, None) if progress else launch_progress(launch)
         return study_status(self._layout, self._plan, progress, launcher)
 
     def follow(self) -> Iterator[Status]:
-        """The status whenever it changes. The last is that of the run's end."""
+        """Yield the status whenever it changes. The last is that of the run's end."""
         last = None
         while True:
             began = time.monotonic()
@@ -115,7 +114,7 @@ class StudyFolder:
             time.sleep(pause)
 
     def physics(self, variant: str) -> Physics:
-        """The settings that the variant's events run with, the tuned norm among them."""
+        """Return the settings that the variant's events run with, the tuned norm among them."""
         planned = self._variant(variant)
         if planned.tuned_on is None:
             return planned.recipe.physics
@@ -125,18 +124,18 @@ class StudyFolder:
         return planned.recipe.physics.with_norm(tuning.norm * planned.norm_scale)
 
     def events(self, variant: str, *, surfaces: bool = False, particles: bool = False) -> Iterator[Event]:
-        """The stored events in order of index, the failed ones too."""
+        """Yield the stored events in order of index, the failed ones too."""
         files = self._files(self._variant(variant))
         origin = json.loads(files.initial_state.read_bytes()) if files.initial_state.exists() else {}
         stored = EventStore(files).events(self._plan.events, surfaces=surfaces, particles=particles)
         return (replace(event, origin=origin) for event in stored)
 
     def new_events(self, variant: str, known: Set[int]) -> Iterator[Event]:
-        """The stored events whose indices are not `known`."""
+        """Yield the stored events whose indices are not `known`."""
         return EventStore(self._files(self._variant(variant))).new_events(self._plan.events, known)
 
     def latest_film(self) -> tuple[str, Film] | None:
-        """The film that was stored last, and its variant."""
+        """Return the film that was stored last, and its variant."""
         films = {}
         for variant in self._plan.variants:
             path = self._files(variant).film
@@ -148,7 +147,7 @@ class StudyFolder:
         return (name, film) if (film := read_film(path)) else None
 
     def results(self, overrides: Iterable[str] = (), reference: str | None = None) -> dict[str, Any]:
-        """The JSON of `hydrotui results`. Overrides change `[analysis]`, for this call alone.
+        """Return the JSON of `hydrotui results`. Overrides change `[analysis]`, for this call alone.
 
         Variants are compared with the `reference`, by default the first, in the same centrality class.
         """
@@ -157,12 +156,12 @@ class StudyFolder:
     def collect(
         self, overrides: Iterable[str] = (), reference: str | None = None, status: Status | None = None
     ) -> Results:
-        """The same as `results`, with each variant's `Summary` beside the JSON."""
+        """Return what `results` does, with each variant's `Summary` beside the JSON."""
         plan = self._plan.model_copy(update={"analysis": self.changed_analysis(overrides)})
         return collect_results(self._layout, plan, status or self.status(), reference)
 
     def provenance(self) -> dict[str, Any]:
-        """What it takes to make the study again, and what really made it."""
+        """Return what it takes to make the study again, and what really made it."""
         plan = self._plan
         owners = (read_json(path, Owner) for path in sorted(self._layout.launches.glob("[0-9]*/owner.json")))
         return {
@@ -217,7 +216,7 @@ class StudyFolder:
         return self._layout.variant(variant.folder)
 
     def changed_analysis(self, overrides: Iterable[str]) -> Analysis:
-        """The analysis that `results` would use."""
+        """Return the analysis that `results` would use."""
         changes = parse_overrides(overrides)
         for name in changes:
             if key_path(name)[0] != "analysis":

@@ -1,1 +1,1 @@
-"""Checks of the physics against answers known independently."""
+"""This package checks the physics against answers that are known independently."""

@@ -1,4 +1,4 @@
-"""The result of one check: figures against their limits, and curves to look at."""
+"""The result of a check has figures with their limits, and curves to look at."""
 
 from dataclasses import dataclass, field
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Measure:
-    """A figure that must stay below its limit, or with `at_least` above it. NaN does neither."""
+    """A measure is a figure that must stay below its limit, or with `at_least` above it. NaN does neither."""
 
     name: str
     value: float
@@ -22,7 +22,7 @@ class Measure:
 
 @dataclass(frozen=True)
 class Panel:
-    """One plot: ours as points, and the independent answer as a line."""
+    """A panel is one plot: ours as points, and the independent answer as a line."""
 
     x_label: str
     y_label: str
@@ -34,7 +34,7 @@ class Panel:
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckResult:
     name: str
     method: str
     measures: list[Measure]

@@ -1,4 +1,4 @@
-"""Flows whose solutions are known, written from their own equations and sharing no code with the kernels.
+"""These exact flows are written from their own equations, and share no code with the kernels.
 
 Each is a function of (tau, x, y, eta_s) that gives the fluid in the orthonormal Milne frame.
 """
@@ -26,7 +26,7 @@ class State:
     bulk: Array  # Pi [GeV/fm^3]
 
     def variables(self) -> dict[str, Array]:
-        """By the names that the hydro gives them."""
+        """Return the fields by the names that the hydro gives them."""
         flow = {f"u{axis}": self.u[i] for i, axis in enumerate("xyz", 1)}
         shear = {f"pi_{a}{b}": self.pi[i, j] for i, a in enumerate("xyz", 1) for j, b in enumerate("xyz", 1)}
         return {"e": self.e, "Pi": self.bulk, **flow, **shear}
@@ -36,7 +36,7 @@ Flow = Callable[[float, Array, Array, Array], State]
 
 
 def _axial(e: Array, u: Array, axis: Array, along_axis: Array, bulk: Array) -> State:
-    """A shear stress `along_axis` in one direction, and minus half of that in the two others."""
+    """Return a shear stress `along_axis` in one direction, and minus half of that in the two others."""
     metric = np.diag([1.0, -1, -1, -1]).reshape(4, 4, *[1] * e.ndim)
     space = u[:, None] * u - metric
     return State(e, u, along_axis * (1.5 * axis[:, None] * axis - 0.5 * space), bulk)
@@ -49,7 +49,7 @@ def bjorken(
     head_start: float = 0.0,
     direction: tuple[float, float, float] = (0.0, 0.0, 1.0),
 ) -> Flow:
-    """Bjorken flow with no stress at `start` = (its own proper time, e).
+    """Return Bjorken flow with no stress at `start` = (its own proper time, e).
 
     It expands along `direction` from t = -head_start. With both set, it depends on every Milne coordinate and
     has every component of flow and shear stress.
@@ -95,7 +95,7 @@ def bjorken(
 
 
 def gubser(eta_over_s: float, eos: EquationOfState) -> Flow:
-    """Gubser flow with q = 1/fm in the Israel-Stewart theory of Marrochio et al., PRC 91, 014903 (2015)."""
+    """Return Gubser flow with q = 1/fm in the Israel-Stewart theory of Marrochio et al., PRC 91, 014903 (2015)."""
 
     def change(rho: float, state: Array) -> list[float]:
         temperature, b = state  # tau T, and tau^2 pi^{eta eta} / (e + P)
@@ -122,7 +122,7 @@ def gubser(eta_over_s: float, eos: EquationOfState) -> Flow:
 
 
 def shock_tube(tau0: float, dense: float, thin: float) -> Flow:
-    """The Riemann problem of an ideal gas with P = e/3, along z. tau0 must be so late that Milne is Cartesian."""
+    """Return the Riemann problem of a gas with P = e/3, along z. tau0 must be so late that Milne is Cartesian."""
     cs = 3**-0.5
 
     def behind_rarefaction(e: float) -> float:

@@ -1,4 +1,4 @@
-"""A lumpy fireball, about the size of central O+O, that needs no initial-state model and no data."""
+"""This lumpy fireball, about the size of central O+O, needs no initial-state model and no data."""
 
 from collections.abc import Callable
 
@@ -22,13 +22,13 @@ _SPOTS = ((-1.1, 0.4, 0.7, 16.0), (0.9, -0.2, 0.6, 22.0), (0.1, 1.3, 0.55, 9.0),
 
 
 def settings(dimensions: int, step: float = 0.2) -> HydroSettings:
-    """Every term of the equations is on."""
+    """Return settings with every term of the equations on."""
     shear = Shear(minimum=0.16)
     return HydroSettings(dimensions=dimensions, step=step, second_order="dnmr", shear=shear, bulk=Bulk())  # type: ignore[arg-type]
 
 
 def energy_density(step: float) -> NDArray[np.float64]:
-    """e[y, x] in GeV/fm^3, with a point at the origin."""
+    """Return e[y, x] in GeV/fm^3, with a point at the origin."""
     half = round(HALF_SIZE / step)
     y, x = np.ogrid[-half : half + 1, -half : half + 1]
     spots = (e * np.exp(-((x * step - x0) ** 2 + (y * step - y0) ** 2) / (2 * w * w)) for x0, y0, w, e in _SPOTS)

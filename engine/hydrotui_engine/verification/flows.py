@@ -1,15 +1,21 @@
-"""The hydro against flows that are known exactly. `quick` takes coarser grids, for a slow back end."""
+"""These checks compare the hydro with exact flows. `quick` takes coarser grids, for a slow back end."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
+from hydrotui_engine.eos.equation import EquationOfState
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.kernels.device import Device
+from hydrotui_engine.stages.hydro.fluid import Fluid, Safeguards
+from hydrotui_engine.stages.hydro.grid import Bounds
 from hydrotui_engine.stages.hydro.settings import Bulk, HydroSettings, Shear
+from hydrotui_engine.stages.hydro.snapshots import coordinates, read_cells, write_cells
+from hydrotui_engine.states.fluid import DeviceFluid, Plateau
 from hydrotui_engine.verification import exact
-from hydrotui_engine.verification.check import Check, Measure, Panel
-from hydrotui_engine.verification.trial import Trial
+from hydrotui_engine.verification.check import CheckResult, Measure, Panel
+from hydrotui_engine.verification.exact import Array, Flow
 
 UNIFORM = 1e6  # fm: a transverse step so long that nothing crosses it
 
@@ -25,20 +31,67 @@ _LABELS = {"e": "e [GeV/fm$^3$]", "Pi": r"$\Pi$ [GeV/fm$^3$]"}
 _LABELS |= {f"u{a}": f"$u^{a}$" for a in "xyz"}
 _LABELS |= {f"pi_{ab}": rf"$\pi^{{{ab}}}$ [GeV/fm$^3$]" for ab in ("xx", "xy", "yy", "xz", "yz")}
 
+# Every cell is stepped and no stress is capped: exact flows are known far out into their dilute tails.
+UNGUARDED = Safeguards(stress_cap=1.0, stress_cap_energy=0.0, warm_energy=0.0)
+NEVER_FREEZES = 1e-3  # GeV
+
+
+class FlowTrial:
+    """A trial evolves 2 `half` + 1 cells along x, y and eta_s, in vacuum. Compare only where its edges cannot reach."""
+
+    def __init__(
+        self, device: Device, hydro: HydroSettings, eos: EquationOfState, flow: Flow, half: tuple[int, int, int]
+    ) -> None:
+        assert hydro.time_step is not None
+        self._flow, self._dt = flow, hydro.time_step
+        self.fluid = fluid = Fluid(device, hydro, eos, NEVER_FREEZES, UNGUARDED)
+        filled = device.upload(np.ones((1, 1, 2 * half[1] + 1, 2 * half[0] + 1)))
+        bounds = Bounds((-half[0], -half[1], -half[2]), half)
+        fluid.load(DeviceFluid(hydro.tau0, filled, [Plateau(np.inf, 1.0)]), [bounds], [np.inf])
+        self.x, self.y, self.eta = coordinates(fluid)
+        self.inside = read_cells(fluid)["e"][0] > 0.5
+        for steps_ago, state in enumerate((fluid.present, fluid.earlier, fluid.spare)):
+            values = self.exact(hydro.tau0 - steps_ago * self._dt)
+            e = values["e"]
+            cs2 = (eos.pressure(1.01 * e) - eos.pressure(0.99 * e)) / (0.02 * e + 1e-300)
+            write_cells(fluid, state, values | {"P": eos.pressure(e), "cs2": cs2, "T": eos.temperature(e)}, self.inside)
+        fluid.follow()
+
+    def run_to(self, tau: float) -> None:
+        for _ in range(round((tau - self.fluid.tau) / self._dt)):
+            self.fluid.step(self._dt)
+
+    def ours(self) -> dict[str, Array]:
+        return {name: values[0] for name, values in read_cells(self.fluid).items()}
+
+    def exact(self, tau: float | None = None) -> dict[str, Array]:
+        """Return the exact flow, at the present time unless another is given. It is zero outside the box."""
+        points = (coordinate[self.inside] for coordinate in (self.x, self.y, self.eta))
+        values = {}
+        for name, known in self._flow(self.fluid.tau if tau is None else tau, *points).variables().items():
+            values[name] = np.zeros(self.inside.shape)
+            values[name][self.inside] = known
+        return values
+
+    def errors(self, region: np.ndarray) -> Callable[[str], float]:
+        """Return the relative L1 error of any variable over a region."""
+        ours, exact, cells = self.ours(), self.exact(), region & self.inside
+        return lambda name: float(np.abs(ours[name] - exact[name])[cells].sum() / np.abs(exact[name])[cells].sum())
+
 
 def _with(hydro: HydroSettings, **changes: float) -> HydroSettings:
-    """Unchecked, since these grids lie outside the ranges of a study."""
+    """Return changed settings unchecked, since these grids lie outside the ranges of a study."""
     return hydro.model_copy(update=changes)
 
 
-def _cuts(trial: Trial, line: np.ndarray, x_label: str, x: np.ndarray, names: list[str]) -> list[Panel]:
+def _cuts(trial: FlowTrial, line: np.ndarray, x_label: str, x: np.ndarray, names: list[str]) -> list[Panel]:
     ours, answer, line = trial.ours(), trial.exact(), line & trial.inside
     return [Panel(x_label, _LABELS[name], x[line], ours[name][line], answer[name][line]) for name in names]
 
 
-def _bjorken(device: Device, name: str, method: str, hydro: HydroSettings, limits: dict[str, float]) -> Check:
+def _bjorken(device: Device, name: str, method: str, hydro: HydroSettings, limits: dict[str, float]) -> CheckResult:
     eos, hydro = load_eos("hotqcd"), _with(hydro, step=UNIFORM, time_step=0.02)
-    trial = Trial(device, hydro, eos, exact.bjorken(hydro, eos, (hydro.tau0, 15.0)), (1, 1, 0))
+    trial = FlowTrial(device, hydro, eos, exact.bjorken(hydro, eos, (hydro.tau0, 15.0)), (1, 1, 0))
     middle = (trial.x == 0) & (trial.y == 0)
     times = np.arange(0.8, 8.1, 0.2)
     ours: list[list[float]] = []
@@ -51,28 +104,30 @@ def _bjorken(device: Device, name: str, method: str, hydro: HydroSettings, limit
     for variable, found, known in zip(limits, np.transpose(ours), np.transpose(answer), strict=True):
         measures.append(Measure(f"largest error of {variable}", np.abs(found / known - 1).max(), limits[variable]))
         panels.append(Panel(r"$\tau$ [fm]", _LABELS[variable], times, found, known, logarithmic=variable == "e"))
-    return Check(name, f"{method} HotQCD, tau = 0.6 to 8 fm in steps of 0.02 fm, against its ODE.", measures, panels)
+    return CheckResult(
+        name, f"{method} HotQCD, tau = 0.6 to 8 fm in steps of 0.02 fm, against its ODE.", measures, panels
+    )
 
 
-def ideal_bjorken(device: Device, quick: bool) -> Check:
+def ideal_bjorken(device: Device, quick: bool) -> CheckResult:
     return _bjorken(device, "ideal Bjorken flow", "No viscosity,", IDEAL, {"e": 1e-3})
 
 
-def viscous_bjorken(device: Device, quick: bool) -> Check:
+def viscous_bjorken(device: Device, quick: bool) -> CheckResult:
     method = "eta/s(T) with both slopes, a peaked zeta/s(T), DNMR terms,"
     return _bjorken(device, "viscous Bjorken flow", method, VISCOUS, {"e": 1e-3, "pi_xx": 5e-3, "Pi": 5e-3})
 
 
-def gubser_trial(device: Device, eta_over_s: float, step: float, tau: float = 2.0) -> Trial:
-    """From tau = 1 fm, out to 5.2 fm, with a time step of a fifth of the grid's."""
+def gubser_trial(device: Device, eta_over_s: float, step: float, tau: float = 2.0) -> FlowTrial:
+    """Run Gubser flow from tau = 1 fm, out to 5.2 fm, with a time step of a fifth of the grid's."""
     hydro = HydroSettings(dimensions=2, tau0=1.0, step=step, time_step=step / 5, shear=Shear(minimum=eta_over_s))
     eos, half = load_eos("conformal"), round(5.2 / step)
-    trial = Trial(device, hydro, eos, exact.gubser(eta_over_s, eos), (half, half, 0))
+    trial = FlowTrial(device, hydro, eos, exact.gubser(eta_over_s, eos), (half, half, 0))
     trial.run_to(tau)
     return trial
 
 
-def _gubser(device: Device, quick: bool, name: str, eta_over_s: float, limits: dict[str, float]) -> Check:
+def _gubser(device: Device, quick: bool, name: str, eta_over_s: float, limits: dict[str, float]) -> CheckResult:
     step = 0.1 if quick else 0.05
     coarse, fine = (gubser_trial(device, eta_over_s, h) for h in (2 * step, step))
     coarse_error, error = (trial.errors(np.hypot(trial.x, trial.y) < 3) for trial in (coarse, fine))
@@ -83,24 +138,24 @@ def _gubser(device: Device, quick: bool, name: str, eta_over_s: float, limits: d
         f"The order compares that with {2 * step:g} fm."
     )
     diagonal = (fine.x == fine.y) & (np.abs(fine.x) < 2.8)
-    return Check(name, method, measures, _cuts(fine, diagonal, "x = y [fm]", fine.x, list(limits)))
+    return CheckResult(name, method, measures, _cuts(fine, diagonal, "x = y [fm]", fine.x, list(limits)))
 
 
-def ideal_gubser(device: Device, quick: bool) -> Check:
+def ideal_gubser(device: Device, quick: bool) -> CheckResult:
     return _gubser(device, quick, "ideal Gubser flow", 0.0, {"e": 5e-3, "ux": 5e-3})
 
 
-def viscous_gubser(device: Device, quick: bool) -> Check:
+def viscous_gubser(device: Device, quick: bool) -> CheckResult:
     limits = {"e": 5e-3, "ux": 5e-3, "pi_xx": 2e-2, "pi_xy": 2e-2}
     return _gubser(device, quick, "viscous Gubser flow", 0.2, limits)
 
 
-def shifted_bjorken(device: Device, quick: bool) -> Check:
+def shifted_bjorken(device: Device, quick: bool) -> CheckResult:
     step = 0.1 if quick else 0.05
     hydro = _with(VISCOUS, dimensions=3, tau0=1.0, step=2 * step, eta_step=step, time_step=step / 4)
     eos, half = load_eos("hotqcd"), round(0.8 / step) + 2
     flow = exact.bjorken(hydro, eos, (0.5, 25.0), head_start=2.0, direction=(0.5, -0.4, 0.75))
-    trial = Trial(device, hydro, eos, flow, (half, half, round(1.4 / step) + 2))
+    trial = FlowTrial(device, hydro, eos, flow, (half, half, round(1.4 / step) + 2))
     trial.run_to(1.6)
     error = trial.errors((np.abs(trial.x) < 0.5) & (np.abs(trial.y) < 0.5) & (np.abs(trial.eta) < 0.65))
     limits = dict.fromkeys(("e", "ux", "uy", "uz"), 1e-3) | dict.fromkeys(trial.fluid.scheme.stresses, 5e-3)
@@ -109,27 +164,24 @@ def shifted_bjorken(device: Device, quick: bool) -> Check:
         f"u and pi and every eta_s term a value. From tau = 1 to 1.6 fm, with {step:g} in eta_s and {2 * step:g} fm."
     )
     axis = (trial.x == 0) & (trial.y == 0) & (np.abs(trial.eta) < 0.75)
-    return Check(
-        "shifted and tilted Bjorken flow",
-        method,
-        [Measure(f"L1 error of {v}", error(v), limit * (step / 0.05) ** 2) for v, limit in limits.items()],
-        _cuts(trial, axis, r"$\eta_s$", trial.eta, ["e", "uz", "pi_xz", "Pi"]),
-    )
+    measures = [Measure(f"L1 error of {v}", error(v), limit * (step / 0.05) ** 2) for v, limit in limits.items()]
+    panels = _cuts(trial, axis, r"$\eta_s$", trial.eta, ["e", "uz", "pi_xz", "Pi"])
+    return CheckResult("shifted and tilted Bjorken flow", method, measures, panels)
 
 
-def shock_tube(device: Device, quick: bool) -> Check:
+def shock_tube(device: Device, quick: bool) -> CheckResult:
     late, step = 1e5, 0.025  # fm
     hydro = _with(IDEAL, dimensions=3, tau0=late, step=UNIFORM, eta_step=step / late, time_step=0.4 * step)
     tube = exact.shock_tube(late, dense=10.0, thin=0.5)
 
-    def flow(tau: float, x: exact.Array, y: exact.Array, eta: exact.Array) -> exact.State:
+    def flow(tau: float, x: Array, y: Array, eta: Array) -> exact.State:
         return tube(tau, x, y, eta + hydro.eta_step / 2)  # the membrane lies on a face
 
-    trial = Trial(device, hydro, load_eos("conformal"), flow, (0, 0, round(5.5 / step)))
+    trial = FlowTrial(device, hydro, load_eos("conformal"), flow, (0, 0, round(5.5 / step)))
     trial.run_to(late + 2.0)
     z = trial.eta * late
     error = trial.errors(np.abs(z) < 2.5)
-    return Check(
+    return CheckResult(
         "shock tube",
         f"The ideal Riemann problem with P = e/3 and e = 10 against 0.5 GeV/fm^3, after 2 fm, in cells of {step} fm.",
         [Measure("L1 error of e", error("e"), 0.01), Measure("L1 error of uz", error("uz"), 0.02)],

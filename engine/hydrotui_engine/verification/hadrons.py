@@ -1,4 +1,4 @@
-"""Checks of the sampler and the decays. Limits in sigma are of the sampling noise."""
+"""These checks test the sampler and the decays. Limits in sigma are of the sampling noise."""
 
 from dataclasses import replace
 
@@ -20,7 +20,7 @@ from hydrotui_engine.states.surface import Surface
 from hydrotui_engine.states.surface_layout import DeviceSurfaces
 from hydrotui_engine.states.transfer import surface_on_device
 from hydrotui_engine.verification import fireball
-from hydrotui_engine.verification.check import Check, Measure, Panel
+from hydrotui_engine.verification.check import CheckResult, Measure, Panel
 
 SIGMAS = 4.5  # which the largest of about a hundred honest pulls passes in one run of a thousand
 
@@ -35,14 +35,14 @@ def hadrons_of(
 
 
 def _pulls(sampled: NDArray[np.float64], expected: NDArray[np.float64]) -> list[float]:
-    """Of the count, the mean pT and the cosines and sines of harmonics 2 to 4, from sums over one class."""
+    """Return the pulls of the count, the mean pT and both parts of harmonics 2 to 4, from sums over one class."""
     n, mean_pt = expected[COUNT], expected[PT] / expected[COUNT]
     pulls = [(sampled[COUNT] - n) / np.sqrt(n)]
     pulls.append((sampled[PT] / sampled[COUNT] - mean_pt) / np.sqrt((expected[PT2] / n - mean_pt**2) / n))
     return pulls + list((sampled - expected)[FLOW + 2 : FLOW + 8] / np.sqrt(n / 2))
 
 
-def sampler_against_quadrature(device: Device, quick: bool) -> Check:
+def sampler_against_quadrature(device: Device, quick: bool) -> CheckResult:
     hadrons, measures, panels = 500_000 if quick else 8_000_000, [], []
     _, surfaces = fireball.evolve(device, fireball.settings(2, step=0.3))
     for corrected in (False, True):
@@ -63,11 +63,11 @@ def sampler_against_quadrature(device: Device, quick: bool) -> Check:
         f"{hadrons:,} thermal hadrons from a lumpy viscous surface, negative p.dSigma dropped on both sides: yield, "
         "mean pT and harmonics 2 to 4 of pions, kaons, protons and all other charged hadrons."
     )
-    return Check("sampler against quadrature", method, measures, panels)
+    return CheckResult("sampler against quadrature", method, measures, panels)
 
 
 def _box(velocity: NDArray[np.float64], shear: NDArray[np.float64], bulk: float, cells: int = 4096) -> Surface:
-    """Equal cells of gas at one time, with the given u^i and with stresses given in its rest frame."""
+    """Return equal cells of gas at one time, with the given u^i and with stresses given in its rest frame."""
     gas, gamma = HadronGas(fireball.TEMPERATURE), np.sqrt(1 + velocity @ velocity)
     axes = np.vstack([velocity, np.eye(3) + np.outer(velocity, velocity) / (gamma + 1)])
     return Surface(
@@ -89,7 +89,7 @@ def _particles(device: Device, surfaces: DeviceSurfaces, settings: FreezeoutSett
     return particles
 
 
-def stress_tensor(device: Device, quick: bool) -> Check:
+def stress_tensor(device: Device, quick: bool) -> CheckResult:
     pressure = HadronGas(fireball.TEMPERATURE).pressure
     shear = pressure * np.array([[0.05, 0.03, -0.04], [0.03, 0.02, 0.035], [-0.04, 0.035, -0.07]])
     box = _box(np.array([0.5, -0.3, 0.4]), shear, bulk=-0.03 * pressure)
@@ -103,10 +103,12 @@ def stress_tensor(device: Device, quick: bool) -> Check:
         each = p[:, m] * p[:, n] / p[:, 0]
         pulls.append((each.sum() - particles.samples * (ideal + box.shear[0])[m, n]) / np.sqrt(each @ each))
     method = "Hadrons sampled from moving gas with shear and bulk stress give back all ten components of its T^{mu nu}."
-    return Check("stress tensor of the hadrons", method, [Measure("largest pull [sigma]", np.abs(pulls).max(), SIGMAS)])
+    return CheckResult(
+        "stress tensor of the hadrons", method, [Measure("largest pull [sigma]", np.abs(pulls).max(), SIGMAS)]
+    )
 
 
-def decays(device: Device, quick: bool) -> Check:
+def decays(device: Device, quick: bool) -> CheckResult:
     table, gas = hadron_table(), HadronGas(fireball.TEMPERATURE)
     box = replace(_box(np.array([1.0, 0.5, -0.7]), np.zeros((3, 3)), 0.0), normal=np.tile([0.01, 0, 0, 0], (4096, 1)))
     surfaces, settings = (surface_on_device(box, device), FreezeoutSettings(hadrons=200_000 if quick else 1_000_000))
@@ -114,7 +116,7 @@ def decays(device: Device, quick: bool) -> Check:
     after = _particles(device, surfaces, settings)
 
     def carried(particles: Particles) -> NDArray[np.float64]:
-        """Four-momentum, charge, baryon number and strangeness of each oversample."""
+        """Return four-momentum, charge, baryon number and strangeness of each oversample."""
         ids, index = np.unique(particles.pdg_id, return_inverse=True)
         of = {h.pdg_id: (h.charge, h.baryon_number, h.strangeness) for h in table.hadrons}
         charges = np.array([of.get(pdg_id, (0, 0, 0)) for pdg_id in ids])[index]
@@ -127,16 +129,15 @@ def decays(device: Device, quick: bool) -> Check:
     counts = np.array([np.count_nonzero(after.pdg_id == table.hadrons[i].pdg_id) for i in stable])
     expected = gas.final_densities[stable] * box.volume * after.samples
     unstable = np.isin(after.pdg_id, [hadron.pdg_id for hadron in table.hadrons if hadron.channels])
+    # One parent can give several equal daughters, which widens the noise by up to this much.
+    pulls = np.abs(counts - expected) / np.sqrt(1.5 * expected)
     measures = [
         Measure("largest change of four-momentum, over the energy", np.max(change[:4] / (first[0] + 1e-9)), 1e-5),
         Measure("largest change of a charge", change[4:].max(), 0),
         Measure("resonances left", float(unstable.sum()), 0),
-        # One parent can give several equal daughters, which widens the noise by up to this much.
-        Measure(
-            "largest pull of a final yield [sigma]", np.max(np.abs(counts - expected) / np.sqrt(1.5 * expected)), SIGMAS
-        ),
+        Measure("largest pull of a final yield [sigma]", pulls.max(), SIGMAS),
     ]
     method = (
         "The same hadrons before and after decays, collision by collision; final yields against the feed-down sums."
     )
-    return Check("conservation in decays", method, measures)
+    return CheckResult("conservation in decays", method, measures)

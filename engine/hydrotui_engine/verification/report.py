@@ -1,4 +1,4 @@
-"""The record of a verification: JSON, and Markdown with a plot for each check that has one."""
+"""A verification is reported as JSON, and as Markdown with a plot for each check that has one."""
 
 import json
 import math
@@ -10,7 +10,7 @@ from typing import Any
 from hydrotui_engine.machine.backends import Probe
 from hydrotui_engine.reporting.markdown import escape, section, table
 from hydrotui_engine.reporting.style import colour, drawing
-from hydrotui_engine.verification.check import Check, Measure
+from hydrotui_engine.verification.check import CheckResult, Measure
 
 FORMAT = 1
 
@@ -24,7 +24,7 @@ def row(measure: Measure) -> list[str]:
     return [measure.name, f"{measure.value:.3g}", limit, verdict(measure.passed)]
 
 
-def write_report(checks: Sequence[Check], backend: Probe, quick: bool, folder: Path) -> dict[str, Any]:
+def write_report(checks: Sequence[CheckResult], backend: Probe, quick: bool, folder: Path) -> dict[str, Any]:
     """Write `verification.md`, `verification.json` and the plots, and return what the JSON holds."""
     folder.mkdir(parents=True, exist_ok=True)
     document = {
@@ -40,7 +40,7 @@ def write_report(checks: Sequence[Check], backend: Probe, quick: bool, folder: P
     }
     opening = (
         f"{sum(check.passed for check in checks)} of {len(checks)} checks passed on the {backend.backend} back end "
-        f"({backend.detail}), in single precision with fast arithmetic{', in the quick form' * quick}. "
+        f"({backend.detail}), in single precision with fast arithmetic{', in the quick form' if quick else ''}. "
         f"hydrotui {version('hydrotui')}, Taichi {version('taichi')}."
     )
     text = section("# Verification", escape(opening), *(_as_markdown(check, folder) for check in checks))
@@ -49,7 +49,7 @@ def write_report(checks: Sequence[Check], backend: Probe, quick: bool, folder: P
     return document
 
 
-def _as_json(check: Check) -> dict[str, Any]:
+def _as_json(check: CheckResult) -> dict[str, Any]:
     measures = [
         {
             "name": measure.name,
@@ -62,7 +62,7 @@ def _as_json(check: Check) -> dict[str, Any]:
     return {"name": check.name, "passed": check.passed, "method": check.method, "measures": measures}
 
 
-def _as_markdown(check: Check, folder: Path) -> str:
+def _as_markdown(check: CheckResult, folder: Path) -> str:
     picture = ""
     if check.panels:
         stem = check.name.lower().replace(" ", "-")
@@ -72,7 +72,7 @@ def _as_markdown(check: Check, folder: Path) -> str:
     return section(f"## {check.name}: {verdict(check.passed)}", escape(check.method), figures, picture)
 
 
-def _plot(check: Check, stem: Path) -> None:
+def _plot(check: CheckResult, stem: Path) -> None:
     columns = 2 if len(check.panels) == 4 else len(check.panels)
     rows = len(check.panels) // columns
     with drawing(stem, 0.3 + 2.3 * rows, check.name) as figure:

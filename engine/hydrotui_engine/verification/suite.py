@@ -1,11 +1,11 @@
-"""All checks, in order."""
+"""The suite runs all checks, in order."""
 
 from collections.abc import Iterator
 
 from hydrotui_engine.kernels.device import start
 from hydrotui_engine.machine.backends import Backend
 from hydrotui_engine.verification import events, flows, hadrons
-from hydrotui_engine.verification.check import Check
+from hydrotui_engine.verification.check import CheckResult
 
 CHECKS = (
     flows.ideal_bjorken,
@@ -23,8 +23,8 @@ CHECKS = (
 )
 
 
-def run_checks(backend: Backend, *, quick: bool = False, lanes: int | None = None) -> Iterator[Check]:
-    """Each result as it is found. `quick` takes coarser grids and fewer hadrons, with limits to match."""
+def run_checks(backend: Backend, *, quick: bool = False, lanes: int | None = None) -> Iterator[CheckResult]:
+    """Yield each result as it is found. `quick` takes coarser grids and fewer hadrons, with limits to match."""
     device = start(backend, lanes=lanes)
     for check in CHECKS:
         yield check(device, quick)

@@ -1,4 +1,4 @@
-"""What a launch will do and what it will cost, as the user is asked to approve it."""
+"""These texts tell the user what a launch will do and cost, when it is to be approved."""
 
 import dataclasses
 import json
@@ -18,13 +18,13 @@ _TIER_SECONDS = 2.0  # a rough allowance for each variant, beside its event: mos
 
 
 def runnable_study(path: Path) -> studies.Study:
-    """The study less its custom observables: a run's processes are outside the sandbox."""
+    """Return the study less its custom observables, since a run's processes are outside the sandbox."""
     study = studies.load_study(path)
     return studies.edit_study(path, {"analysis.custom": None}).study if study.analysis.custom else study
 
 
 def cost_text(study: studies.Study, on: Place = "local") -> str:
-    """Of the whole study, with any warnings. Raises for a study that cannot run."""
+    """Return the cost of the whole study, with any warnings. Raise for a study that cannot run."""
     check = studies.check_study(study, on=on)
     cost = check.estimate
     variants = f" in {len(study.variants)} variants" if len(study.variants) > 1 else ""
@@ -38,19 +38,11 @@ def cost_text(study: studies.Study, on: Place = "local") -> str:
 
 @dataclasses.dataclass(frozen=True)
 class Work:
-    """What is left to do of a study, given what its folder holds."""
+    """This is what is left to do of a study, given what its folder holds."""
 
     study: studies.Study
     missing: int  # events
     unvalidated: tuple[studies.Variant, ...]
-
-    @classmethod
-    def of(cls, study: studies.Study, folder: Path) -> "Work":
-        known = studies.StudyFolder(folder).status().variants if studies.is_study_folder(folder) else {}
-        finished = sum(each.events.done + each.events.failed for each in known.values())
-        passed = {name for name, each in known.items() if each.deepest_tier == len(each.tiers)}
-        missing = max(study.events * len(study.variants) - finished, 0)
-        return cls(study, missing, tuple(each for each in study.variants if each.name not in passed))
 
     def validation_seconds(self) -> float:
         estimate = estimate_study(dataclasses.replace(self.study, events=1, variants=self.unvalidated), None)
@@ -66,18 +58,17 @@ class Work:
 
     def flow(self) -> str:
         tuned = any(each.tuned_on for each in self.unvalidated)
-        steps = ["tune the norm"] * tuned + ["4 tiers of validation"] * bool(self.unvalidated)
+        steps = ["tune the norm"] if tuned else []
+        steps += ["4 tiers of validation"] if self.unvalidated else []
         return "Flow: " + " → ".join([*steps, f"production of {self.missing} events", "results"])
 
 
 def design_text(study: studies.Study) -> str:
-    """The chain of the first variant, and what each changes."""
+    """Return the chain of the first variant, and what each changes."""
     rows = [_chain(study.variants[0].physics)]
     for variant in study.variants[:_MAX_LISTED] if len(study.variants) > 1 else ():
-        changes = ", ".join(
-            f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in variant.changes.items()
-        )
-        rows.append(f"  {variant.name}: {changes or 'the base settings'}")
+        pairs = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in variant.changes.items())
+        rows.append(f"  {variant.name}: {', '.join(pairs) or 'the base settings'}")
     if more := len(study.variants[_MAX_LISTED:]):
         rows.append(f"  and {more} more")
     return "\n".join(rows)

@@ -16,7 +16,7 @@ from hydrotui.sessions.events import Measurement, Progress, RunEnded, RunUpdated
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.machine.files import read_json
 from hydrotui_engine.studies.handover import Case, Number
-from hydrotui_engine.studies.storage.layout import LaunchFiles, Series
+from hydrotui_engine.studies.storage.layout import LaunchFiles, NumberedFolders
 from hydrotui_engine.studies.storage.progress import read_progress
 from hydrotui_engine.studies.storage.status import RESUME, Frozen
 
@@ -64,7 +64,7 @@ class PointResult(Frozen):
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.starts = Series(path / "starts")
+        self.starts = NumberedFolders(path / "starts")
 
     def exists(self) -> bool:
         return self.starts.last() is not None

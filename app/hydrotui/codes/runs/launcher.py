@@ -15,8 +15,7 @@ from hydrotui.codes.runs.piping import run_pipe
 from hydrotui_engine.errors import BlockedError, HydrotuiError
 from hydrotui_engine.formats.spreadsheet import Cell, write_csv
 from hydrotui_engine.machine.files import atomic_write, write_document, write_json
-from hydrotui_engine.studies.runner.log import log
-from hydrotui_engine.studies.storage.layout import LaunchFiles
+from hydrotui_engine.studies.storage.layout import LaunchFiles, log
 from hydrotui_engine.studies.storage.progress import HEARTBEAT_SECONDS, Progress
 from hydrotui_engine.studies.storage.status import RESUME, State
 

@@ -1,4 +1,4 @@
-"""The `[afterburner]` table."""
+"""The `[afterburner]` table sets what follows particlization."""
 
 from typing import TYPE_CHECKING, Literal
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class AfterburnerSettings(Stage):
-    """What becomes of sampled hadrons."""
+    """This table chooses what becomes of sampled hadrons."""
 
     model: Literal["decays"] = key("decays", "decays lets resonances decay, unless freezeout.decays is false")
 

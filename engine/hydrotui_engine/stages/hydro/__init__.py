@@ -1,1 +1,1 @@
-"""Israel-Stewart hydrodynamics in Milne coordinates."""
+"""This stage solves Israel-Stewart hydrodynamics in Milne coordinates."""

@@ -1,16 +1,43 @@
-"""The grid and the cell updates of a typical event are estimated from its settings alone."""
+"""The hydro's memory and work are estimated here, and a grid that cannot fit is refused."""
 
 import functools
 import math
 from typing import TYPE_CHECKING
 
+from hydrotui_engine.errors import NoRoomError
+from hydrotui_engine.machine.backends import Backend, free_memory
 from hydrotui_engine.stages.hydro.grid import Bounds, Boxes, lifetime_estimate
-from hydrotui_engine.stages.hydro.time_steps import MAX_LIFETIME, time_step
+from hydrotui_engine.stages.hydro.settings import MAX_LIFETIME
 
 if TYPE_CHECKING:
     from hydrotui_engine.physics import Physics
 
 LIVE_SHARE_OF_PLANES = 0.6  # forward planes freeze out early
+
+# Bytes to a cell in single precision, with bulk viscosity, by dimensions. A test holds them to what is allocated.
+STATE_BYTES = {2: 280, 3: 330}  # four states, tallies, marks, and room for the surface
+FLUX_BYTES = {2: 60, 3: 124}  # on a GPU, with the list of crossed cells; a CPU keeps only one plane of fluxes
+
+MAX_CELLS = 2**31 // 32  # Taichi's indices have 32 bits, and the fluxes take up to 30 numbers to a cell
+
+
+def bytes_per_cell(dimensions: int, backend: Backend) -> int:
+    return STATE_BYTES[dimensions] + (0 if backend == "cpu" else FLUX_BYTES[dimensions])
+
+
+def memory_need(boxes: Boxes, backend: Backend) -> int:
+    return boxes.cells * bytes_per_cell(3 if boxes.shape[2] > 1 else 2, backend)
+
+
+def require_room(boxes: Boxes, backend: Backend) -> None:
+    need, free = memory_need(boxes, backend), free_memory(backend)
+    if need <= free and boxes.cells <= MAX_CELLS:
+        return
+    limit = f"{free / 1e9:.1f} GB are free" if need > free else f"the limit is {MAX_CELLS / 1e6:.0f} million cells"
+    raise NoRoomError(
+        f"A grid of {' x '.join(map(str, boxes.shape))} cells ({boxes.cells / 1e6:.0f} million in all) needs "
+        f"{need / 1e9:.1f} GB, and {limit}. Raise hydro.step or hydro.eta_step, or use fewer workers."
+    )
 
 
 @functools.lru_cache(maxsize=256)
@@ -27,6 +54,6 @@ def typical_event(physics: "Physics") -> tuple[Boxes, float]:
 
     steps, tau = 0, hydro.tau0
     while tau <= min(lifetime, MAX_LIFETIME):
-        steps, tau = steps + 1, tau + time_step(hydro, tau)
+        steps, tau = steps + 1, tau + hydro.time_step_at(tau)
     planes = LIVE_SHARE_OF_PLANES * boxes.shape[2] if hydro.dimensions == 3 else 1
     return boxes, steps * math.pi * (0.73 * lifetime / hydro.step + 4) ** 2 * planes

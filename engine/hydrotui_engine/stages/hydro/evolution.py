@@ -1,4 +1,4 @@
-"""A batch of events from tau0 to the end of freeze-out."""
+"""The time loop takes a batch of events from tau0 to the end of freeze-out."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,13 +10,11 @@ from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.events import Diagnostics
 from hydrotui_engine.kernels.device import TILE, Device
-from hydrotui_engine.stages.hydro.camera import Camera
 from hydrotui_engine.stages.hydro.fluid import Fluid
 from hydrotui_engine.stages.hydro.grid import EDGE_CLEARANCE, ETA_CLEARANCE_CELLS
 from hydrotui_engine.stages.hydro.kernels import active_cells, heun, isotherm, loading, surface_means
-from hydrotui_engine.stages.hydro.settings import HydroSettings
-from hydrotui_engine.stages.hydro.start import size_grids
-from hydrotui_engine.stages.hydro.time_steps import MAX_LIFETIME, time_step
+from hydrotui_engine.stages.hydro.settings import MAX_LIFETIME, HydroSettings
+from hydrotui_engine.stages.hydro.snapshots import FilmRecorder
 from hydrotui_engine.states import surface_layout
 from hydrotui_engine.states.batch import Batch
 from hydrotui_engine.states.fluid import DeviceFluid
@@ -41,18 +39,19 @@ class Evolution:
         self.fluid = Fluid(device, hydro, eos, freezeout_temperature)
         self._energy = float(eos.energy_at_temperature(freezeout_temperature))
         self._pressure, self._entropy = float(eos.pressure(self._energy)), float(eos.entropy(self._energy))
+        self._eta_length = hydro.eta_step if hydro.dimensions == 3 else 1.0  # of one cell
         self._room = 0
 
     def run(self, start: DeviceFluid, batch: Batch) -> DeviceSurfaces:
         """Evolve until no cell is hot. An event whose hot matter nears its bounds starts again within wider ones."""
         if start.baryon_density is not None:
             raise InputError("The fluid has a net baryon density, which this hydro does not evolve.")
-        bounds, ceilings = size_grids(self.fluid, start, self._entropy)
-        camera = Camera(batch.indices[0], bounds[0], batch.viewer) if batch.viewer else None
+        bounds, ceilings = self.fluid.size_grids(start, self._entropy)
+        film = FilmRecorder(batch.indices[0], bounds[0], batch.viewer) if batch.viewer else None
         regrids = [0] * len(bounds)
         while True:
             self.fluid.load(start, bounds, ceilings)
-            self._evolve(start, [each for each in (camera, batch.watch) if each])
+            self._evolve(start, [each for each in (film, batch.watch) if each])
             elements = int(self.fluid.counters.to_numpy()[active_cells.ELEMENTS])
             status = self.fluid.status.to_numpy()
             again = elements > self._room
@@ -64,8 +63,8 @@ class Evolution:
                     again = True
             if not again:
                 break
-        if camera:
-            camera.finish()
+        if film:
+            film.finish()
         surfaces = self._conclude(start, batch, regrids, elements)
         if batch.keep_surface:
             batch.record("surface", surfaces_on_host(surfaces))
@@ -82,20 +81,20 @@ class Evolution:
         fluid, hydro = self.fluid, self.fluid.hydro
         self._make_room(math.ceil(ELEMENTS_PER_CELL * fluid.boxes.cells))
         self._totals = fluid.device.reals(fluid.boxes.events, isotherm.SLOTS, 3)
-        self._look_times: list[float] = []
+        self._update_times: list[float] = []
         updates_per_sync = 1 if fluid.device.backend == "cpu" else WINDOW_UPDATES_PER_SYNC
         slabs = 0
         while True:
-            self._look_times.append(fluid.tau)
+            self._update_times.append(fluid.tau)
             fluid.follow()
             if fluid.tau > MAX_LIFETIME:
                 return
-            if fluid.looks % updates_per_sync == 0 and not fluid.counters.to_numpy()[active_cells.LISTED]:
+            if fluid.window_updates % updates_per_sync == 0 and not fluid.counters.to_numpy()[active_cells.LISTED]:
                 return
             for _ in range(SLABS_PER_WINDOW_UPDATE):
                 tau = fluid.tau
                 for _ in range(STEPS_PER_SLAB):
-                    fluid.step(time_step(hydro, fluid.tau))
+                    fluid.step(hydro.time_step_at(fluid.tau))
                     for watch in watchers:
                         watch(fluid)
                 self._find_surface(start, slabs, tau)
@@ -115,24 +114,12 @@ class Evolution:
             "energy": self._energy,
             "pressure": self._pressure,
         }
-        arrays = (
-            fluid.listed,
-            fluid.crossings,
-            fluid.counters,
-            fluid.status,
-            self._elements,
-            self._labels,
-            self._totals,
-        )
-        isotherm.find(fluid.scheme, fluid.spare, fluid.present, *arrays, fluid.layout, slab)
-
-    @property
-    def _eta_length(self) -> float:
-        """Of one cell. A boost-invariant cell is one unit long."""
-        return self.fluid.hydro.eta_step if self.fluid.hydro.dimensions == 3 else 1.0
+        window = fluid.listed, fluid.crossings, fluid.counters, fluid.status
+        found = self._elements, self._labels, self._totals
+        isotherm.find(fluid.scheme, fluid.spare, fluid.present, *window, *found, fluid.layout, slab)
 
     def _cramped(self, status: np.ndarray) -> tuple[bool, bool]:
-        """Whether hot matter came too near the transverse and the longitudinal bounds."""
+        """Return whether hot matter came too near the transverse and the longitudinal bounds."""
         hydro = self.fluid.hydro
         return (
             bool(status[active_cells.CLEARANCE] * hydro.step < EDGE_CLEARANCE),
@@ -159,7 +146,7 @@ class Evolution:
             lifetime = max(start.tau, float(totals[event, :, isotherm.LIFETIME].max()))
             diagnostics = replace(
                 batch.events[event].diagnostics,
-                tau_start=self._look_times[0],
+                tau_start=self._update_times[0],
                 lifetime=lifetime,
                 energy_balance=float(balance) if math.isfinite(balance) else -1.0,
                 regulated_share=float(regulated[event]),
@@ -190,7 +177,7 @@ class Evolution:
         )
 
     def _stresses(self, elements: int) -> np.ndarray:
-        """Return each event's means over its surface, in the columns of `balances.sum_stresses`."""
+        """Return each event's means over its surface, in the columns of `surface_means.sum_stresses`."""
         sums = self.fluid.device.reals(self.fluid.boxes.events, surface_means.SLOTS, surface_means.SURFACE_SUMS)
         surface_means.sum_stresses(self._elements, self._labels, elements, self._pressure, sums)
         totals = sums.to_numpy().sum(axis=1, dtype=float)
@@ -200,10 +187,10 @@ class Evolution:
     def _failure(self, start: DeviceFluid, status: np.ndarray, diagnostics: Diagnostics) -> str | None:
         if status[active_cells.FAULT]:
             what = "is not a number" if status[active_cells.FAULT] == active_cells.NOT_A_NUMBER else "has run away"
-            tau = self._look_times[status[active_cells.FAULT_LOOK] - 1]
+            tau = self._update_times[status[active_cells.FAULT_UPDATE] - 1]
             place = self._place(start, int(status[active_cells.FAULT_CELL]))
             return f"Unstable by tau = {tau:.2f} fm: the fluid {what} at {place}. {_ADVICE}"
-        if status[active_cells.LAST_HOT] == self.fluid.looks:
+        if status[active_cells.LAST_HOT] == self.fluid.window_updates:
             return f"Still hot at tau = {MAX_LIFETIME:g} fm. Check the normalisation and freezeout.temperature."
         if any(self._cramped(status)):
             return (

@@ -1,5 +1,6 @@
-"""The fluid of a batch of events on the device, and one step of it."""
+"""A `Fluid` holds the hydro's arrays for a batch of events on the device, and advances them by one step."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,18 +10,19 @@ from numpy.typing import NDArray
 from hydrotui_engine.eos.equation import EquationOfState
 from hydrotui_engine.kernels import eos_bins
 from hydrotui_engine.kernels.device import TILE, Device, DeviceArray
-from hydrotui_engine.stages.hydro.grid import Bounds, Boxes
+from hydrotui_engine.stages.hydro.cost import require_room
+from hydrotui_engine.stages.hydro.grid import Bounds, Boxes, lifetime_estimate
 from hydrotui_engine.stages.hydro.kernels import active_cells, heun, loading, ordering
 from hydrotui_engine.stages.hydro.kernels.scheme import Coefficients, scheme_for
-from hydrotui_engine.stages.hydro.memory import require_room
 from hydrotui_engine.stages.hydro.settings import Bulk, HydroSettings
-from hydrotui_engine.stages.hydro.time_steps import time_step
-from hydrotui_engine.states.fluid import DeviceFluid
+from hydrotui_engine.states.fluid import DeviceFluid, Plateau
+
+RUNAWAY_FACTOR = 10.0  # no sound event gets this much denser than its first peak
 
 
 @dataclass(frozen=True)
 class Safeguards:
-    """What keeps real events stable and fast, and distorts the dilute tail of an exact solution."""
+    """Safeguards keep real events stable and fast, but distort the dilute tail of an exact solution."""
 
     stress_cap: float = 1.0  # see stages/hydro/kernels/recovery.py
     stress_cap_energy: float = 0.03  # GeV/fm^3
@@ -30,7 +32,7 @@ class Safeguards:
 
 
 class Fluid:
-    """Four copies of the state: the present, the last step, the one before that, and the predictor's result.
+    """The fluid has four copies of its state: the present, the last step, the one before, and the predictor's result.
 
     Arrays are kept from one batch to the next and only ever grow, so memory is flat over any number of events.
     """
@@ -73,7 +75,7 @@ class Fluid:
         self._room = tiles
 
     def _make_room_for_fluxes(self, boxes: Boxes) -> None:
-        """For all tiles, or with whole-tile lanes for a ring that reaches back past the farthest neighbour."""
+        """Allocate fluxes for all tiles, or with whole-tile lanes for a ring that reaches the farthest neighbour."""
         tiles, self._ring = boxes.tiles, -1
         if self.scheme.lanes == TILE:
             tiles = 1 << (boxes.plane if self.scheme.dimensions == 3 else boxes.row).bit_length()
@@ -81,6 +83,26 @@ class Fluid:
         if tiles > self._flux_room:
             self._flux, self._flux_room = None, tiles
             self._flux = self.device.tiles(tiles * self.scheme.dimensions * self.scheme.equations)
+
+    def size_grids(self, start: DeviceFluid, freezeout_entropy: float) -> tuple[list[Bounds], list[float]]:
+        """Return each event's bounds, and the energy density [GeV/fm^3] above which it has run away."""
+        hydro, (events, _, rows, columns) = self.hydro, start.energy.shape
+        on_device = self.device.reals(events, rows, loading.SURVEY)
+        loading.survey(self.scheme, start.energy, on_device, self.eos_table, self.warm_energy)
+        surveys = on_device.to_numpy().astype(float)
+
+        def bounds(survey: NDArray[np.float64], plateau: Plateau) -> Bounds:
+            warm_rows = np.flatnonzero(survey[:, loading.LAST_WARM] >= 0) - rows // 2
+            if not warm_rows.size:
+                return Bounds.around((0, 0), (0, 0), 0.0, 0.0, hydro)
+            low = (int(survey[:, loading.FIRST_WARM].min()) - columns // 2, int(warm_rows[0]))
+            high = (int(survey[:, loading.LAST_WARM].max()) - columns // 2, int(warm_rows[-1]))
+            entropy = start.tau * hydro.step**2 * math.fsum(survey[:, loading.ENTROPY])
+            reach = plateau.reach(survey[:, loading.PEAK].max() / self.warm_energy)
+            return Bounds.around(low, high, lifetime_estimate(entropy, freezeout_entropy), reach, hydro)
+
+        ceilings = [RUNAWAY_FACTOR * max(survey[:, loading.PEAK].max(), 1.0) for survey in surveys]
+        return list(map(bounds, surveys, start.plateaus)), ceilings
 
     def load(self, start: DeviceFluid, bounds: Sequence[Bounds], ceilings: Sequence[float]) -> None:
         """Start from this fluid. An event whose energy density passes its ceiling has run away."""
@@ -99,82 +121,53 @@ class Fluid:
         plateau = np.array([each.factors(self.hydro.eta_step) for each in start.plateaus])
         planes = np.abs(boxes.first[2] + np.arange(boxes.shape[2]))
         self.counters.from_numpy(np.zeros(active_cells.COUNTERS, np.int32))
-        loading.load(
-            self.scheme,
-            start.motion is not None,
-            start.energy,
-            start.energy if start.motion is None else start.motion,
-            self.device.upload(plateau[:, np.minimum(planes, plateau.shape[1] - 1)]),
-            *self._states,
-            self._tally,
-            self.listed,
-            self.counters,
-            self._live,
-            self._marks,
-            self.status,
-            self._initial,
-            self.eos_table,
-            self.layout,
-            self.freezeout_temperature,
-        )
-        self.tau, self.looks = start.tau, 0
-        self._past_steps = (time_step(self.hydro, self.tau),) * 2
+        profile = self.device.upload(plateau[:, np.minimum(planes, plateau.shape[1] - 1)])
+        given = start.energy, start.energy if start.motion is None else start.motion, profile
+        arrays = *self._states, self._tally, *self._window, self._initial, self.eos_table
+        loading.load(self.scheme, start.motion is not None, *given, *arrays, self.layout, self.freezeout_temperature)
+        self.tau, self.window_updates = start.tau, 0
+        self._past_steps = (self.hydro.time_step_at(self.tau),) * 2
 
     @property
     def _states(self) -> tuple[DeviceArray, ...]:
         return self.present, self.earlier, self._predicted, self.spare
 
+    @property
+    def _window(self) -> tuple[DeviceArray, ...]:
+        return self.listed, self.counters, self._live, self._marks, self.status
+
     def follow(self) -> None:
         """Move the window to where the fireball is now. An event that has ended or failed is stepped no more."""
-        self.looks += 1
-        active_cells.follow(
-            self.scheme,
-            *self._states,
-            self.listed,
-            self.counters,
-            self._live,
-            self._marks,
-            self.status,
-            self._ceilings,
-            self.eos_table,
-            self.layout,
-            self.looks,
-            self.warm_energy,
-            self.freezeout_temperature,
-        )
+        self.window_updates += 1
+        arrays = *self._states, *self._window, self._ceilings, self.eos_table
+        thresholds = self.warm_energy, self.freezeout_temperature
+        active_cells.follow(self.scheme, *arrays, self.layout, self.window_updates, *thresholds)
         if self.scheme.lanes == 1:
             ordering.put_in_order(self.scheme, self.listed, self._marks, self._census, self.layout)
 
     def step(self, dt: float) -> None:
         """Advance by dt [fm]. Afterwards `spare` holds the state of two steps ago."""
-        shared: tuple[DeviceArray | int, ...] = (
-            self.present,
-            self.earlier,
-            self.spare,
-            self._flux,
-            self._tally,
-            self.listed,
-            self.counters,
-        )
-        shared += (self._live, self._lane_masks, self.eos_table, self._coefficients)
-        shared += (self.boxes.row, self.boxes.plane, self._ring)
+        history = self.present, self.earlier, self.spare
+        tables = self._lane_masks, self.eos_table, self._coefficients
+        window, strides = (self.listed, self.counters, self._live), (self.boxes.row, self.boxes.plane, self._ring)
+        shared = *history, self._flux, self._tally, *window, *tables, *strides
         heun.advance(self.scheme, self.present, self._predicted, *shared, self.tau, dt, 0, *self._past_steps)
         heun.advance(self.scheme, self._predicted, self.spare, *shared, self.tau + dt, dt, 1, *self._past_steps)
         self.earlier, self.present, self.spare = self.present, self.spare, self.earlier
         self.tau, self._past_steps = self.tau + dt, (dt, self._past_steps[0])
 
     def initial_sums(self) -> NDArray[np.float64]:
-        """For each event, the sums of T^{tau tau} over the cells that started hot and cold."""
+        """Return each event's sums of T^{tau tau} over the cells that started hot and cold."""
         return self._by_event(self._initial)
 
     def tallies(self) -> NDArray[np.float64]:
-        """For each event, its sums of the tallies of `kernels/heun.py`, then its live cells over all looks."""
+        """Return each event's tallies of `kernels/heun.py`, and last its live cells over all window updates."""
         sums = self.device.reals(self.boxes.lines, heun.TALLIES + 1)
         loading.sum_rows(self._tally, self._marks, sums, self.layout)
         return self._by_event(sums)
 
     def _by_event(self, rows: DeviceArray) -> NDArray[np.float64]:
-        """Summed in order, so that the size of the box, which the batch sets, changes no bit."""
+        """Sum each event's rows in order, so that the size of the box, which the batch sets, changes no bit."""
         values = rows.to_numpy().reshape(self.boxes.events, -1, rows.shape[1])
         return np.cumsum(values, axis=1, dtype=np.float64)[:, -1]
 

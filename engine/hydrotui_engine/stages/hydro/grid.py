@@ -1,4 +1,4 @@
-"""The grid of each event, sized to it, and the boxes that store a batch."""
+"""Each event has a grid sized to it, and a batch stores those grids in equal boxes."""
 
 import math
 from collections.abc import Sequence
@@ -18,13 +18,13 @@ SPREAD = 0.6
 
 
 def lifetime_estimate(entropy: float, freezeout_entropy_density: float) -> float:
-    """tau [fm] at which dS/d(eta_s) fills a cylinder of radius tau; within 20% of the lifetime, O+O to Pb+Pb."""
+    """Return tau [fm] at which dS/d(eta_s) fills a cylinder of radius tau; within 20% of the lifetime, O+O to Pb+Pb."""
     return float((entropy / (math.pi * freezeout_entropy_density)) ** (1 / 3))
 
 
 @dataclass(frozen=True)
 class Bounds:
-    """The first and last cell of an event along x, y and eta_s, counted from the middle of its profile."""
+    """Bounds are the first and last cell of an event along x, y and eta_s, counted from the middle of its profile."""
 
     low: tuple[int, int, int]
     high: tuple[int, int, int]
@@ -33,13 +33,13 @@ class Bounds:
     def around(
         cls, low: Sequence[int], high: Sequence[int], lifetime: float, eta_reach: float, hydro: HydroSettings
     ) -> Self:
-        """For an event whose warm cells lie from `low` to `high`, and within |eta_s| < `eta_reach`."""
+        """Return the bounds of an event whose warm cells lie from `low` to `high`, and within |eta_s| < `eta_reach`."""
         room = math.ceil((SPREAD * lifetime + EDGE_CLEARANCE) / hydro.step) + 1
         planes = math.ceil(eta_reach / hydro.eta_step) + ETA_CLEARANCE_CELLS if hydro.dimensions == 3 else 0
         return cls((low[0] - room, low[1] - room, -planes), (high[0] + room, high[1] + room, planes))
 
     def widened(self, across: bool, along: bool) -> "Bounds":
-        """A third larger in the directions named."""
+        """Return bounds that are a third larger in the directions named."""
         grow = [
             math.ceil((high - low) / 6) + 1 if wanted else 0
             for low, high, wanted in zip(self.low, self.high, (across, across, along), strict=True)
@@ -47,14 +47,10 @@ class Bounds:
         (x, y, z), (xx, yy, zz) = self.low, self.high
         return Bounds((x - grow[0], y - grow[1], z - grow[2]), (xx + grow[0], yy + grow[1], zz + grow[2]))
 
-    @property
-    def cells(self) -> int:
-        return math.prod(high - low + 1 for low, high in zip(self.low, self.high, strict=True))
-
 
 @dataclass(frozen=True)
 class Boxes:
-    """Storage for a batch: equal boxes, one after another, that hold any of its events with a gap to spare."""
+    """Boxes store a batch. They are equal, lie one after another, and hold any of its events with a gap to spare."""
 
     events: int
     first: tuple[int, int, int]  # indices of a box's first cell; x is a multiple of TILE in every batch
@@ -71,22 +67,22 @@ class Boxes:
 
     @property
     def row(self) -> int:
-        """Tiles from one y to the next."""
+        """This many tiles lie between one y and the next."""
         return self.shape[0] // TILE
 
     @property
     def plane(self) -> int:
-        """Tiles from one eta_s to the next."""
+        """This many tiles lie between one eta_s and the next."""
         return self.row * self.shape[1]
 
     @property
     def lines(self) -> int:
-        """Rows along x in all boxes."""
+        """All boxes together have this many rows along x."""
         return self.events * self.shape[2] * self.shape[1]
 
     @property
     def guard(self) -> int:
-        """Tiles of vacuum before the first box and after the last, for stencils to reach into."""
+        """This many tiles of vacuum lie before the first box and after the last, for stencils to reach into."""
         return (ETA_GAP * self.plane if self.shape[2] > 1 else 0) + GAP * self.row
 
     @property

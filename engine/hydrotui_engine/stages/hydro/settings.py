@@ -1,4 +1,4 @@
-"""The `[hydro]` table."""
+"""The `[hydro]` table sets the grid, the equation of state and the viscosities."""
 
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 
 # No signal may cross more than this share of a cell in one step (the limit of the Kurganov-Tadmor scheme).
 COURANT_LIMIT = 0.5
+COURANT = 0.4  # of the shortest side of a cell, in a step that is not given
+MAX_LIFETIME = 100.0  # fm: an event that is still hot then has failed
+
+# Early on, the longitudinal expansion sets the pace: dtau / tau is at most step / EXPANSION_LENGTH, so that a
+# finer grid brings a finer time step throughout.
+EXPANSION_LENGTH = 4.0  # fm
 
 BUILT_IN_EOS = ("hotqcd", "conformal")
 
@@ -43,7 +49,7 @@ class Bulk(Section):
 
 
 class HydroSettings(Stage):
-    """The fluid's evolution."""
+    """This table sets the fluid's evolution."""
 
     dimensions: Literal[2, 3] = key(3, "3 for (3+1)D; 2 is boost invariant")
     tau0: float = key(0.6, "proper time at which hydro starts", unit="fm", ge=0.05, le=5)
@@ -99,8 +105,12 @@ class HydroSettings(Stage):
         return Work(typical_event(physics)[1])
 
     def smallest_cell(self, tau: float) -> float:
-        """The shortest side of a cell at proper time tau [fm]."""
+        """Return the shortest side of a cell at proper time tau [fm]."""
         return self.step if self.dimensions == 2 else min(self.step, tau * self.eta_step)
+
+    def time_step_at(self, tau: float) -> float:
+        """Return the step [fm] that starts at tau. It depends on no event, so a batch can share it."""
+        return self.time_step or min(COURANT * self.smallest_cell(tau), tau * self.step / EXPANSION_LENGTH)
 
     @model_validator(mode="after")
     def _time_step_is_stable(self) -> Self:

@@ -1,4 +1,4 @@
-"""The whole grid is copied to the host here, for checks and for snapshots. A study never copies it."""
+"""The fluid is copied to the host here: whole for checks and snapshots, and one plane at a time for a film."""
 
 from collections.abc import Iterable, Mapping
 
@@ -7,11 +7,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from hydrotui_engine.kernels.device import TILE, DeviceArray
 from hydrotui_engine.stages.hydro.fluid import Fluid
+from hydrotui_engine.stages.hydro.grid import EDGE_CLEARANCE, Bounds
+from hydrotui_engine.stages.hydro.kernels import loading
+from hydrotui_engine.states.film import PIXELS, TEMPERATURE_STEP, Film, Frame, Viewer
 from hydrotui_engine.states.fluid import Snapshot
+
+_FRAMES_PER_HALF_WIDTH = 36  # a fireball lives for about 2/3 of the half width, so a film has some 25 frames
+_MAX_FRAMES = 100
 
 
 def coordinates(fluid: Fluid) -> list[NDArray[np.float64]]:
-    """x, y [fm] from the middle of the profile, and eta_s, of the cells of a box, each indexed [eta_s, y, x]."""
+    """Return x, y [fm] from the middle of the profile, and eta_s, of the cells of a box, each indexed [eta_s, y, x]."""
     boxes, hydro = fluid.boxes, fluid.hydro
     steps = (hydro.step, hydro.step, hydro.eta_step)
     x, y, eta = ((first + np.arange(n)) * h for first, n, h in zip(boxes.first, boxes.shape, steps, strict=True))
@@ -19,13 +25,13 @@ def coordinates(fluid: Fluid) -> list[NDArray[np.float64]]:
 
 
 def _boxes(fluid: Fluid, stored: NDArray[np.float64]) -> NDArray[np.float64]:
-    """A view of the boxes in a state's array, indexed [tile, variable, lane]."""
+    """Return a view of the boxes in a state's array, indexed [tile, variable, lane]."""
     guard, tiles = fluid.boxes.guard, fluid.boxes.tiles
     return stored.reshape(-1, len(fluid.scheme.variables), TILE)[guard : tiles - guard]
 
 
 def read_cells(fluid: Fluid) -> dict[str, NDArray[np.float64]]:
-    """Each variable of the scheme at the present time, indexed [event, eta_s, y, x]."""
+    """Return each variable of the scheme at the present time, indexed [event, eta_s, y, x]."""
     boxes, shape = _boxes(fluid, fluid.present.to_numpy()), (fluid.boxes.events, *fluid.boxes.shape[::-1])
     return {name: boxes[:, i].reshape(shape).astype(float) for i, name in enumerate(fluid.scheme.variables)}
 
@@ -41,7 +47,7 @@ def write_cells(fluid: Fluid, state: DeviceArray, values: Mapping[str, ArrayLike
 
 
 class SnapshotRecorder:
-    """It is called with the fluid after each step, and copies it when one of the `times` [fm] has been reached."""
+    """The recorder is called with the fluid after each step, and copies it on reaching each of the `times` [fm]."""
 
     def __init__(self, times: Iterable[float], middle: tuple[float, float]) -> None:
         self._times, self._middle, self._tau = sorted(times), middle, np.inf
@@ -57,3 +63,54 @@ class SnapshotRecorder:
             velocity = np.stack([np.sqrt(1 + np.square(flow).sum(axis=0)), *flow], axis=-1)
             axes = x[0, 0] + self._middle[0], y[0, :, 0] + self._middle[1], eta_s[:, 0, 0]
             self.snapshots += [Snapshot(fluid.tau, *axes, cells["e"], cells["T"], velocity)] * due
+
+
+class FilmRecorder:
+    """The recorder is called with the fluid after each step, and films the first event at eta_s = 0."""
+
+    def __init__(self, event: int, bounds: Bounds, viewer: Viewer) -> None:
+        self._event, self._viewer = event, viewer
+        self._reach = max(map(abs, (*bounds.low[:2], *bounds.high[:2])))  # cells
+        self._film: Film | None = None
+        self._tau = np.inf
+
+    def __call__(self, fluid: Fluid) -> None:
+        if self._film is None or fluid.tau < self._tau:  # the evolution has started, perhaps again on a larger grid
+            half_width = max(self._reach * fluid.hydro.step - EDGE_CLEARANCE, EDGE_CLEARANCE)
+            self._film = Film(
+                event=self._event, half_width=half_width, freezeout_temperature=fluid.freezeout_temperature, frames=[]
+            )
+            self._plane = fluid.device.reals(fluid.boxes.plane, TILE)
+        film, self._tau = self._film, fluid.tau
+        too_soon = film.frames and fluid.tau < film.frames[-1].tau + film.half_width / _FRAMES_PER_HALF_WIDTH
+        if film.finished or too_soon or len(film.frames) == _MAX_FRAMES:
+            return
+        cells = np.nan_to_num(_midrapidity_temperatures(fluid, self._plane), posinf=0.0)
+        pixels = np.rint(_resampled(cells, fluid, film.half_width) / TEMPERATURE_STEP).clip(0, 255)
+        film.frames.append(Frame.of(fluid.tau, pixels.astype(np.uint8).tobytes()))
+        film.finished = bool(cells.max() < fluid.freezeout_temperature)
+        self._viewer(film)
+
+    def finish(self) -> None:
+        """Mark the film as finished, since the evolution may end between two frames."""
+        if self._film and not self._film.finished:
+            self._film.finished = True
+            self._viewer(self._film)
+
+
+def _midrapidity_temperatures(fluid: Fluid, plane: DeviceArray) -> NDArray[np.float64]:
+    """Return T [GeV] in the first box at eta_s = 0, indexed [y, x]. It passes through `plane`."""
+    boxes, scheme = fluid.boxes, fluid.scheme
+    first_tile = boxes.guard - boxes.first[2] * boxes.plane
+    loading.copy_plane(fluid.present, plane, first_tile, scheme.index("T"), len(scheme.variables))
+    return np.asarray(plane.to_numpy(), dtype=float).reshape(boxes.shape[1], boxes.shape[0])
+
+
+def _resampled(cells: NDArray[np.float64], fluid: Fluid, half_width: float) -> NDArray[np.float64]:
+    """Return the cells interpolated linearly to the middles of the pixels, with vacuum beyond the box."""
+    middles = ((np.arange(PIXELS) + 0.5) / PIXELS * 2 - 1) * half_width / fluid.hydro.step
+    along_x, along_y = (
+        np.maximum(1 - np.abs(middles[:, None] - first - np.arange(count)), 0)
+        for first, count in zip(fluid.boxes.first[:2], fluid.boxes.shape[:2], strict=True)
+    )
+    return np.asarray(along_y @ cells @ along_x.T)

@@ -1,1 +1,1 @@
-"""Initial states: TRENTo events, centrality classes and grids from files."""
+"""This stage makes initial states, from TRENTo in centrality classes or from grids in files."""

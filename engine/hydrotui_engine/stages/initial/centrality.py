@@ -1,11 +1,10 @@
-"""Centrality classes: percentiles of the multiplicity in a minimum-bias sample, which is kept on disk."""
+"""Centrality classes are percentiles of the multiplicity in a minimum-bias sample, which is kept on disk."""
 
 import contextlib
 import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ _LABELS = ("name", "source", "citation", "sha256", "dropped_floats", "caveat")  
 
 @dataclass(frozen=True)
 class CentralityClass:
-    """The events with lower <= mult < upper."""
+    """A class holds the events with lower <= mult < upper."""
 
     lower: float
     upper: float
@@ -37,14 +36,14 @@ WHOLE_SAMPLE = CentralityClass(-np.inf, np.inf)
 
 
 def centrality_class(sample: NDArray[np.float64], percent: tuple[float, float]) -> CentralityClass:
-    """The class between two percentiles, counted from the highest multiplicity. 0 and 100 are open ends."""
+    """Return the class between two percentiles, counted from the highest multiplicity. 0 and 100 are open ends."""
     upper, lower = np.percentile(sample, [100 - percent[0], 100 - percent[1]])
     return CentralityClass(float(lower) if percent[1] < 100 else -np.inf, float(upper) if percent[0] else np.inf)
 
 
 @dataclass(frozen=True)
 class ClassEdges:
-    """The edges of a class, and what is known of the minimum-bias sample that placed them."""
+    """This holds the edges of a class, and what is known of the minimum-bias sample that placed them."""
 
     percent: tuple[float, float]
     mult: tuple[float | None, float | None]  # lower and upper; None is an open end
@@ -54,13 +53,13 @@ class ClassEdges:
 
 
 def group_counts(mult: NDArray[np.float64], candidates: NDArray[np.float64], edges: CentralityClass) -> list[list[int]]:
-    """For each group of the sample's candidates: how many collide, reach the lower edge, and reach the upper."""
+    """Return, for each group of candidates, how many collide, reach the lower edge, and reach the upper."""
     group = candidates.astype(np.intp) // _GROUP_CANDIDATES
     return [np.bincount(group, mult >= edge).astype(int).tolist() for edge in (-np.inf, edges.lower, edges.upper)]
 
 
 def class_edges(described: Mapping[str, Any]) -> ClassEdges | None:
-    """The edges in what a source's `describe` gave. Minimum bias and grids from a file have none."""
+    """Return the edges in what a source's `describe` gave. Minimum bias and grids from a file have none."""
     lower, upper = described.get("mult_edges", (None, None))
     if lower is None and upper is None:
         return None
@@ -73,7 +72,7 @@ def class_edges(described: Mapping[str, Any]) -> ClassEdges | None:
 
 
 def edge_deviations(classes: Sequence[ClassEdges]) -> list[NDArray[np.float64]]:
-    """For each class, D (lower and upper edge, source), in shares of all collisions. A covariance is D1 @ D2.T.
+    """Return each class's D (lower and upper edge, source), in shares of all collisions. A covariance is D1 @ D2.T.
 
     All models draw their samples from one random stream, so a group of candidates is a source that they share, as far
     as they are alike. Without groups, the errors are binomial, and shared only within one sample.
@@ -93,32 +92,17 @@ def edge_deviations(classes: Sequence[ClassEdges]) -> list[NDArray[np.float64]]:
 
 
 def cached_sample(identity: dict[str, Any], make: Callable[[], NDArray[np.float64]]) -> NDArray[np.float64]:
-    """What `make` gives, from the cache if it has it sound: each collision's mult, and its candidate's number."""
+    """Return what `make` gives, from the cache if that is sound: each collision's mult, and its candidate's number."""
     folder = cache_folder("minimum-bias")
     if folder is None:
         return make()
     name = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
     path = folder / f"v{_VERSION}-{name}.bin"
-    sample = _read(path)
-    if sample is None:
-        sample = make()
-        _write(path, sample)
-    return sample
-
-
-def _read(path: Path) -> NDArray[np.float64] | None:
-    """A file is the SHA-256 of the rest, then little-endian float64."""
-    try:
-        stored = path.read_bytes()
-    except OSError:
-        return None
-    digest, numbers = stored[:32], stored[32:]
-    if len(numbers) != 2 * 8 * SAMPLE_EVENTS or hashlib.sha256(numbers).digest() != digest:
-        return None
-    return np.frombuffer(numbers, dtype="<f8").reshape(2, SAMPLE_EVENTS)
-
-
-def _write(path: Path, sample: NDArray[np.float64]) -> None:
-    numbers = sample.astype("<f8").tobytes()
+    with contextlib.suppress(OSError):
+        stored = path.read_bytes()  # the SHA-256 of the rest, then little-endian float64
+        if len(stored) == 32 + 2 * 8 * SAMPLE_EVENTS and hashlib.sha256(stored[32:]).digest() == stored[:32]:
+            return np.frombuffer(stored[32:], dtype="<f8").reshape(2, SAMPLE_EVENTS)
+    sample = make().astype("<f8")
     with contextlib.suppress(OSError), atomic_write(path, durable=False) as partial:  # it can always be made again
-        partial.write_bytes(hashlib.sha256(numbers).digest() + numbers)
+        partial.write_bytes(hashlib.sha256(sample.tobytes()).digest() + sample.tobytes())
+    return sample

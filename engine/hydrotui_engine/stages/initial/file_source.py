@@ -1,4 +1,4 @@
-"""Initial states read from a file, and brought to the hydro's step."""
+"""Initial states are read from a file here, and resampled to the hydro's step."""
 
 import functools
 import math
@@ -24,11 +24,10 @@ MAX_RESAMPLED = 10_000  # points along a side, at the hydro's step
 
 
 class FileEvents:
-    """The events of `initial.path`. Event k of a study is the file's event k modulo their number."""
+    """These are the events of `initial.path`. Event k of a study is the file's event k modulo their number."""
 
     def __init__(self, initial: InitialSettings) -> None:
-        if initial.path is None or initial.step is None:
-            raise ValueError('these are not the settings of model = "file"')
+        assert initial.path is not None and initial.step is not None
         self.path, self.step, self.rows = Path(initial.path), initial.step, initial.rows
         self._file = GridFile(self.path)
         (self._first,) = self._file.read([0])
@@ -42,7 +41,7 @@ class FileEvents:
         return len(self._file)
 
     def read(self, indices: Sequence[int]) -> list[NDArray[np.float64]]:
-        """The values[y, x] of these events of a study."""
+        """Return the values[y, x] of these events of a study."""
         grids = self._file.read([index % len(self) for index in indices])
         return [grid.values if self.rows == "y" else grid.values.T for grid in grids]
 
@@ -56,11 +55,11 @@ class FileEvents:
             )
 
     def mean_mult(self) -> float:
-        """The mean integral. It reads, and so checks, every event."""
+        """Return the mean integral. It reads, and so checks, every event."""
         return float(np.mean([grid.values.sum() for grid in self._file.read(range(len(self)))])) * self.step**2
 
     def warnings(self) -> list[str]:
-        """Where the settings disagree with the header that TRENTo wrote."""
+        """Return a warning for each setting that disagrees with the header that TRENTo wrote."""
         stated = self._first.header.get("mult", 0.0)
         if not stated > 0:
             return []
@@ -79,11 +78,12 @@ class FileEvents:
 
 
 class FileSource:
-    """The seed plays no part here."""
+    """This source gives the grids of a file as initial states. It ignores the seed."""
 
     def __init__(self, initial: InitialSettings, step: float, device: "Device") -> None:
         self._events, self._step, self._device = FileEvents(initial), step, device
         self._measured: dict[int, dict[str, float]] = {}
+        self.mean_mult = functools.cache(self._events.mean_mult)
 
     def profiles(self, seed: int, indices: Sequence[int]) -> Profiles:
         events = self._events
@@ -98,20 +98,12 @@ class FileSource:
             self._measured[number] = profile_properties(self._events.read([number])[0], self._events.step)
         return [dict(self._measured[number]) for number in numbers]
 
-    def mean_mult(self) -> float:
-        return self._mean_mult
-
-    @functools.cached_property
-    def _mean_mult(self) -> float:
-        return self._events.mean_mult()
-
     def describe(self) -> dict[str, Any]:
         events = self._events
-        digest = sha256_of(events.path)
         return {
             "model": "file",
             "path": str(events.path),
-            "sha256": digest,
+            "sha256": sha256_of(events.path),
             "events": len(events),
             "step": events.step,
             "rows": events.rows,
@@ -121,7 +113,7 @@ class FileSource:
 
 
 def resample(values: NDArray[np.float64], file_step: float, step: float) -> tuple[NDArray[np.float64], float, float]:
-    """A grid values[y, x], centred on the origin, at another step; and its first x and y [fm].
+    """Return a grid values[y, x], centred on the origin, at another step; and its first x and y [fm].
 
     At a whole multiple of its own step the grid's own points are taken. Otherwise a cubic spline is laid
     through the square root, so that the result is never negative, and vacuum stays vacuum.

@@ -1,4 +1,4 @@
-"""Measures of shape: of a transverse profile, and of a nucleus."""
+"""These functions measure the shape of a transverse profile, and of a nucleus."""
 
 import math
 
@@ -9,7 +9,7 @@ HARMONICS = (2, 3, 4, 5)
 
 
 def profile_properties(values: NDArray[np.float64], step: float) -> dict[str, float]:
-    """The integral `mult`, the eccentricities and the `area` of a grid, all about its centroid."""
+    """Return the integral `mult`, the eccentricities and the `area` of a grid, all about its centroid."""
     rows, columns = np.nonzero(values)
     weights = values[rows, columns]
     z = step * (columns + 1j * rows)
@@ -24,7 +24,7 @@ def profile_properties(values: NDArray[np.float64], step: float) -> dict[str, fl
 
 
 def beta2(positions: NDArray[np.floating]) -> NDArray[np.float64]:
-    """The quadrupole deformation of each configuration (configurations, nucleons, 3), about its own centre.
+    """Return the quadrupole deformation of each configuration (configurations, nucleons, 3), about its own centre.
 
     beta2 = sqrt(5 pi) lambda / (3 A R0^2), where lambda is the largest eigenvalue of
     Q_ij = sum(3 x_i x_j - r^2 delta_ij) and R0 = 1.2 A^(1/3) fm.
@@ -38,5 +38,5 @@ def beta2(positions: NDArray[np.floating]) -> NDArray[np.float64]:
 
 
 def rms_radius(positions: NDArray[np.floating]) -> float:
-    """The root-mean-square distance of the nucleons from the origin [fm]."""
+    """Return the root-mean-square distance of the nucleons from the origin [fm]."""
     return math.sqrt(3 * np.square(positions).mean(dtype=np.float64))

@@ -1,8 +1,7 @@
-"""Finding a nucleus by name or path, and the sets of configurations that the user has imported."""
+"""The library finds a nucleus by name or path, and keeps the sets of configurations that the user has imported."""
 
 import difflib
 import re
-import uuid
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from hydrotui_engine.config.user_settings import data_folder
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.formats.hdf5 import reading
 from hydrotui_engine.formats.nuclei import check_counts, coordinate_columns, read_configurations
+from hydrotui_engine.machine.files import atomic_write
 from hydrotui_engine.stages.initial.geometry import beta2, rms_radius
 from hydrotui_engine.stages.initial.nuclei import Configurations, Nucleus
 from hydrotui_engine.stages.initial.settings import names_a_file
@@ -24,12 +24,12 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+-]{0,63}")
 
 
 def library_folder() -> Path:
-    """Where imported sets are kept: under `HYDROTUI_DATA`, or the user's data folder."""
+    """Return where imported sets are kept: under `HYDROTUI_DATA`, or the user's data folder."""
     return data_folder() / "nuclei"
 
 
 def find_nucleus(name: str, mass_number: int | None = None) -> Nucleus:
-    """A built-in species, an imported set, or the configurations at a path."""
+    """Return a built-in species, an imported set, or the configurations at a path."""
     if name in SPECIES:
         return SPECIES[name].make()
     if names_a_file(name):
@@ -80,7 +80,7 @@ def import_set(
 
 
 def list_nuclei() -> list[dict[str, Any]]:
-    """Every name that a study can use. An imported set that cannot be read is listed with its `error`."""
+    """Return every name that a study can use. An imported set that cannot be read is listed with its `error`."""
     entries: list[dict[str, Any]] = [
         {"name": name, "kind": "model", "mass_number": s.make().mass_number, "description": s.description}
         for name, s in SPECIES.items()
@@ -94,7 +94,7 @@ def list_nuclei() -> list[dict[str, Any]]:
 
 
 def _storable(text: str) -> str:
-    """HDF5 holds only UTF-8, which a path or an argument need not be."""
+    """Return the text with escapes for what is not UTF-8, which is all that HDF5 holds."""
     return text.encode(errors="backslashreplace").decode()
 
 
@@ -137,29 +137,18 @@ def _load(name: str) -> Configurations:
                 f"The set {name!r} has its file's isospins among its coordinates, as an earlier hydrotui misread it. "
                 f"Import {stored['source']} again, with --name {name} --overwrite."
             )
-        return Configurations(
-            positions,
-            stored["source"],
-            stored["citation"],
-            stored["sha256"],
-            int(stored["dropped_floats"]),
-            stored["caveat"],
-            bool(stored.get("labelled")),
-        )
+        texts = {key: stored[key] for key in ("source", "citation", "sha256", "caveat")}
+        dropped, labelled = int(stored["dropped_floats"]), bool(stored.get("labelled"))
+        return Configurations(positions, dropped_floats=dropped, labelled=labelled, **texts)
 
 
 def _store(name: str, found: Configurations) -> None:
     folder = library_folder()
-    partial = folder / f".{uuid.uuid4().hex}.partial"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        try:
-            with h5py.File(partial, "w", locking=False) as file:
-                file.create_dataset("configs", data=found.positions, fletcher32=True)
-                file.attrs.update(format=_FORMAT, **found.provenance())
-            partial.replace(folder / f"{name}.h5")
-        finally:
-            partial.unlink(missing_ok=True)
+        with atomic_write(folder / f"{name}.h5") as partial, h5py.File(partial, "w", locking=False) as file:
+            file.create_dataset("configs", data=found.positions, fletcher32=True)
+            file.attrs.update(format=_FORMAT, **found.provenance())
     except OSError as error:
         raise BlockedError(
             f"Cannot write to {folder} ({error}). Set HYDROTUI_DATA to a folder that you can write to."

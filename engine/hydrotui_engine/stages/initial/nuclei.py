@@ -1,4 +1,4 @@
-"""The two ways to describe a nucleus: a density to draw nucleons from, or a set of configurations."""
+"""A nucleus is either a density to draw nucleons from, or a set of configurations."""
 
 import functools
 import hashlib
@@ -16,8 +16,9 @@ _RADIAL_POINTS = 8001
 QUANTILE_BINS = 2048
 
 
+@dataclass(frozen=True)
 class _Density(ABC):
-    """A radial distribution, tabulated for drawing."""
+    """A density is a radial distribution, tabulated for drawing."""
 
     @property
     @abstractmethod
@@ -26,16 +27,20 @@ class _Density(ABC):
 
     @abstractmethod
     def _radial_probability(self, r: NDArray[np.float64]) -> NDArray[np.float64]:
-        """dP/dr, in any normalisation."""
+        """Return dP/dr, in any normalisation."""
+
+    def identity(self) -> dict[str, Any]:
+        """Return all that sets the nucleus apart from others."""
+        return {"kind": "Hulthen" if isinstance(self, Deuteron) else "Woods-Saxon", **asdict(self)}
 
     def quantile(self, share: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The radii within which these shares of the nucleons lie [fm]."""
+        """Return the radii within which these shares of the nucleons lie [fm]."""
         r = np.linspace(0, self.extent, _RADIAL_POINTS)
         cumulative = np.cumsum(np.r_[0, self._radial_probability(0.5 * (r[1:] + r[:-1]))])
         return np.interp(share, cumulative / cumulative[-1], r)
 
     def quantile_table(self) -> NDArray[np.float64]:
-        """Quantiles u at even steps of sqrt(u) / (sqrt(u) + sqrt(1 - u)), which resolves both ends."""
+        """Return quantiles u at even steps of sqrt(u) / (sqrt(u) + sqrt(1 - u)), which resolves both ends."""
         t = np.linspace(0, 1, QUANTILE_BINS + 1)
         return self.quantile(t**2 / (t**2 + (1 - t) ** 2))
 
@@ -47,7 +52,7 @@ class _Density(ABC):
 
 @dataclass(frozen=True)
 class WoodsSaxon(_Density):
-    """Density (1 + w r^2/R^2) / (1 + exp((r - R(theta))/a)); R(theta) = R (1 + beta2 Y20 + beta4 Y40)."""
+    """The density is (1 + w r^2/R^2) / (1 + exp((r - R(theta))/a)), with R(theta) = R (1 + beta2 Y20 + beta4 Y40)."""
 
     mass_number: int
     half_density_radius: float  # R, fm
@@ -58,7 +63,7 @@ class WoodsSaxon(_Density):
     hard_core: float = 0.0  # fm, the least distance between nucleons
 
     def surface(self) -> np.polynomial.Polynomial:
-        """R(theta) as a polynomial in cos^2(theta) [fm]."""
+        """Return R(theta) as a polynomial in cos^2(theta) [fm]."""
         y20 = math.sqrt(5 / math.pi) / 4 * np.array([-1, 3, 0])
         y40 = 3 / (16 * math.sqrt(math.pi)) * np.array([3, -30, 35])
         relative = np.array([1, 0, 0]) + self.beta2 * y20 + self.beta4 * y40
@@ -75,7 +80,7 @@ class WoodsSaxon(_Density):
 
     @property
     def radius(self) -> float:
-        """As in the trento program [fm]. The range of b that follows holds all but 0.1% of collisions."""
+        """This is the trento program's radius [fm]. The range of b that follows holds all but 0.1% of collisions."""
         return self.longest_axis + 3 * self.diffuseness
 
     def _radial_probability(self, r: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -83,14 +88,10 @@ class WoodsSaxon(_Density):
         fermi = 1 / (1 + np.exp((r[:, None] - self.surface()(cosines**2)) / self.diffuseness))
         return np.asarray(r**2 * (1 + self.w * (r / self.half_density_radius) ** 2) * (fermi @ weights))
 
-    def identity(self) -> dict[str, Any]:
-        """All that sets the nucleus apart from others."""
-        return {"kind": "Woods-Saxon", **asdict(self)}
-
 
 @dataclass(frozen=True)
 class Deuteron(_Density):
-    """Two opposite nucleons, at r from the centre with Hulthen's probability (exp(-a r) - exp(-b r))^2."""
+    """A deuteron has two opposite nucleons, at radius r with Hulthen's probability (exp(-a r) - exp(-b r))^2."""
 
     a: float  # 1/fm
     b: float  # 1/fm
@@ -103,14 +104,10 @@ class Deuteron(_Density):
     def _radial_probability(self, r: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.asarray((np.exp(-self.a * r) - np.exp(-self.b * r)) ** 2)
 
-    def identity(self) -> dict[str, Any]:
-        """All that sets the nucleus apart from others."""
-        return {"kind": "Hulthen", **asdict(self)}
-
 
 @dataclass(frozen=True, eq=False)
 class Configurations:
-    """Nucleon positions to choose among. Each use turns the chosen configuration at random."""
+    """Configurations are nucleon positions to choose among. Each use turns the chosen configuration at random."""
 
     positions: NDArray[np.float32]  # fm, shape (configurations, nucleons, 3)
     source: str
@@ -131,16 +128,14 @@ class Configurations:
 
     @property
     def radius(self) -> float:
-        """Nearly every nucleon lies within this [fm]."""
         return self._radii[0]
 
     @property
     def extent(self) -> float:
-        """No nucleon lies further from the centre [fm]."""
         return self._radii[1]
 
     def identity(self) -> dict[str, Any]:
-        """All that sets the nucleus apart from others."""
+        """Return all that sets the nucleus apart from others."""
         return {
             "kind": "configurations",
             "mass_number": self.mass_number,
@@ -149,7 +144,7 @@ class Configurations:
         }
 
     def provenance(self) -> dict[str, Any]:
-        """Where the configurations came from."""
+        """Return where the configurations came from."""
         names = ("source", "citation", "sha256", "dropped_floats", "caveat", "labelled")
         return {name: getattr(self, name) for name in names}
 

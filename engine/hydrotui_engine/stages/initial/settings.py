@@ -1,4 +1,4 @@
-"""The `[collision]` and `[initial]` tables."""
+"""The `[collision]` and `[initial]` tables set what collides, and the model of the initial state."""
 
 import math
 from pathlib import Path
@@ -23,7 +23,7 @@ _KEYS_OF_MODEL = {"trento": ("p", "k", "nucleon_width", "min_distance"), "file":
 
 
 def names_a_file(nucleus: str) -> bool:
-    """Whether a projectile or target is a path. No species or imported set has a dot or a slash."""
+    """Return whether a projectile or target is a path. No species or imported set has a dot or a slash."""
     return any(mark in nucleus for mark in "./\\")
 
 
@@ -54,7 +54,7 @@ def default_plateau(sqrt_s: float) -> tuple[float, float]:
 
 
 class Collision(Section):
-    """What collides, at what energy, and how centrally."""
+    """This table says what collides, at what energy, and how centrally."""
 
     projectile: str = key("Pb", _NUCLEUS, file=names_a_file, min_length=1)
     target: str = key("Pb", _NUCLEUS, file=names_a_file, min_length=1)
@@ -100,7 +100,7 @@ class Collision(Section):
 
 
 class InitialSettings(Stage):
-    """The entropy or energy at the start of the hydro."""
+    """This table sets the entropy or energy at the start of the hydro."""
 
     model: Literal["trento", "file"] = key("trento", "TRENTo events, or a grid from a file")
     p: float = key(0.0, "TRENTo: exponent of the generalised mean of the two thicknesses", ge=-10, le=10)
@@ -158,7 +158,7 @@ class InitialSettings(Stage):
 
     def typical_entropy(self, physics: "Physics") -> float:
         """Return dS/d(eta_s) at the start of the hydro, from which its cost is estimated."""
-        from hydrotui_engine.stages.initial.size import typical_entropy
+        from hydrotui_engine.stages.initial.source import typical_entropy
 
         return typical_entropy(physics)
 

@@ -1,15 +1,18 @@
-"""Where a study's initial states come from. Only making a TRENTo source imports Taichi."""
+"""The source of a study's initial states is checked, sized and made here. Only making TRENTo's imports Taichi."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+import numpy as np
+
+from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.grids import GridFile
 from hydrotui_engine.stages.initial.file_source import FileEvents, FileSource
 from hydrotui_engine.stages.initial.nuclei import Configurations, WoodsSaxon
-from hydrotui_engine.stages.initial.settings import Collision, InitialSettings, default_norm
-from hydrotui_engine.stages.initial.trento import trento_model
+from hydrotui_engine.stages.initial.settings import ENTROPY_PER_CHARGED_HADRON, Collision, InitialSettings, default_norm
+from hydrotui_engine.stages.initial.trento import find_nuclei, trento_model
 from hydrotui_engine.states.batch import Batch
 from hydrotui_engine.states.profiles import Profiles
 
@@ -19,19 +22,19 @@ if TYPE_CHECKING:
 
 
 class InitialSource(Protocol):
-    """The events of one variant. Event k is the same in any batch, and at any step of the hydro."""
+    """A source gives the events of one variant. Event k is the same in any batch, and at any step of the hydro."""
 
     def profiles(self, seed: int, indices: Sequence[int]) -> Profiles:
         """Return these events on the device, at the hydro's step."""
 
     def properties(self, seed: int, indices: Sequence[int]) -> list[dict[str, float]]:
-        """What `profiles` gives as properties, without the grids."""
+        """Return what `profiles` gives as properties, without the grids."""
 
     def mean_mult(self) -> float:
-        """The mean `mult` of the class in the minimum-bias sample, or of the file's events."""
+        """Return the mean `mult` of the class in the minimum-bias sample, or of the file's events."""
 
     def describe(self) -> dict[str, Any]:
-        """Provenance, fit for JSON."""
+        """Return provenance, fit for JSON."""
 
 
 def check_initial(collision: Collision, initial: InitialSettings) -> None:
@@ -66,7 +69,7 @@ def check_for_hydro(physics: "Physics") -> None:
 
 
 def initial_warnings(collision: Collision, initial: InitialSettings) -> list[str]:
-    """What the user should know of settings that have passed `check_initial`."""
+    """Return what the user should know of settings that have passed `check_initial`."""
     if initial.model == "file":
         return FileEvents(initial).warnings()
     nuclei = dict(zip((collision.projectile, collision.target), trento_model(collision, initial).nuclei, strict=True))
@@ -83,7 +86,7 @@ def initial_warnings(collision: Collision, initial: InitialSettings) -> list[str
 
 
 def initial_source(collision: Collision, initial: InitialSettings, step: float, device: "Device") -> InitialSource:
-    """The source of these settings' events, for a hydro grid of this transverse step [fm]."""
+    """Return the source of these settings' events, for a hydro grid of this transverse step [fm]."""
     if initial.model == "file":
         return FileSource(initial, step, device)
     from hydrotui_engine.stages.initial.trento_source import TrentoSource
@@ -104,3 +107,29 @@ class InitialStep:
         batch.record("initial", profiles.properties)
         batch.record("origin", [self._origin] * len(batch.events))
         return profiles
+
+
+def typical_entropy(physics: "Physics") -> float:
+    """Return dS/d(eta_s) at tau0."""
+    collision, initial = physics.collision, physics.initial
+    if initial.dnch_deta is not None:
+        return ENTROPY_PER_CHARGED_HADRON * initial.dnch_deta
+    if initial.model == "file":
+        events = FileEvents(initial)
+        values, eos = events.read([0])[0], load_eos(physics.hydro.eos)
+        tau_s = physics.norm * values if events.quantity == "entropy" else physics.hydro.tau0 * eos.entropy(values)
+        return float(np.sum(tau_s)) * events.step**2
+    return physics.norm * _central_mult(physics) * (1 - sum(collision.centrality) / 200) ** 3
+
+
+def mult_bounds(physics: "Physics") -> tuple[float, float]:
+    """Return rough bounds on the mean `mult` of the class, for p near 0. They part where few nucleons collide."""
+    inner, outer = (1 - edge / 100 for edge in physics.collision.centrality)
+    fit = _central_mult(physics) * (inner**4 - outer**4) / (4 * (inner - outer))
+    return 0.8 * fit, 1.2 * fit + 2
+
+
+def _central_mult(physics: "Physics") -> float:
+    """Return a fit to TRENTo's `mult` in head-on collisions at p = 0, good to a factor 1.5 from p+Pb to Pb+Pb."""
+    light, heavy = sorted(nucleus.mass_number for nucleus in find_nuclei(physics.collision, physics.initial))
+    return float(0.85 * light**0.75 * heavy**0.25)

@@ -1,4 +1,4 @@
-"""The nuclei that need no file."""
+"""These nuclei are built in, and need no file."""
 
 import functools
 import math
@@ -12,7 +12,7 @@ from hydrotui_engine.stages.initial.nuclei import Configurations, Deuteron, Nucl
 
 @dataclass(frozen=True)
 class Species:
-    """A built-in nucleus. All are models: none is an ab initio calculation."""
+    """A species is a built-in nucleus. All are models: none is an ab initio calculation."""
 
     description: str
     make: Callable[[], Nucleus]
@@ -20,7 +20,7 @@ class Species:
 
 @functools.cache
 def _alpha_tetrahedron() -> Configurations:
-    """O-16 as four alpha clusters, with the side (3.42 fm) and the cluster shape that SMASH uses."""
+    """Return O-16 as four alpha clusters, with the side (3.42 fm) and the cluster shape that SMASH uses."""
     count, side, alpha = 20_000, 3.42, WoodsSaxon(4, 1.676, 0.322)
     corners = side / math.sqrt(8) * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
     radial, polar, azimuthal = np.random.default_rng(16).random((3, count, 16))

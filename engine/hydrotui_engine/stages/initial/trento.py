@@ -1,6 +1,7 @@
-"""The TRENTo model (Moreland, Bernhard and Bass, PRC 92, 011901 (2015)), resolved from a study's keys."""
+"""The TRENTo model (Moreland, Bernhard and Bass, PRC 92, 011901 (2015)) is built here from a study's keys."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +20,7 @@ COLLISION_REACH = 6.0
 
 @dataclass(frozen=True)
 class Trento:
-    """Everything that decides a minimum-bias event, given its random stream."""
+    """A model holds everything that decides a minimum-bias event, given its random stream."""
 
     nuclei: tuple[Nucleus, Nucleus]  # projectile, target
     p: float
@@ -43,7 +44,7 @@ class Trento:
         return min(nucleus.extent for nucleus in self.nuclei) + widths * self.width
 
     def identity(self) -> dict[str, Any]:
-        """All that sets this model apart from others."""
+        """Return all that sets this model apart from others."""
         return {
             "projectile": self.nuclei[0].identity(),
             "target": self.nuclei[1].identity(),
@@ -57,7 +58,7 @@ class Trento:
 
 def trento_model(collision: Collision, initial: InitialSettings) -> Trento:
     """Find the nuclei and fit the cross section. Raises InputError where that cannot be done."""
-    projectile, target = (_nucleus(role, collision, initial) for role in ("projectile", "target"))
+    projectile, target = find_nuclei(collision, initial)
     if collision.mass_number not in (None, projectile.mass_number, target.mass_number):
         raise InputError(
             f"collision.mass_number = {collision.mass_number}, but the nuclei have {projectile.mass_number} "
@@ -67,14 +68,16 @@ def trento_model(collision: Collision, initial: InitialSettings) -> Trento:
     return Trento((projectile, target), initial.p, initial.k, width, sigma, _opacity(sigma, width))
 
 
-def _nucleus(role: str, collision: Collision, initial: InitialSettings) -> Nucleus:
-    try:
-        nucleus = find_nucleus(getattr(collision, role), collision.mass_number)
-    except InputError as error:
-        raise InputError(f"collision.{role}: {error}") from None
-    if isinstance(nucleus, WoodsSaxon):
-        return replace(nucleus, hard_core=max(nucleus.hard_core, initial.min_distance))
-    return nucleus
+def find_nuclei(collision: Collision, initial: InitialSettings) -> Iterator[Nucleus]:
+    """Yield the projectile and the target."""
+    for role in ("projectile", "target"):
+        try:
+            nucleus = find_nucleus(getattr(collision, role), collision.mass_number)
+        except InputError as error:
+            raise InputError(f"collision.{role}: {error}") from None
+        if isinstance(nucleus, WoodsSaxon):
+            nucleus = replace(nucleus, hard_core=max(nucleus.hard_core, initial.min_distance))
+        yield nucleus
 
 
 def _opacity(cross_section: float, width: float) -> float:

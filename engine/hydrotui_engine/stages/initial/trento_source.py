@@ -1,4 +1,4 @@
-"""TRENTo events of one centrality class. Importing this module imports Taichi."""
+"""This source selects the TRENTo events of one centrality class. Importing it imports Taichi."""
 
 import functools
 import math
@@ -11,14 +11,8 @@ from numpy.typing import NDArray
 
 from hydrotui_engine.kernels.device import Device
 from hydrotui_engine.seeds import Purpose, stream_keys
-from hydrotui_engine.stages.initial.centrality import (
-    SAMPLE_EVENTS,
-    WHOLE_SAMPLE,
-    CentralityClass,
-    cached_sample,
-    centrality_class,
-    group_counts,
-)
+from hydrotui_engine.stages.initial import centrality
+from hydrotui_engine.stages.initial.centrality import SAMPLE_EVENTS, WHOLE_SAMPLE, CentralityClass
 from hydrotui_engine.stages.initial.geometry import beta2
 from hydrotui_engine.stages.initial.kernels.trento import Collider, Tickets
 from hydrotui_engine.stages.initial.nuclei import Configurations
@@ -32,7 +26,7 @@ _ROLES = ("projectile", "target")
 
 
 def minimum_bias(collider: Collider, count: int, *, shape: bool = True) -> dict[str, NDArray[np.float64]]:
-    """The first `count` collisions of the fixed minimum-bias stream, as `Collider.collide` gives them.
+    """Return the first `count` collisions of the fixed minimum-bias stream, as `Collider.collide` gives them.
 
     Its impact parameters are spread evenly, which makes percentiles steadier than independent draws would.
     """
@@ -82,7 +76,7 @@ class TrentoSource:
             described[role] = {"name": getattr(self._collision, role), **nucleus.identity(), **origin}
         if self._class != WHOLE_SAMPLE:
             mult, candidates = self._sample
-            described["minimum_bias_groups"] = group_counts(mult, candidates, self._class)
+            described["minimum_bias_groups"] = centrality.group_counts(mult, candidates, self._class)
         return described | {
             "centrality": list(self._collision.centrality),
             "mult_edges": [e if math.isfinite(e) else None for e in (self._class.lower, self._class.upper)],
@@ -98,16 +92,16 @@ class TrentoSource:
             sample = minimum_bias(self._collider, SAMPLE_EVENTS, shape=False)
             return np.stack([sample["mult"], sample["candidate"]])
 
-        return cached_sample(identity, make)
+        return centrality.cached_sample(identity, make)
 
     @functools.cached_property
     def _class(self) -> CentralityClass:
         if self._collision.centrality == (0, 100):
             return WHOLE_SAMPLE
-        return centrality_class(self._sample[0], self._collision.centrality)
+        return centrality.centrality_class(self._sample[0], self._collision.centrality)
 
     def _select(self, seed: int, indices: Sequence[int]) -> Tickets:
-        """The ticket of each event. How many candidates are tried at once changes only the time taken."""
+        """Return the ticket of each event. How many candidates are tried at once changes only the time taken."""
         tickets = _tickets(stream_keys(seed, indices, Purpose.INITIAL_STATE), np.zeros(1, dtype=int))
         lower, upper = self._collision.centrality
         # A CPU pays for each candidate tried beyond the chosen one; a GPU pays for each launch.
@@ -136,5 +130,5 @@ class TrentoSource:
 
 
 def _tickets(keys: NDArray[np.uint32], numbers: NDArray[np.integer[Any]]) -> Tickets:
-    """Tickets from keys (n, 2) and candidates' numbers (n,); either may be a single one."""
+    """Return tickets from keys (n, 2) and candidates' numbers (n,); either may be a single one."""
     return np.stack(np.broadcast_arrays(keys[:, 0], keys[:, 1], numbers.astype(np.uint32)), axis=1)

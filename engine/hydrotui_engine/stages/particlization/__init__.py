@@ -1,1 +1,1 @@
-"""From the fluid to hadrons: the Cooper-Frye formula, sampled or integrated."""
+"""Particlization turns the fluid into hadrons by the Cooper-Frye formula, sampled or integrated."""

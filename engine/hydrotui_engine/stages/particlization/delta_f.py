@@ -1,4 +1,4 @@
-"""Viscous corrections to the hadrons' distribution, in the rest frame of the fluid.
+"""Delta-f is the viscous correction to the hadrons' distribution, in the rest frame of the fluid.
 
     f = f0 + df,    df = f0 (1 +- f0) [shear p_i p_j pi^ij + bulk Pi (p^2 / (3 E) - cs2 E)],    |df| <= f0
 
@@ -21,7 +21,7 @@ Number = TypeVar("Number")
 
 
 class DeltaF(NamedTuple, Generic[Number]):
-    """The coefficients above; zero where a correction is off."""
+    """These are the coefficients of the formula above; zero where a correction is off."""
 
     inverse_temperature: Number  # 1/GeV
     shear: Number  # fm^3/GeV^3

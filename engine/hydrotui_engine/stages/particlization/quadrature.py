@@ -1,4 +1,4 @@
-"""Thermal spectra by quadrature: the Cooper-Frye integral with no sampling noise and no decays."""
+"""Quadrature gives thermal spectra as Cooper-Frye integrals, with no sampling noise and no decays."""
 
 from dataclasses import dataclass
 
@@ -35,7 +35,7 @@ class _Emitter:
 
 
 def _emitters(temperature: float) -> list[_Emitter]:
-    """Pions, kaons and protons, and two masses that stand for all other charged hadrons.
+    """Return pions, kaons and protons, and two masses that stand for all other charged hadrons.
 
     Those two are the Gauss rule for the others' thermal distribution of masses, so they give exactly the yield
     of anything that is cubic in the mass.
@@ -58,7 +58,7 @@ def _emitters(temperature: float) -> list[_Emitter]:
 
 
 class Quadrature:
-    """With `inflow`, negative p.dSigma is kept, as conservation asks; without, it is dropped as in sampling."""
+    """This step integrates spectra. `inflow` keeps negative p.dSigma, as conservation asks; sampling drops it."""
 
     def __init__(self, device: Device, settings: FreezeoutSettings, *, inflow: bool = True) -> None:
         self._device, self._settings = device, settings
@@ -73,9 +73,8 @@ class Quadrature:
 
     def run(self, surfaces: DeviceSurfaces, batch: Batch) -> None:
         """Give each event its thermal moments. That ends the chain."""
-        batch.record(
-            "moments", [self.moments(select_event(surfaces, k, self._device)) for k in range(len(batch.events))]
-        )
+        each_alone = (select_event(surfaces, k, self._device) for k in range(len(batch.events)))
+        batch.record("moments", map(self.moments, each_alone))
         balance = HadronGas(surfaces.temperature).energy_density / surfaces.energy_density - 1
         batch.diagnose({"hadron_energy_balance": balance, "hadron_energy_error": 0.0} for _ in batch.events)
 
@@ -89,7 +88,7 @@ class Quadrature:
         return Moments(sums.astype(np.float32), samples=0)
 
     def _spectrum(self, emitter: _Emitter, surfaces: DeviceSurfaces) -> NDArray[np.float64]:
-        """dN / (pT dpT dphi) in each rapidity bin, with shape (rapidity, pT node, azimuth)."""
+        """Return dN / (pT dpT dphi) in each rapidity bin, with shape (rapidity, pT node, azimuth)."""
         device, settings = self._device, self._settings
         reach = np.arccosh(1 + BOLTZMANN_DEPTH * settings.temperature / np.hypot(emitter.mass, self._pt))
         if surfaces.boost_invariant:  # the integral over eta_s at fixed y is the one over y at fixed eta_s
@@ -98,17 +97,10 @@ class Quadrature:
             rapidity = (moments.RAPIDITY_EDGES[:-1] + moments.RAPIDITY_STEP / 2)[:, None]
         nodes = np.stack(np.broadcast_arrays(emitter.mass, emitter.sign, self._pt, rapidity, reach), axis=-1)
         sums = device.reals(nodes[..., 0].size, spectra.AZIMUTHS)
-        spectra.integrate(
-            device.lanes,
-            surfaces.elements,
-            surfaces.count,
-            device.reals(surfaces.count, spectra.PREPARED),
-            device.upload(nodes.reshape(-1, nodes.shape[-1])),
-            self._azimuths,
-            sampling.Correction(*delta_f(settings, surfaces)),
-            self._least_flux,
-            sums,
-        )
+        elements = surfaces.elements, surfaces.count, device.reals(surfaces.count, spectra.PREPARED)
+        momenta = device.upload(nodes.reshape(-1, nodes.shape[-1])), self._azimuths
+        correction = sampling.Correction(*delta_f(settings, surfaces))
+        spectra.integrate(device.lanes, *elements, *momenta, correction, self._least_flux, sums)
         values: NDArray[np.float64] = sums.to_numpy().astype(float).reshape(-1, PT_NODES, spectra.AZIMUTHS)
         values *= emitter.degeneracy / (2 * np.pi * HBARC) ** 3
         if surfaces.boost_invariant:
@@ -116,7 +108,7 @@ class Quadrature:
         return values * moments.RAPIDITY_STEP
 
     def _binned(self, emitter: _Emitter, spectrum: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The columns of the moments in each rapidity and pT bin."""
+        """Return the columns of the moments in each rapidity and pT bin."""
         edges = np.minimum(moments.PT_EDGES, MAX_PT)
         points, weights = np.polynomial.legendre.leggauss(4)
         half = np.diff(edges)[:, None] / 2

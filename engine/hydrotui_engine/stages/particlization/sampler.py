@@ -22,7 +22,7 @@ ENERGY_SPREAD = 1.25  # a thermal hadron's root-mean-square energy over its mean
 
 
 class Sampler:
-    """Cooper-Frye sampling at one temperature."""
+    """This step samples hadrons by the Cooper-Frye formula, at one temperature."""
 
     def __init__(self, device: Device, settings: FreezeoutSettings) -> None:
         self._device, self._settings, self._buffer = device, settings, HadronBuffer(device)
@@ -52,26 +52,15 @@ class Sampler:
         yields = self._density * np.maximum(surfaces.volumes, 0)
         samples = [max(1, round(min(settings.hadrons / n, MAX_SAMPLES))) if n else 0 for n in yields]
         correction = sampling.Correction(*delta_f(settings, surfaces))
+        elements = surfaces.elements, surfaces.labels, surfaces.count
+        of_events = device.upload(batch.keys(Purpose.HADRONS)), device.upload(samples)
         rows = float(yields @ samples)
         while True:
             buffer.make_room(rows)
             counts = device.integers(3)
-            sampling.sample(
-                surfaces.elements,
-                surfaces.labels,
-                surfaces.count,
-                device.upload(batch.keys(Purpose.HADRONS)),
-                device.upload(samples),
-                *self._envelope,
-                correction,
-                surfaces.boost_invariant,
-                buffer.momenta,
-                buffer.labels,
-                counts,
-            )
+            found = buffer.momenta, buffer.labels, counts
+            sampling.sample(*elements, *of_events, *self._envelope, correction, surfaces.boost_invariant, *found)
             rows = made = int(counts.to_numpy()[MADE])
             if made <= buffer.room:
-                collisions = [max(n, 1) for n in samples]
-                return DeviceHadrons(
-                    buffer.momenta, buffer.labels, made, collisions, surfaces.elements, surfaces.boost_invariant
-                )
+                used, places = [max(n, 1) for n in samples], surfaces.elements
+                return DeviceHadrons(buffer.momenta, buffer.labels, made, used, places, surfaces.boost_invariant)

@@ -1,4 +1,4 @@
-"""The `[freezeout]` table."""
+"""The `[freezeout]` table sets the particlization."""
 
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -14,7 +14,7 @@ QUADRATURE_OVER_HYDRO = {2: 5.5, 3: 12.0}  # the time that it takes on a CPU, by
 
 
 class FreezeoutSettings(Stage):
-    """The change from fluid to hadrons."""
+    """This table sets the change from fluid to hadrons."""
 
     temperature: float = key(0.137, "temperature of the freeze-out surface", unit="GeV", ge=0.09, le=0.2)
     method: Literal["sample", "integrate"] = key(
@@ -53,5 +53,5 @@ class FreezeoutSettings(Stage):
         return Work(QUADRATURE_OVER_HYDRO[physics.hydro.dimensions] * physics.hydro.work(physics).cell_updates)
 
     def for_tuning(self) -> Self:
-        """Measured multiplicities include decay products, whatever the study does with its own hadrons."""
+        """Return settings that sample and decay hadrons, since measured multiplicities include decay products."""
         return self.model_copy(update={"method": "sample", "decays": True})

@@ -1,4 +1,4 @@
-"""The envelope from which trial hadrons are drawn: for each species, a step function above p^2 f0(p)."""
+"""Trial hadrons are drawn from an envelope: for each species, a step function above p^2 f0(p)."""
 
 import functools
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ MAX_KINETIC_ENERGY = 24.0  # in units of T; beyond lie 1e-8 of the hadrons
 
 
 def alias_table(weights: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Walker's table, rows (share, alias): entry i stands for i with that share, and else for its alias."""
+    """Return walker's table, rows (share, alias): entry i stands for i with that share, and else for its alias."""
     shares = (weights * (len(weights) / weights.sum())).tolist()
     aliases = list(range(len(shares)))
     small = [i for i, share in enumerate(shares) if share < 1]
@@ -30,14 +30,14 @@ def alias_table(weights: NDArray[np.float64]) -> NDArray[np.float64]:
 
 @dataclass(frozen=True)
 class ThermalTable:
-    """Species follow the hadron table. Those of equal mass and statistics share their row of `bins`."""
+    """This is the envelope of each species of the hadron table. Equal masses and statistics share a row of `bins`."""
 
     density: float  # under the whole envelope [1/fm^3]
     species: NDArray[np.float64]  # (share, alias, mass, +1 for a fermion or -1, bin width [GeV], row of bins)
     bins: NDArray[np.float64]  # for each row and bin: (share, alias, the envelope's height [GeV^2])
 
 
-@functools.cache
+@functools.lru_cache(maxsize=16)
 def thermal_table(temperature: float) -> ThermalTable:
     hadrons = hadron_table().hadrons
     kinds, row = np.unique([(h.mass, 1 if h.fermion else -1) for h in hadrons], axis=0, return_inverse=True)

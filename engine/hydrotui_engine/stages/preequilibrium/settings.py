@@ -1,4 +1,4 @@
-"""The `[preequilibrium]` table."""
+"""The `[preequilibrium]` table chooses the model that starts the fluid."""
 
 from typing import TYPE_CHECKING, Literal
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class PreequilibriumSettings(Stage):
-    """The way from the initial state to the start of the hydro."""
+    """This table chooses the way from the initial state to the start of the hydro."""
 
     model: Literal["none"] = key("none", "none starts the fluid at rest at hydro.tau0")
 

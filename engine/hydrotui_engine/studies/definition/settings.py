@@ -1,4 +1,4 @@
-"""The keys of a study file that are not physics."""
+"""These tables hold the keys of a study file that are not physics."""
 
 import re
 from typing import Literal, Self
@@ -20,7 +20,7 @@ MAX_SHARDS = 1000  # the largest array that Slurm takes by default
 
 
 class Slurm(Section):
-    """The jobs of `run --on slurm`. What is unset comes from `[slurm]` in the user's settings, or from the site."""
+    """This table sets the jobs of `run --on slurm`. What is unset comes from the user's `[slurm]`, or from the site."""
 
     jobs: int = key(10, "jobs in the array, each with an equal part of the missing events", ge=1, le=MAX_SHARDS)
     partition: str | None = key(None, "Slurm's partition")
@@ -44,7 +44,7 @@ class Slurm(Section):
 
 
 class Launcher(Section):
-    """Where the events run. It has no bearing on the results."""
+    """This table says where the events run. It has no bearing on the results."""
 
     workers: int | None = key(
         None, "worker processes; by default one per GPU, or else one per allowed core", ge=1, le=MAX_WORKERS
@@ -53,7 +53,7 @@ class Launcher(Section):
 
 
 class Output(Section):
-    """What is kept of each event beside its moments. A change applies to the events run after it."""
+    """This table says what is kept of each event beside its moments. A change applies to the events run after it."""
 
     surfaces: bool = key(False, "keep the freeze-out surface (tens of MB for a (3+1)D event)")
     particles: bool = key(False, "keep the sampled hadrons")
@@ -63,7 +63,7 @@ class Output(Section):
 
 
 class StudySettings(Section):
-    """What all variants share."""
+    """These settings are shared by all variants."""
 
     format: Literal[1] = key(STUDY_FORMAT, "version of the study file's format")
     name: str | None = key(
@@ -77,7 +77,7 @@ class StudySettings(Section):
 
 
 class Design(Section):
-    """How a `[scans.NAME]` table turns its lists into variants."""
+    """A design says how a `[scans.NAME]` table turns its lists into variants."""
 
     design: Literal["grid", "hypercube"] = key(
         "grid", "every combination of the listed values, or a Latin hypercube between each [low, high]"

@@ -1,4 +1,4 @@
-"""A study's folder in the formats of other programs."""
+"""A study's folder is exported here in the formats of other programs."""
 
 import contextlib
 import dataclasses
@@ -19,13 +19,15 @@ from hydrotui_engine.observables import Analysis, EventData
 from hydrotui_engine.observables.estimates import defined
 from hydrotui_engine.observables.topics.flow import FLOW_HARMONICS
 from hydrotui_engine.reporting import tables
+from hydrotui_engine.reporting.findings import Findings
 from hydrotui_engine.studies.folder import StudyFolder
 from hydrotui_engine.studies.output.destination import Destination
 from hydrotui_engine.studies.output.particle_lists import ParticleLists
-from hydrotui_engine.studies.output.remake import Remaker, remaking
+from hydrotui_engine.studies.output.remake import Remaker
 from hydrotui_engine.studies.output.report import gather_findings
 
 Format = Literal["csv", "design", "oscar", "surface"]
+Formats = Collection[Format]
 
 _TABLES = {
     "observables.csv": ("csv", tables.write_observables),
@@ -46,7 +48,7 @@ class Export:
 
 def export_study(
     folder: StudyFolder,
-    formats: Collection[Format] = ("csv", "design"),
+    formats: Formats = ("csv", "design"),
     out: Path | None = None,
     *,
     overrides: Iterable[str] = (),
@@ -73,17 +75,18 @@ def export_study(
     export = Export()
     indices = {variant: _finished(folder, variant, wanted, export) for variant in chosen}
     destination = Destination(out or folder.path / "export", ours=out is None)
-    with remaking(folder, backend) as remaker:
-        names = [name for name, (kind, _) in _TABLES.items() if kind in formats] + ["events.csv"] * ("csv" in formats)
+    with Remaker(folder, backend) as remaker:
+        names = [name for name, (kind, _) in _TABLES.items() if kind in formats]
+        names += ["events.csv"] if "csv" in formats else []
         for variant in chosen:
             files = ["particles.oscar"] if "oscar" in formats else []
             files += [f"surface-{index}.dat" for index in indices[variant] if "surface" in formats]
             names += [f"{remaker.folder_name(variant)}/{file}" for file in files]
         destination.require(names)
         if set(formats) - by_event:
-            _export_tables(folder, formats, destination, overrides, reference, export)
+            _export_tables(folder, formats, destination, gather_findings(folder, overrides, reference), export)
         for variant in chosen:
-            _export_events(folder, variant, indices[variant], formats, remaker, destination, export)
+            _export_events(remaker, variant, indices[variant], formats, destination, export)
         export.notes += [
             f"{variant}: {len(indices)} events made again differ from the stored ones, first event "
             f"{indices[0]}. Another back end or version rounds differently, and then samples other hadrons."
@@ -105,15 +108,7 @@ def _parse_events(text: str) -> list[range]:
     return spans
 
 
-def _export_tables(
-    folder: StudyFolder,
-    formats: Collection[Format],
-    out: Destination,
-    overrides: Iterable[str],
-    reference: str | None,
-    export: Export,
-) -> None:
-    findings = gather_findings(folder, overrides, reference)
+def _export_tables(folder: StudyFolder, formats: Formats, out: Destination, findings: Findings, export: Export) -> None:
     export.notes += findings.results.notes
     for name, (kind, write) in _TABLES.items():
         if kind in formats:
@@ -144,14 +139,9 @@ def _write_events(folder: StudyFolder, analysis: Analysis, path: Path) -> None:
 
 
 def _export_events(
-    folder: StudyFolder,
-    variant: str,
-    indices: set[int],
-    formats: Collection[Format],
-    remaker: Remaker,
-    out: Destination,
-    export: Export,
+    remaker: Remaker, variant: str, indices: set[int], formats: Formats, out: Destination, export: Export
 ) -> None:
+    folder = remaker.folder
     surfaces, particles = "surface" in formats, "oscar" in formats
     name, physics = remaker.folder_name(variant), folder.physics(variant)
 
@@ -178,7 +168,7 @@ def _export_events(
 
 
 def _finished(folder: StudyFolder, variant: str, wanted: list[range] | None, export: Export) -> set[int]:
-    """The wanted events that have run without failing."""
+    """Return the wanted events that have run without failing."""
     status = folder.status().variants[variant]
     if status.deepest_tier < len(status.tiers):
         export.notes.append(f"{variant} is not validated: do not rely on its events.")

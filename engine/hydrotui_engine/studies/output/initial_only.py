@@ -28,7 +28,7 @@ class FindEdges:
 
     physics: Physics
 
-    def perform(self, engine: Engine) -> ClassEdges | None:
+    def __call__(self, engine: Engine) -> ClassEdges | None:
         return class_edges(engine.source(self.physics).describe())
 
 

@@ -1,10 +1,9 @@
-"""The particles and surfaces of a study's events: as kept, or made again from the seed."""
+"""The particles and surfaces that a study did not keep are made again from the seed."""
 
 import contextlib
 import shutil
 import tempfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,35 +18,24 @@ from hydrotui_engine.revision import PHYSICS_REVISION
 from hydrotui_engine.studies.definition.inputs import Digests
 from hydrotui_engine.studies.folder import StudyFolder
 from hydrotui_engine.studies.runner.pool import WORKER_COMMAND, Pool
-from hydrotui_engine.studies.runner.tasks import Engine
+from hydrotui_engine.studies.runner.tasks import run_event
 
 
-@dataclass(frozen=True)
-class _Remake:
-    physics: Physics
-    seed: int
-    index: int
-    extras: Extras
+class Remaker(contextlib.AbstractContextManager["Remaker"]):
+    """This context manager runs events again, in one worker that starts when it is first needed."""
 
-    def perform(self, engine: Engine) -> Event:
-        return engine.run(self.physics, self.seed, [self.index], **self.extras)[0]
-
-
-class Remaker:
-    """Starts one worker when the first event needs it. Use it through `remaking`."""
-
-    def __init__(self, folder: StudyFolder, backend: backends.BackendChoice | None, logs: Path) -> None:
+    def __init__(self, folder: StudyFolder, backend: backends.BackendChoice | None) -> None:
         self.differing: dict[str, list[int]] = {}  # by variant, events that did not come out as stored
-        self._folder, self._backend, self._logs = folder, backend, logs
+        self.folder, self._backend, self._logs = folder, backend, Path(tempfile.mkdtemp(prefix="hydrotui-export-"))
         self._provenance = folder.provenance()["variants"]
         self._digests = Digests()
         self._pool: Pool | None = None
 
     def complete(self, variant: str, stored: Event, *, surface: bool, particles: bool) -> Event:
-        """The stored event with its surface or particles."""
+        """Return the stored event with its surface or particles."""
         if not (surface and stored.surface is None) and not (particles and stored.particles is None):
             return stored
-        event = self.remake(variant, stored, self._folder.physics(variant), surface=surface, particles=particles)
+        event = self.remake(variant, stored, self.folder.physics(variant), surface=surface, particles=particles)
         assert event.moments is not None and stored.moments is not None
         if not np.allclose(event.moments.sums, stored.moments.sums, rtol=1e-4, atol=1e-2):
             self.differing.setdefault(variant, []).append(stored.index)
@@ -63,21 +51,23 @@ class Remaker:
             self._pool = Pool(probe, [child_environment()], self._logs, WORKER_COMMAND)
         index, usable = stored.index, stored.surface is not None and stored.surface.labels is not None
         extras = Extras(keep_surface=surface, keep_particles=particles, after_hydro={index: stored} if usable else None)
-        event = self._pool.call(_Remake(physics, self._folder.seed, index, extras))
+        event = self._pool.call(partial(run_event, physics, self.folder.seed, index, **extras))
         if event.failure:
             raise HydrotuiError(f"Event {index} of {variant} failed when made again: {event.failure}")
         return event
 
     def folder_name(self, variant: str) -> str:
-        """The variant's name in the study's folder, which is safe in a path."""
+        """Return the variant's name in the study's folder, which is safe in a path."""
         return Path(self._provenance[variant]["folder"]).name
 
-    def close(self, *, orderly: bool) -> None:
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         if self._pool is not None:
-            if orderly:
+            if not error:
                 self._pool.dismiss()
                 self._pool.wait()
             self._pool.kill()
+        if not error or not any(self._logs.iterdir()):  # an error may point to a log
+            shutil.rmtree(self._logs)
 
     def _check_inputs(self, variant: str, physics: Physics) -> None:
         made = self._provenance[variant]
@@ -93,18 +83,3 @@ class Remaker:
                     f"The events of {variant} cannot be made again: {name} has changed since they were run. "
                     "Restore it, or run the study in a new folder."
                 )
-
-
-@contextlib.contextmanager
-def remaking(folder: StudyFolder, backend: backends.BackendChoice | None) -> Iterator[Remaker]:
-    logs = Path(tempfile.mkdtemp(prefix="hydrotui-export-"))
-    remaker = Remaker(folder, backend, logs)
-    try:
-        yield remaker
-    except BaseException:
-        remaker.close(orderly=False)
-        with contextlib.suppress(OSError):
-            logs.rmdir()  # stays if it holds a log, to which the error may point
-        raise
-    remaker.close(orderly=True)
-    shutil.rmtree(logs)

@@ -1,4 +1,4 @@
-"""Starting and stopping the run that belongs to a folder."""
+"""These functions start and stop the run that belongs to a folder."""
 
 import contextlib
 import os
@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -17,7 +18,7 @@ from hydrotui_engine.machine.files import write_json, write_text
 from hydrotui_engine.machine.workers import check_workers, child_environment
 from hydrotui_engine.studies.check import Place, study_warnings
 from hydrotui_engine.studies.definition.settings import MAX_SHARDS, Slurm
-from hydrotui_engine.studies.definition.study import Study, portable_text
+from hydrotui_engine.studies.definition.study import Study
 from hydrotui_engine.studies.folder import StudyFolder
 from hydrotui_engine.studies.runner import slurm
 from hydrotui_engine.studies.runner.validation import read_validation
@@ -36,7 +37,7 @@ _REMOTE_GRACE_SECONDS = 70.0  # a network file system may take a minute to show 
 
 @dataclass(frozen=True)
 class _Survey:
-    """A folder as a launch finds it."""
+    """A survey describes a folder as a launch finds it."""
 
     layout: Layout
     last: LaunchFiles | None
@@ -54,7 +55,7 @@ def launch(
 ) -> StudyFolder:
     """Start or resume the study in a process of its own, or in Slurm jobs, which outlive this process.
 
-    If the same study is running there already, this only attaches to it.
+    If the same study is running there already, this only attaches to it. `tiers_only` stops before the production.
     """
     check_workers(workers)
     if tiers_only and on != "local":
@@ -142,7 +143,7 @@ def _survey(
     layout = Layout(Path(out).absolute())
 
     def settled(variant: PlannedVariant) -> bool:
-        """One that never got past its validation may be mended in place."""
+        """Return whether the variant was validated. One that never was may be mended in place."""
         return read_validation(layout.variant(variant.folder)).passed
 
     last = layout.last_launch()
@@ -172,23 +173,16 @@ def _kill(processes: tuple[Process, ...]) -> None:
             time.sleep(0.02)
 
 
-def _describe(draft: LaunchFiles, plan: Plan, study: Study) -> None:
-    write_json(draft.plan, plan)
-    write_text(draft.study_file, portable_text(study))
-
-
 def _start(found: _Survey, study: Study) -> bool:
-    """Whether the next launch is ours."""
-    return claim_for_launcher(
-        found.next, LAUNCHER_COMMAND, child_environment(), lambda draft: _describe(draft, found.plan, study)
-    )
+    """Start a launcher, and return whether the next launch is ours."""
+    return claim_for_launcher(found.next, LAUNCHER_COMMAND, child_environment(), partial(found.plan.write, study))
 
 
 def _divide(found: _Survey, study: Study, sharding: Sharding) -> bool:
-    """Whether the next launch is ours. It has no launcher of its own: each shard brings one."""
+    """Claim the next launch for shards, each of which brings its own launcher. Return whether it is ours."""
 
     def fill(draft: LaunchFiles) -> None:
-        _describe(draft, found.plan, study)
+        found.plan.write(study, draft)
         write_json(draft.owner, new_owner(os.getpid()))
         write_json(draft.sharding, sharding)
 
@@ -196,7 +190,7 @@ def _divide(found: _Survey, study: Study, sharding: Sharding) -> bool:
 
 
 def _submit(found: _Survey, study: Study, settings: Slurm) -> bool:
-    """Whether the next launch is ours. Its jobs divide what is missing now."""
+    """Submit jobs that divide what is missing now, and return whether the next launch is ours."""
     plan, files, name = found.plan, found.next, slurm.new_job_name()
     folders = {variant.folder: found.layout.variant(variant.folder) for variant in plan.variants}
     gaps = {folder: EventStore(each).missing(plan.events) for folder, each in folders.items()}
@@ -221,7 +215,7 @@ def _submit(found: _Survey, study: Study, settings: Slurm) -> bool:
 
 
 def _join(study: Study, out: Path | str, count: int) -> LaunchFiles | None:
-    """The launch that all shards of one study and count share. None if the study is done."""
+    """Return the launch that all shards of one study and count share. None if the study is done."""
     warnings = study_warnings(study)
     while True:
         found = _survey(study, out, None, warnings)

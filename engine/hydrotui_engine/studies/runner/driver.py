@@ -1,14 +1,13 @@
-"""The course of one launch: tuning, tiers, production, results."""
+"""The driver takes one launch through tuning, validation, production and results."""
 
 import contextlib
 import functools
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from hydrotui_engine.errors import BlockedError, HydrotuiError
 from hydrotui_engine.machine import backends
@@ -17,25 +16,22 @@ from hydrotui_engine.machine.workers import worker_environments
 from hydrotui_engine.studies.estimate import worker_bytes
 from hydrotui_engine.studies.folder import StudyFolder
 from hydrotui_engine.studies.runner.input_checks import PlannedInputs
-from hydrotui_engine.studies.runner.log import log
 from hydrotui_engine.studies.runner.outputs import remove_results, write_results, write_validation_report
-from hydrotui_engine.studies.runner.pool import Pool
+from hydrotui_engine.studies.runner.pool import Pool, in_threads
 from hydrotui_engine.studies.runner.production import Production
 from hydrotui_engine.studies.runner.stalls import Stalls
-from hydrotui_engine.studies.runner.tasks import GetDeviceInfo, Order, ProduceAndDraw
+from hydrotui_engine.studies.runner.tasks import ProduceAndDraw, VariantJob, device_info
 from hydrotui_engine.studies.runner.tuning import MIN_EVENTS, Tuning, TuningError, tune
 from hydrotui_engine.studies.runner.validation import VALIDATION_EVENTS, TierLog, read_validation, validate
-from hydrotui_engine.studies.storage.layout import LaunchFiles, Layout, VariantFiles
+from hydrotui_engine.studies.storage.layout import LaunchFiles, Layout, VariantFiles, log
 from hydrotui_engine.studies.storage.plan import PlannedVariant, read_plan
 from hydrotui_engine.studies.storage.progress import HEARTBEAT_SECONDS, Progress, free_room, reserve_room
 from hydrotui_engine.studies.storage.records import DamagedRecordError
 from hydrotui_engine.studies.storage.status import RESUME, State, tier
 from hydrotui_engine.studies.storage.store import EventStore
 
-Item = TypeVar("Item")
 
-
-class Launch:
+class Driver:
     _TICK_SECONDS = 0.2
 
     def __init__(self, files: LaunchFiles, worker_command: Sequence[str]) -> None:
@@ -92,7 +88,7 @@ class Launch:
             write_validation_report(self._folder.status(last), self._layout)
 
     def _must_stop(self) -> bool:
-        """Also when the folder is gone, or another launch has taken this one for dead."""
+        """Return whether the run was cancelled, its folder is gone, or another launch has taken this one for dead."""
         asked = self.interrupted or self._launch.cancel_request.exists()
         return asked or self._layout.last_launch() != self._launch
 
@@ -126,7 +122,7 @@ class Launch:
         self._ending = ending
 
     def _run_until_sound(self) -> tuple[State, str]:
-        """A record that turns out to be damaged is set aside, and its events are made again."""
+        """Run the study. A record that turns out to be damaged is set aside, and its events are made again."""
         set_aside: set[Path] = set()
         while True:
             try:
@@ -159,7 +155,7 @@ class Launch:
         return self._conclude()
 
     def _tasks(self, new: list[PlannedVariant]) -> int:
-        """How many workers could be busy at once."""
+        """Return how many workers could be busy at once."""
         wanted = min(VALIDATION_EVENTS, self._plan.events) if self._plan.tiers_only else self._plan.events
         gaps = (EventStore(self._files(variant)).missing(wanted) for variant in self._plan.variants)
         return max(sum(len(gap) for each in gaps for gap in each), len(new), MIN_EVENTS * len(self._untuned(new)))
@@ -170,11 +166,11 @@ class Launch:
 
     def _run_tiers(self, pool: Pool, new: list[PlannedVariant]) -> None:
         self._report(state="validating", message="tuning the normalisation")
-        _in_threads(functools.partial(self._tune, pool), self._untuned(new), pool.size)
+        in_threads(functools.partial(self._tune, pool), self._untuned(new), pool.size)
         self._report(message="validating")
         ready = [each for each in new if not each.tuned_on or self._files(each).tuning.exists()]
         at_once = min(VALIDATION_EVENTS, max(1, pool.size // max(1, len(ready))))
-        _in_threads(functools.partial(self._validate, pool, at_once), ready, pool.size)
+        in_threads(functools.partial(self._validate, pool, at_once), ready, pool.size)
 
     def _conclude(self) -> tuple[State, str]:
         self._report(message="computing the results")
@@ -194,9 +190,9 @@ class Launch:
         memory = max(worker_bytes(variant.recipe.physics) for variant in self._plan.variants)
         environments = worker_environments(probe.backend, self._workers, tasks, memory)
         self._pool = Pool(probe, environments, self._own.folder, self._worker_command, PlannedInputs.of(self._plan))
-        made_by = self._pool.call(GetDeviceInfo())
+        made_by = self._pool.call(device_info)
         evidence = "{backend} back end on {device}, {precision} precision, Taichi {taichi}".format(**made_by)
-        evidence += f", {self._pool.size} worker" + "s" * (self._pool.size > 1)
+        evidence += f", {self._pool.size} workers" if self._pool.size > 1 else ", 1 worker"
         log(str(tier(1, "passed", evidence)))
         self._report(environment=tier(1, "passed", evidence), backend=made_by["backend"], device=made_by["device"])
         return self._pool
@@ -205,14 +201,14 @@ class Launch:
         return self._plan.backend
 
     def _report_earlier_environment(self) -> None:
-        """With no event to run no back end is started, and tier 1 is that of the stored events."""
+        """Report tier 1 of the stored events, since no back end is started when no event is left to run."""
         files = self._files(self._plan.variants[0])
         made_by = next(EventStore(files).makers(self._plan.events))
         environment = read_validation(files).tiers[0]
         self._report(environment=environment, backend=made_by["backend"], device=made_by["device"])
 
     def _untuned(self, new: list[PlannedVariant]) -> list[list[PlannedVariant]]:
-        """The groups of variants that need one tuning each. The others are given the one that they share."""
+        """Return the groups of variants that need one tuning each. The others are given the one that they share."""
         known = {}
         for variant in (*self._plan.earlier, *self._plan.variants):
             if variant.tuned_on and (tuning := read_json(self._files(variant).tuning, Tuning)):
@@ -262,17 +258,12 @@ class Launch:
     def _produce(self, pool: Pool, spans: dict[str, range]) -> None:
         if not self._plan.tiers_only and (passed := self._passed()):
             self._report(state="running", message="running events")
-            same_hydro = self._plan.same_hydro()
-            orders = [
-                Order(
-                    self._folder.physics(each.name),
-                    self._files(each),
-                    spans[each.folder],
-                    tuple(map(self._files, same_hydro[each.name])),
-                )
+            alike = self._plan.same_hydro(self._layout)
+            jobs = [
+                VariantJob(self._folder.physics(each.name), self._files(each), spans[each.folder], alike[each.folder])
                 for each in passed
             ]
-            self._production = Production(self._plan, orders, pool)
+            self._production = Production(self._plan, jobs, pool)
             self._production.run()
         pool.dismiss()
 
@@ -293,11 +284,3 @@ class Launch:
 
     def _tier_log(self, variant: PlannedVariant) -> TierLog:
         return TierLog(variant.name, self._files(variant), self._progress.environment)
-
-
-def _in_threads(job: Callable[[Item], None], items: Iterable[Item], count: int) -> None:
-    threads = ThreadPoolExecutor(count)
-    try:
-        list(threads.map(job, items))
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)

@@ -1,4 +1,4 @@
-"""What a run takes for granted while it lasts: the revision of the numerics, and its input files' content.
+"""The revision of the numerics and the content of the input files must not change while a run lasts.
 
 A worker may start, or load a file, days after the launch. It then checks that it has what was planned.
 """
@@ -7,15 +7,18 @@ import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
 from hydrotui_engine.errors import HydrotuiError
 from hydrotui_engine.events import Event, Extras
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.revision import PHYSICS_REVISION
 from hydrotui_engine.studies.definition.inputs import Digests
-from hydrotui_engine.studies.runner.tasks import Engine, Source
+from hydrotui_engine.studies.runner.tasks import Engine
 from hydrotui_engine.studies.storage.plan import Plan
+
+if TYPE_CHECKING:
+    from hydrotui_engine.stages.initial.source import InitialSource
 
 _KEPT = "Nothing made with it was stored, and the earlier events are kept."
 
@@ -46,7 +49,7 @@ class PlannedInputs:
 
 
 class CheckedEngine:
-    """It checks the planned inputs after the engine has used them, and before anything made with them is handed on."""
+    """This wrapper checks the planned inputs after the engine has used them, and before any result is handed on."""
 
     def __init__(self, engine: Engine, planned: PlannedInputs) -> None:
         self._engine, self._planned = engine, planned
@@ -54,19 +57,22 @@ class CheckedEngine:
         self.made_by, self.batch_size = engine.made_by, engine.batch_size
 
     def run(self, physics: Physics, seed: int, indices: Sequence[int], **extras: Unpack[Extras]) -> list[Event]:
+        if not self._checked:  # a new worker need not run a batch to find out
+            self._planned.check(physics)
+        loaded = physics.fingerprint("hydro"), not extras.get("after_hydro")  # no later stage reads a file
         try:
             return self._engine.run(physics, seed, indices, **extras)
         finally:
-            self._check("run", physics)  # also after an error, of which a changed file would be the cause
+            self._check("run", physics, loaded)  # also after an error, of which a changed file would be the cause
 
-    def source(self, physics: Physics) -> Source:
+    def source(self, physics: Physics) -> "InitialSource":
         source = self._engine.source(physics)
-        self._check("source", physics)
+        self._check("source", physics, physics)
         return source
 
-    def _check(self, part: str, physics: Physics) -> None:
-        """Check when the settings have changed, or a file of initial states, which is read event by event."""
-        state = physics, _stamp(physics.initial.path)
+    def _check(self, part: str, physics: Physics, loaded: object) -> None:
+        """Check when what was `loaded` has changed, or a file of initial states, which is read event by event."""
+        state = loaded, _stamp(physics.initial.path)
         if self._checked.pop(part, None) != state:
             self._planned.check(physics)
         self._checked[part] = state

@@ -1,4 +1,4 @@
-"""The process that belongs to a study's folder. It conducts a whole launch, or one shard of it."""
+"""The launcher is the process that belongs to a study's folder. It drives a whole launch, or one shard of it."""
 
 import atexit
 import os
@@ -8,26 +8,23 @@ import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
-from hydrotui_engine.studies.runner.driver import Launch
+from hydrotui_engine.studies.runner.driver import Driver
 from hydrotui_engine.studies.runner.pool import WORKER_COMMAND
 from hydrotui_engine.studies.runner.shard import Shard
 from hydrotui_engine.studies.storage.layout import LaunchFiles
 
 
 def main(worker_command: Sequence[str] = WORKER_COMMAND) -> None:
-    """Standard input names the launch's folder, once it is ours; and after NULs, any shard and its workers."""
+    """Drive the launch whose folder comes on standard input, followed after NULs by any shard and its workers."""
     folder, shard, workers, *_ = [*os.fsdecode(sys.stdin.buffer.read()).split("\0"), "", ""]
     if not folder:
         return
     files, state = LaunchFiles(Path(folder)), None
-    if shard:
-        launch: Launch = Shard(files, worker_command, int(shard), int(workers or 0))
-    else:
-        launch = Launch(files, worker_command)
+    driver = Shard(files, worker_command, int(shard), int(workers or 0)) if shard else Driver(files, worker_command)
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: setattr(launch, "interrupted", True))
+        signal.signal(number, lambda *_: setattr(driver, "interrupted", True))
     try:
-        state = launch.run()
+        state = driver.run()
     except OSError:
         traceback.print_exc()
     if state == "done":

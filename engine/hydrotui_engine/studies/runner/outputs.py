@@ -1,4 +1,4 @@
-"""The files that a launcher leaves at the top of the folder. All of them can be made again from the rest."""
+"""A launcher leaves these files at the top of the folder. All of them can be made again from the rest."""
 
 import shutil
 import tempfile
@@ -16,7 +16,7 @@ def write_results(folder: StudyFolder, status: Status, layout: Layout) -> None:
     from hydrotui_engine.reporting.figures import save_summary_figure
 
     unapproved = [path for path in folder.analysis.custom if not may_run(check_syntax(path))]
-    results = folder.collect(["analysis.custom=[]"] * bool(unapproved), status=status)
+    results = folder.collect(["analysis.custom=[]"] if unapproved else [], status=status)
     results.document["notes"] += [
         f"Custom observables are left out: {path} has changed since it was approved. `hydrotui results` gives them."
         for path in unapproved
@@ -27,7 +27,7 @@ def write_results(folder: StudyFolder, status: Status, layout: Layout) -> None:
         if status.variants[name].deepest_tier == len(status.tiers)
     }
     if validated:
-        failed = f" ({status.events.failed} of {status.events.total} events failed)" * bool(status.events.failed)
+        failed = f" ({status.events.failed} of {status.events.total} events failed)" if status.events.failed else ""
         with tempfile.TemporaryDirectory(PARTIAL, ".", layout.root) as draft:
             for path in save_summary_figure(validated, Path(draft, layout.figure.stem), title=status.name + failed):
                 path.replace(layout.root / path.name)
@@ -36,7 +36,7 @@ def write_results(folder: StudyFolder, status: Status, layout: Layout) -> None:
 
 
 def remove_results(layout: Layout) -> None:
-    """Those of an earlier launch must not pass for this one's."""
+    """Remove an earlier launch's results, so that they do not pass for this one's."""
     for path in (layout.results, layout.provenance, layout.figure, layout.figure.with_suffix(".pdf")):
         path.unlink(missing_ok=True)
     for draft in layout.root.glob(f".*{PARTIAL}"):

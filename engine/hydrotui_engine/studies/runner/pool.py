@@ -1,4 +1,4 @@
-"""Long-lived worker processes. They are spawned, never forked, and one that is lost is replaced."""
+"""The pool holds long-lived worker processes. They are spawned, never forked, and one that is lost is replaced."""
 
 import contextlib
 import pickle
@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,8 +17,8 @@ import psutil
 from hydrotui_engine.errors import HydrotuiError
 from hydrotui_engine.machine.backends import Probe
 from hydrotui_engine.studies.runner.input_checks import PlannedInputs
-from hydrotui_engine.studies.runner.log import log
-from hydrotui_engine.studies.runner.tasks import Task
+from hydrotui_engine.studies.runner.tasks import Answer, Task
+from hydrotui_engine.studies.storage.layout import log
 from hydrotui_engine.studies.storage.progress import Process
 
 WORKER_COMMAND = (sys.executable, "-m", "hydrotui_engine.studies.runner.worker")
@@ -26,7 +26,7 @@ _MAX_CRASHES, _MAX_LOSSES = 5, 20  # workers that one task may cost: by their ow
 _FROM_OUTSIDE = (-signal.SIGKILL, -signal.SIGTERM)
 _EXIT_SECONDS = 60
 
-Answer = TypeVar("Answer")
+Item = TypeVar("Item")
 
 
 class StoppedError(HydrotuiError):
@@ -64,7 +64,7 @@ class _Worker:
 
 
 class Pool:
-    """Starts all its workers at once. Any thread may hand it tasks."""
+    """A pool starts all its workers at once. Any thread may hand it tasks."""
 
     def __init__(
         self,
@@ -72,9 +72,9 @@ class Pool:
         environments: Sequence[dict[str, str]],
         logs: Path,
         command: Sequence[str],
-        premises: PlannedInputs | None = None,
+        planned: PlannedInputs | None = None,
     ) -> None:
-        self._premises = premises
+        self._planned = planned
         self.size = len(environments)
         self._command, self._logs = [*command, probe.backend, probe.detail], logs
         self._workers: list[_Worker] = []
@@ -90,7 +90,6 @@ class Pool:
 
     @property
     def busy(self) -> tuple[Process, ...]:
-        """Those that hold a task."""
         return tuple(worker.process for worker in self._workers if worker.busy and worker.child.poll() is None)
 
     def call(self, task: Task[Answer]) -> Answer:
@@ -126,11 +125,7 @@ class Pool:
         return answer
 
     def map(self, tasks: Iterable[Task[Answer]]) -> list[Answer]:
-        threads = ThreadPoolExecutor(self.size)
-        try:
-            return list(threads.map(self.call, tasks))
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+        return in_threads(self.call, tasks, self.size)
 
     def dismiss(self) -> None:
         """Ask the idle workers to end."""
@@ -156,7 +151,16 @@ class Pool:
                 raise StoppedError("The workers were stopped.")
             worker = _Worker(self._command, environment, self._logs / f"worker-{len(self._workers)}.log")
             self._workers.append(worker)
-        if self._premises:
+        if self._planned:
             with contextlib.suppress(OSError, ValueError):  # lost already, as its first task will find
-                worker.send(self._premises)
+                worker.send(self._planned)
         return worker
+
+
+def in_threads(job: Callable[[Item], Answer], items: Iterable[Item], count: int) -> list[Answer]:
+    """Map in `count` threads. An error is raised without waiting for the jobs that still run."""
+    threads = ThreadPoolExecutor(count)
+    try:
+        return list(threads.map(job, items))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)

@@ -7,12 +7,12 @@ from typing import cast
 
 from hydrotui_engine.machine.backends import BackendChoice
 from hydrotui_engine.machine.files import read_json, write_json, write_text
-from hydrotui_engine.studies.runner.driver import Launch
+from hydrotui_engine.studies.runner.driver import Driver
 from hydrotui_engine.studies.runner.outputs import write_validation_report
 from hydrotui_engine.studies.runner.production import missing_within
 from hydrotui_engine.studies.runner.validation import read_validation
 from hydrotui_engine.studies.storage.claims import claim, new_owner
-from hydrotui_engine.studies.storage.layout import LaunchFiles, Series
+from hydrotui_engine.studies.storage.layout import LaunchFiles, NumberedFolders
 from hydrotui_engine.studies.storage.plan import PlannedVariant
 from hydrotui_engine.studies.storage.progress import Progress, read_progress
 from hydrotui_engine.studies.storage.sharding import conclusion, read_sharding
@@ -22,7 +22,7 @@ from hydrotui_engine.studies.storage.store import EventStore
 _POLL_SECONDS = 0.5
 
 
-class Shard(Launch):
+class Shard(Driver):
     _TICK_SECONDS = 1.0  # a thousand jobs may be reporting to one file server
 
     def __init__(self, files: LaunchFiles, worker_command: Sequence[str], number: int, workers: int) -> None:
@@ -131,7 +131,7 @@ class Shard(Launch):
             return "cuda" if self._sharding.gpus else "cpu"
         return self._plan.backend
 
-    def _take(self, duty: Series) -> bool:
+    def _take(self, duty: NumberedFolders) -> bool:
         """Try to take a duty, and tell whether it is ours. It passes on from a job that has died."""
         last, ours = duty.last(), str(self._own.folder.relative_to(self._launch.folder))
         holder = last.holder.read_text() if last else None

@@ -1,4 +1,4 @@
-"""Tells a worker that hangs from one that is slow: it holds a task, and uses no processor time."""
+"""A worker is taken to hang when it holds a task and uses no processor time."""
 
 import contextlib
 import time
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 import psutil
 
-from hydrotui_engine.studies.runner.log import log
+from hydrotui_engine.studies.storage.layout import log
 from hydrotui_engine.studies.storage.progress import HEARTBEAT_SECONDS, Process
 
 STALL_SECONDS = 300.0
@@ -14,7 +14,7 @@ _MIN_WORK = 0.2  # s of processor time, which a library's waiting threads do not
 
 
 class Stalls:
-    """It only tells: a worker that waits for a file server may yet go on."""
+    """This finds workers that seem hung. It only warns, as one that waits for a file server may yet go on."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock, self._looked = clock, clock()
@@ -22,7 +22,7 @@ class Stalls:
         self._warnings: tuple[str, ...] = ()
 
     def warnings(self, busy: Iterable[Process]) -> tuple[str, ...]:
-        """One for each of these workers that has stood still for STALL_SECONDS."""
+        """Return a warning for each of these workers that has stood still for STALL_SECONDS."""
         passed = self._clock() - self._looked
         if passed < HEARTBEAT_SECONDS:
             return self._warnings

@@ -1,35 +1,28 @@
-"""What a worker can be asked to do. A task is pickled, and performed in the worker's process."""
+"""A task is a picklable callable, which a worker calls with its engine. A function gets the rest by `partial`."""
 
 import dataclasses
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, TypeVar, Unpack
+from typing import TYPE_CHECKING, Protocol, TypeVar, Unpack
 
 from hydrotui_engine.events import Event, Extras
 from hydrotui_engine.machine.files import write_document
 from hydrotui_engine.moments import COUNT
 from hydrotui_engine.observables.settings import Analysis
 from hydrotui_engine.physics import Physics
+from hydrotui_engine.states.film import viewer_if_due
 from hydrotui_engine.studies.definition.settings import Output
-from hydrotui_engine.studies.storage.films import viewer_if_due
 from hydrotui_engine.studies.storage.layout import VariantFiles
-from hydrotui_engine.studies.storage.store import EventStore, Record
+from hydrotui_engine.studies.storage.store import EventStore, RecordFile
 
-Answer_co = TypeVar("Answer_co", covariant=True)
-
-
-class Source(Protocol):
-    def properties(self, seed: int, indices: Sequence[int]) -> list[dict[str, float]]: ...
-
-    def mean_mult(self) -> float: ...
-
-    def describe(self) -> dict[str, Any]: ...
+if TYPE_CHECKING:
+    from hydrotui_engine.stages.initial.source import InitialSource
 
 
 class Engine(Protocol):
-    """The physics on a started back end."""
+    """An engine runs the physics on a started back end."""
 
     @property
     def made_by(self) -> dict[str, str]:
@@ -39,29 +32,32 @@ class Engine(Protocol):
 
     def run(self, physics: Physics, seed: int, indices: Sequence[int], **extras: Unpack[Extras]) -> list[Event]: ...
 
-    def source(self, physics: Physics) -> Source: ...
+    def source(self, physics: Physics) -> "InitialSource": ...
 
 
-class Task(Protocol[Answer_co]):
-    def perform(self, engine: Engine) -> Answer_co: ...
+Answer = TypeVar("Answer")
+Task = Callable[[Engine], Answer]
 
 
 def has_hadrons(event: Event) -> bool:
     return event.moments is not None and bool(event.moments.sums[..., COUNT].any())
 
 
-@dataclass(frozen=True)
-class GetDeviceInfo:
-    def perform(self, engine: Engine) -> dict[str, str]:
-        return engine.made_by
+def device_info(engine: Engine) -> dict[str, str]:
+    return engine.made_by
 
 
-@dataclass(frozen=True)
-class MeanMult:
-    physics: Physics
+def batch_size(physics: Physics, engine: Engine) -> int:
+    return engine.batch_size(physics)
 
-    def perform(self, engine: Engine) -> float:
-        return engine.source(self.physics).mean_mult()
+
+def mean_mult(physics: Physics, engine: Engine) -> float:
+    return engine.source(physics).mean_mult()
+
+
+def run_event(physics: Physics, seed: int, index: int, engine: Engine, **extras: Unpack[Extras]) -> Event:
+    """Run one event, and do not store it."""
+    return engine.run(physics, seed, [index], **extras)[0]
 
 
 @dataclass(frozen=True)
@@ -70,58 +66,38 @@ class InitialStates:
     seed: int
     indices: range
 
-    def perform(self, engine: Engine) -> list[dict[str, float]]:
+    def __call__(self, engine: Engine) -> list[dict[str, float]]:
         return engine.source(self.physics).properties(self.seed, self.indices)
 
 
-@dataclass(frozen=True)
-class Trial:
-    """One event that is not stored."""
-
-    physics: Physics
-    seed: int
-    index: int
-
-    def perform(self, engine: Engine) -> Event:
-        return engine.run(self.physics, self.seed, [self.index])[0]
-
-
-@dataclass(frozen=True)
-class BatchSize:
-    physics: Physics
-
-    def perform(self, engine: Engine) -> int:
-        return engine.batch_size(self.physics)
-
-
-@dataclass(frozen=True)
-class Order:
-    """A variant that has passed its validation, and is to be produced."""
+@dataclass(frozen=True, eq=False)
+class VariantJob:
+    """A job is the production of one variant that has passed its validation."""
 
     physics: Physics
     files: VariantFiles
     span: range  # the events that are this process's to run and to merge
-    same_hydro: tuple[VariantFiles, ...] = ()  # of other variants, whose stored surfaces it can start from
+    same_hydro: Sequence[VariantFiles]  # of other variants, whose stored surfaces it can start from
 
 
 @dataclass(frozen=True)
 class Produce:
     """Run and store the same consecutive events of several variants, which share what stages they can."""
 
-    orders: tuple[Order, ...]
+    jobs: tuple[VariantJob, ...]
     seed: int
     indices: range
     output: Output
 
-    def perform(self, engine: Engine) -> list[Record]:
-        records: list[Record] = []
-        for _, alike in itertools.groupby(self.orders, lambda order: order.physics.fingerprint("hydro")):
-            orders = list(alike)
-            stored = stored_surfaces(orders[0].same_hydro, self.indices, engine.made_by)
-            for order in orders:
-                extras = _extras(self.output, order.files) | {"share": bool(records), "after_hydro": stored}
-                events = engine.run(order.physics, self.seed, self.indices, **extras)
-                records.append(EventStore(order.files).write(events, engine.made_by))
+    def __call__(self, engine: Engine) -> list[RecordFile]:
+        records: list[RecordFile] = []
+        for _, alike in itertools.groupby(self.jobs, lambda job: job.physics.fingerprint("hydro")):
+            jobs = list(alike)
+            stored = stored_surfaces(jobs[0].same_hydro, self.indices, engine.made_by)
+            for job in jobs:
+                extras = _extras(self.output, job.files) | {"share": bool(records), "after_hydro": stored}
+                events = engine.run(job.physics, self.seed, self.indices, **extras)
+                records.append(EventStore(job.files).write(events, engine.made_by))
         return records
 
 
@@ -153,8 +129,8 @@ class ProduceAndDraw:
     analysis: Analysis
     title: str
 
-    def perform(self, engine: Engine) -> tuple[Record, Path | str]:
-        """The record; and the figure, or why there is none."""
+    def __call__(self, engine: Engine) -> tuple[RecordFile, Path | str]:
+        """Return the record, and the figure or the reason why there is none."""
         extras = _extras(self.output, self.files) | {"keep_surface": True}
         (event,) = engine.run(self.physics, self.seed, [self.index], **extras)
         stored = event if self.output.surfaces else dataclasses.replace(event, surface=None)

@@ -1,4 +1,4 @@
-"""Finds the normalisation at which a centrality class has the wanted dNch/deta.
+"""Tuning finds the normalisation at which a centrality class has the wanted dNch/deta.
 
 An event's dNch/deta is nearly proportional to its initial `mult`, whose mean over the class is known from the
 minimum-bias sample. So a few events give the ratio of the two to a percent, where the plain mean would need
@@ -8,6 +8,7 @@ hundreds. They run boost-invariant; two are repeated in (3+1)D if the study is.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,8 @@ from hydrotui_engine.events import Event
 from hydrotui_engine.observables import Analysis, Ensemble
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.stages.initial.settings import ENTROPY_PER_CHARGED_HADRON, default_norm
+from hydrotui_engine.studies.runner import tasks
 from hydrotui_engine.studies.runner.pool import Pool
-from hydrotui_engine.studies.runner.tasks import MeanMult, Trial
 from hydrotui_engine.studies.storage.status import Frozen
 
 FIRST_INDEX = 10**9  # far beyond those of production
@@ -37,7 +38,7 @@ class TuningError(InputError):
 
 
 class Tuning(Frozen):
-    """`norm` is a short step along a power law from `measured_norm`, where the class gave `measured`."""
+    """A tuning's `norm` is a short step along a power law from `measured_norm`, where the class gave `measured`."""
 
     target: float
     norm: float
@@ -75,7 +76,7 @@ def check_target(physics: Physics) -> None:
     """Refuse a `dnch_deta` that is wrong beyond doubt, with no event run. `tune` judges the rest."""
     initial = physics.initial
     if initial.dnch_deta is not None and initial.model == "trento" and abs(initial.p) <= 0.5 <= initial.k:
-        from hydrotui_engine.stages.initial.size import mult_bounds
+        from hydrotui_engine.stages.initial.source import mult_bounds
 
         least, most = mult_bounds(physics)
         usual, entropy = default_norm(physics.collision.sqrt_s), ENTROPY_PER_CHARGED_HADRON * initial.dnch_deta
@@ -83,11 +84,11 @@ def check_target(physics: Physics) -> None:
 
 
 def tune(physics: Physics, seed: int, pool: Pool, report: Callable[[str], None]) -> Tuning:
-    """The result depends on the settings and the seed alone."""
+    """Find the norm that gives `initial.dnch_deta`. It depends on the settings and the seed alone."""
     target = physics.initial.dnch_deta
     assert target is not None
     report(f"tuning the norm to dNch/deta = {target:g}: finding the class's mean multiplicity")
-    mean_mult = pool.call(MeanMult(physics))
+    mean_mult = pool.call(partial(tasks.mean_mult, physics))
     if not mean_mult > 0:
         raise TuningError("The initial state is empty, so no norm gives it hadrons. Check [initial].")
 
@@ -95,7 +96,9 @@ def tune(physics: Physics, seed: int, pool: Pool, report: Callable[[str], None])
         kind = "boost-invariant" if dimensions == 2 else "(3+1)D"
         report(f"tuning the norm to dNch/deta = {target:g}: {len(numbers)} {kind} events at norm {norm:.4g}")
         trial = for_tuning(physics.with_norm(norm), dimensions)
-        return _yields(pool.map(Trial(trial, seed, FIRST_INDEX + number) for number in numbers), norm)
+        return _yields(
+            pool.map(partial(tasks.run_event, trial, seed, FIRST_INDEX + number) for number in numbers), norm
+        )
 
     norm, exponent = ENTROPY_PER_CHARGED_HADRON * target / mean_mult, 1.0
     require_usual_norm(physics, norm, _GUESS_MARGIN)
@@ -163,7 +166,7 @@ def _yields(events: list[Event], norm: float) -> dict[int, _Yield]:
 
 
 def _ratio(sample: dict[int, _Yield]) -> tuple[float, float]:
-    """The ratio estimator of dNch/deta over mult, and its relative error."""
+    """Return the ratio estimator of dNch/deta over mult, and its relative error."""
     hadrons, mult = np.array([(each.dnch_deta, each.mult) for each in sample.values()]).T
     if not hadrons.any():
         return 0.0, math.inf
@@ -172,7 +175,7 @@ def _ratio(sample: dict[int, _Yield]) -> tuple[float, float]:
 
 
 def _exponent(*rounds: tuple[float, dict[int, _Yield]]) -> float | None:
-    """From the same events at two norms."""
+    """Return d ln(dNch/deta) / d ln(norm), from the same events at two norms."""
     (norm, sample), (other_norm, other) = rounds
     before, after = (sum(each[number].dnch_deta for number in sample.keys() & other) for each in (sample, other))
     if not (before and after):
@@ -181,7 +184,7 @@ def _exponent(*rounds: tuple[float, dict[int, _Yield]]) -> float | None:
 
 
 def _paired_factor(full: dict[int, _Yield], invariant: dict[int, _Yield]) -> tuple[float, float]:
-    """The mean ratio of (3+1)D to boost-invariant yields, and its relative error."""
+    """Return the mean ratio of (3+1)D to boost-invariant yields, and its relative error."""
     pairs = [(each.dnch_deta, invariant[number].dnch_deta) for number, each in full.items()]
     ratios = [one / other for one, other in pairs if one and other]
     if not ratios:

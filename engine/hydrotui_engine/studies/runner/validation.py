@@ -1,4 +1,4 @@
-"""Tiers 2 to 4 of one variant, judged on its first events. Those count as production events."""
+"""Tiers 2 to 4 of a variant are judged on its first events, which count as production events."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -9,10 +9,9 @@ from hydrotui_engine.errors import HydrotuiError
 from hydrotui_engine.events import Diagnostics, Event
 from hydrotui_engine.machine.files import read_json, write_json
 from hydrotui_engine.observables import Analysis, Ensemble
-from hydrotui_engine.studies.runner import log as logbook
 from hydrotui_engine.studies.runner.pool import Pool
 from hydrotui_engine.studies.runner.tasks import ProduceAndDraw, has_hadrons
-from hydrotui_engine.studies.storage.layout import VariantFiles
+from hydrotui_engine.studies.storage.layout import VariantFiles, log
 from hydrotui_engine.studies.storage.status import Frozen, Outcome, Tier, tier
 
 ENERGY_BALANCE = 0.03
@@ -38,7 +37,7 @@ def read_validation(files: VariantFiles) -> Validation:
 
 
 class TierLog:
-    """Writes each tier of a variant to its folder as it happens."""
+    """The log writes each tier of a variant to its folder as it happens."""
 
     def __init__(self, variant: str, files: VariantFiles, environment: Tier) -> None:
         self._variant, self._files = variant, files
@@ -47,7 +46,7 @@ class TierLog:
     def note(self, number: int, outcome: Outcome, evidence: str) -> bool:
         self._tiers[number - 1] = tier(number, outcome, evidence)
         if outcome != "running":
-            logbook.log(f"{self._variant}: {self._tiers[number - 1]}")
+            log(f"{self._variant}: {self._tiers[number - 1]}")
         self._files.folder.mkdir(parents=True, exist_ok=True)
         write_json(self._files.validation, Validation.model_validate({"tiers": self._tiers}))
         return outcome == "passed"
@@ -59,15 +58,15 @@ class _Candidate:
     figure: Path | str  # or why there is none
 
 
-def validate(task: Callable[[int], ProduceAndDraw], events: int, at_once: int, pool: Pool, log: TierLog) -> bool:
-    """Whether production may start. The events are run anew: a file found in the folder proves nothing."""
+def validate(task: Callable[[int], ProduceAndDraw], events: int, at_once: int, pool: Pool, tiers: TierLog) -> bool:
+    """Return whether production may start. The events are run anew: a file found in the folder proves nothing."""
     candidates = _candidates(task, events, at_once, pool)
-    first = _first_output(candidates, log)
-    return bool(first and _observable(first, task(0).analysis, log) and _physics(first.event, candidates, log))
+    first = _first_output(candidates, tiers)
+    return bool(first and _observable(first, task(0).analysis, tiers) and _physics(first.event, candidates, tiers))
 
 
 def breaches(diagnostics: Diagnostics) -> dict[str, str]:
-    """Each limit of tier 4 that an event is outside of, with the remedy.
+    """Return each limit of tier 4 that an event is outside of, with the remedy.
 
     A NaN of the hydro is outside. One of the surface or the hadrons was not measured.
     """
@@ -100,7 +99,7 @@ def _candidates(task: Callable[[int], ProduceAndDraw], events: int, at_once: int
             yield _Candidate(event, figure)
 
 
-def _first_output(candidates: Iterator[_Candidate], log: TierLog) -> _Candidate | None:
+def _first_output(candidates: Iterator[_Candidate], tiers: TierLog) -> _Candidate | None:
     failed: list[Event] = []
     empty = 0
     for candidate in candidates:
@@ -109,56 +108,58 @@ def _first_output(candidates: Iterator[_Candidate], log: TierLog) -> _Candidate 
             earlier = f"; {len(failed)} failed before it ({failed[0].failure})" if failed else ""
             earlier += f"; {empty} before it had no hot matter" if empty else ""
             span = f"from tau = {event.diagnostics.tau_start:.3g} to {event.diagnostics.lifetime:.3g} fm"
-            log.note(2, "passed", f"event {event.index} ran {span}, and its hadrons were stored and read back{earlier}")
+            tiers.note(
+                2, "passed", f"event {event.index} ran {span}, and its hadrons were stored and read back{earlier}"
+            )
             return candidate
-        failed += [event] * (event.failure is not None)
+        failed += [event] if event.failure else []
         empty += event.failure is None
         if len(failed) == VALIDATION_EVENTS:
             break
     if failed:
-        log.note(2, "failed", f"{len(failed)} of {len(failed) + empty} events failed: {failed[0].failure}")
+        tiers.note(2, "failed", f"{len(failed)} of {len(failed) + empty} events failed: {failed[0].failure}")
     else:
         advice = "Raise the normalisation, or choose a more central class."
-        log.note(2, "failed", f"no event of {empty} had matter above the freeze-out temperature. {advice}")
+        tiers.note(2, "failed", f"no event of {empty} had matter above the freeze-out temperature. {advice}")
     return None
 
 
-def _observable(candidate: _Candidate, analysis: Analysis, log: TierLog) -> bool:
+def _observable(candidate: _Candidate, analysis: Analysis, tiers: TierLog) -> bool:
     event, figure = candidate.event, candidate.figure
     try:
         ensemble = Ensemble(analysis)
         ensemble.add(event)
         observables = ensemble.summary().observables
     except HydrotuiError as error:
-        return log.note(3, "failed", str(error))
+        return tiers.note(3, "failed", str(error))
     dnch_deta, mean_pt = observables["dnch_deta"].value, observables["mean_pt"].value
     if dnch_deta is None or not math.isfinite(dnch_deta):
-        return log.note(3, "failed", f"event {event.index} has no finite dNch/deta")
+        return tiers.note(3, "failed", f"event {event.index} has no finite dNch/deta")
     if isinstance(figure, str):
-        return log.note(3, "failed", f"event {event.index} could not be drawn: {figure}")
+        return tiers.note(3, "failed", f"event {event.index} could not be drawn: {figure}")
     measured = f"dNch/deta = {dnch_deta:.4g}" + (f", mean pT = {mean_pt:.3f} GeV" if mean_pt else "")
-    return log.note(3, "passed", f"event {event.index}: {measured}; drawn in {Path(*figure.parts[-3:])}")
+    return tiers.note(3, "passed", f"event {event.index}: {measured}; drawn in {Path(*figure.parts[-3:])}")
 
 
-def _physics(first: Event, candidates: Iterator[_Candidate], log: TierLog) -> bool:
-    """The first event is within the limits, or else the next two both are."""
+def _physics(first: Event, candidates: Iterator[_Candidate], tiers: TierLog) -> bool:
+    """Judge tier 4: the first event is within the limits, or else the next two both are."""
     outside = breaches(first.diagnostics)
     if not outside:
-        return log.note(4, "passed", _health(first))
-    log.note(4, "running", f"{_health(first)}: outside the limits, so the next two events decide")
-    jury = [first]
+        return tiers.note(4, "passed", _health(first))
+    tiers.note(4, "running", f"{_health(first)}: outside the limits, so the next two events decide")
+    judged = [first]
     for candidate in candidates:
         if candidate.event.failure:
             break
         if has_hadrons(candidate.event):
-            jury.append(candidate.event)
+            judged.append(candidate.event)
             if breaches(candidate.event.diagnostics):
                 break
-            if len(jury) == VALIDATION_EVENTS:
+            if len(judged) == VALIDATION_EVENTS:
                 exception = f"event {first.index} missed {' and '.join(outside)}, which the next two met"
-                return log.note(4, "passed", f"{_health(jury[1])}; {exception}")
+                return tiers.note(4, "passed", f"{_health(judged[1])}; {exception}")
     needs = "; ".join(f"needs {limit}: {remedy}" for limit, remedy in outside.items())
-    return log.note(4, "failed", f"{'; '.join(map(_health, jury))}. It {needs}.")
+    return tiers.note(4, "failed", f"{'; '.join(map(_health, judged))}. It {needs}.")
 
 
 def _health(event: Event) -> str:

@@ -1,4 +1,4 @@
-"""A worker process: performs the tasks that come on its standard input, and ends with its launcher."""
+"""A worker process performs the tasks that come on its standard input, and ends with its launcher."""
 
 import os
 import pickle
@@ -11,17 +11,18 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from hydrotui_engine.cost.model import batch_size
-from hydrotui_engine.cost.rates import RateMeter
+from hydrotui_engine.cost.rates import DIMENSIONS, RateMeter
 from hydrotui_engine.errors import HydrotuiError
 from hydrotui_engine.events import Event, Extras
 from hydrotui_engine.machine.backends import Backend
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.revision import PHYSICS_REVISION
 from hydrotui_engine.studies.runner.input_checks import CheckedEngine, PlannedInputs
-from hydrotui_engine.studies.runner.tasks import Engine, Source, Task
+from hydrotui_engine.studies.runner.tasks import Engine, Task
 
 if TYPE_CHECKING:
     from hydrotui_engine.chain import Chain
+    from hydrotui_engine.stages.initial.source import InitialSource
 
 
 class TaichiEngine:
@@ -29,12 +30,9 @@ class TaichiEngine:
         from hydrotui_engine.kernels.device import start
 
         self._device = start(cast(Backend, backend))
-        self._meters = {
-            2: RateMeter(self._device.backend, device_name, 2),
-            3: RateMeter(self._device.backend, device_name, 3),
-        }
+        self._meters = {each: RateMeter(self._device.backend, device_name, each) for each in DIMENSIONS}
         self._chain: Chain | None = None
-        self._source: tuple[Physics, Source] | None = None
+        self._source: tuple[Physics, InitialSource] | None = None
         self.made_by = {
             "hydrotui": version("hydrotui"),
             "physics_revision": str(PHYSICS_REVISION),
@@ -54,7 +52,7 @@ class TaichiEngine:
         self._chain.physics = physics
         return self._meters[physics.hydro.dimensions].run(self._chain, seed, indices, **extras)
 
-    def source(self, physics: Physics) -> Source:
+    def source(self, physics: Physics) -> "InitialSource":
         from hydrotui_engine.stages.initial.source import initial_source
 
         if self._source is None or self._source[0] != physics:
@@ -79,7 +77,7 @@ def serve(start_engine: Callable[[str, str], Engine]) -> None:
             if engine is None:
                 engine = start_engine(*sys.argv[-2:])
                 engine = CheckedEngine(engine, planned) if planned else engine
-            answer = task.perform(engine)
+            answer = task(engine)
         except (HydrotuiError, OSError) as error:
             answer = error
         except Exception as error:
@@ -90,7 +88,7 @@ def serve(start_engine: Callable[[str, str], Engine]) -> None:
 
 
 def _listen(tasks: queue.SimpleQueue[Task[Any] | PlannedInputs | None]) -> None:
-    """None asks for an orderly end, at which Taichi saves its kernels. Silence means the launcher is dead."""
+    """Queue the tasks. None asks for an orderly end, at which Taichi saves its kernels; EOF is a dead launcher."""
     while True:
         try:
             task = pickle.load(sys.stdin.buffer)

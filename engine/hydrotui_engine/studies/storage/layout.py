@@ -1,6 +1,8 @@
-"""The names in a study's folder. Folders outlive versions of the program: never change one."""
+"""These are the names in a study's folder. Folders outlive versions of the program: never change one."""
 
+import contextlib
 import re
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,80 +10,52 @@ FOLDER_FORMAT = 1
 
 
 @dataclass(frozen=True)
+class _Entry:
+    """This descriptor gives the path of a fixed name in its owner's folder."""
+
+    name: str
+
+    def __get__(self, owner: "LaunchFiles | VariantFiles | Layout", kind: type) -> Path:
+        return (owner.root if isinstance(owner, Layout) else owner.folder) / self.name
+
+
+@dataclass(frozen=True)
 class LaunchFiles:
-    """One launch. Its folder appears with the plan, the study file and the owner already in it.
+    """These are the files of one launch. Its folder appears with the plan, the study file and the owner in it.
 
     A launch that is divided among jobs holds such a folder for each attempt at a shard, and for each duty.
     """
 
     folder: Path
 
-    @property
-    def plan(self) -> Path:
-        return self.folder / "plan.json"
+    plan = _Entry("plan.json")
+    study_file = _Entry("study.toml")
+    owner = _Entry("owner.json")
+    origin = _Entry("origin.json")
+    progress = _Entry("progress.json")
+    log = _Entry("launcher.log")
+    cancel_request = _Entry("cancel")
+    sharding = _Entry("sharding.json")
+    submitted = _Entry("submitted")
+    prepared = _Entry("prepared.json")  # there once the tiers have run
+    produced = _Entry("produced")  # of an attempt: there once it writes no more events
+    holder = _Entry("holder")  # of a duty: names the attempt that took it
 
-    @property
-    def study_file(self) -> Path:
-        return self.folder / "study.toml"
+    def duty(self, name: str) -> "NumberedFolders":
+        return NumberedFolders(self.folder / name)
 
-    @property
-    def owner(self) -> Path:
-        return self.folder / "owner.json"
-
-    @property
-    def origin(self) -> Path:
-        return self.folder / "origin.json"
-
-    @property
-    def progress(self) -> Path:
-        return self.folder / "progress.json"
-
-    @property
-    def log(self) -> Path:
-        return self.folder / "launcher.log"
-
-    @property
-    def cancel_request(self) -> Path:
-        return self.folder / "cancel"
-
-    @property
-    def sharding(self) -> Path:
-        return self.folder / "sharding.json"
-
-    @property
-    def submitted(self) -> Path:
-        return self.folder / "submitted"
-
-    @property
-    def prepared(self) -> Path:
-        """There once the tiers have run."""
-        return self.folder / "prepared.json"
-
-    @property
-    def produced(self) -> Path:
-        """Of an attempt: there once it writes no more events."""
-        return self.folder / "produced"
-
-    @property
-    def holder(self) -> Path:
-        """Of a duty: names the attempt that took it."""
-        return self.folder / "holder"
-
-    def duty(self, name: str) -> "Series":
-        return Series(self.folder / name)
-
-    def attempts_at(self, shard: int) -> "Series":
-        return Series(self.folder / "shards" / f"{shard:04d}")
+    def attempts_at(self, shard: int) -> "NumberedFolders":
+        return NumberedFolders(self.folder / "shards" / f"{shard:04d}")
 
     def attempts(self) -> dict[int, "LaunchFiles"]:
-        """The last at each shard that has started."""
-        shards = Series(self.folder / "shards").numbers()
+        """Return the last attempt at each shard that has started."""
+        shards = NumberedFolders(self.folder / "shards").numbers()
         return {shard: last for shard in shards if (last := self.attempts_at(shard).last())}
 
 
 @dataclass(frozen=True)
-class Series:
-    """Numbered folders, of which the last counts."""
+class NumberedFolders:
+    """This is a series of numbered folders, of which the last counts."""
 
     folder: Path
 
@@ -99,32 +73,17 @@ class Series:
 
 @dataclass(frozen=True)
 class VariantFiles:
-    """Everything made under one recipe."""
+    """These are the files of one variant, all made under one recipe."""
 
     folder: Path
 
-    @property
-    def events(self) -> Path:
-        return self.folder / "events"
-
-    @property
-    def tuning(self) -> Path:
-        return self.folder / "tuning.json"
-
-    @property
-    def validation(self) -> Path:
-        return self.folder / "validation.json"
-
-    @property
-    def initial_state(self) -> Path:
-        return self.folder / "initial-state.json"
-
-    @property
-    def film(self) -> Path:
-        return self.folder / "film.json"
+    events = _Entry("events")
+    tuning = _Entry("tuning.json")
+    validation = _Entry("validation.json")
+    initial_state = _Entry("initial-state.json")
+    film = _Entry("film.json")
 
     def diagnostic_figure(self, index: int) -> Path:
-        """Without its suffix."""
         return self.folder / f"event-{index}"
 
 
@@ -132,36 +91,16 @@ class VariantFiles:
 class Layout:
     root: Path
 
-    @property
-    def launches(self) -> Path:
-        return self.root / "launches"
-
-    @property
-    def variants(self) -> Path:
-        return self.root / "variants"
-
-    @property
-    def study_file(self) -> Path:
-        return self.root / "study.toml"
-
-    @property
-    def validation_report(self) -> Path:
-        return self.root / "validation.txt"
-
-    @property
-    def provenance(self) -> Path:
-        return self.root / "provenance.json"
-
-    @property
-    def results(self) -> Path:
-        return self.root / "results.json"
-
-    @property
-    def figure(self) -> Path:
-        return self.root / "summary.png"
+    launches = _Entry("launches")
+    variants = _Entry("variants")
+    study_file = _Entry("study.toml")
+    validation_report = _Entry("validation.txt")
+    provenance = _Entry("provenance.json")
+    results = _Entry("results.json")
+    figure = _Entry("summary.png")
 
     def names_in_use(self) -> list[str]:
-        """What is there already of that which a run would write."""
+        """Return the names that a run would write, and that exist already."""
         ours = (self.variants, self.study_file, self.validation_report, self.provenance, self.results, self.figure)
         return [path.name for path in (*ours, self.figure.with_suffix(".pdf")) if path.exists()]
 
@@ -169,7 +108,13 @@ class Layout:
         return VariantFiles(self.variants / folder)
 
     def last_launch(self) -> LaunchFiles | None:
-        return Series(self.launches).last()
+        return NumberedFolders(self.launches).last()
 
     def launch_after(self, last: LaunchFiles | None) -> LaunchFiles:
-        return Series(self.launches).after(last)
+        return NumberedFolders(self.launches).after(last)
+
+
+def log(text: str) -> None:
+    """Print a line to the launcher's log, with the time. On a full disk it is lost, and the work names that."""
+    with contextlib.suppress(OSError):
+        print(f"{time.strftime('%H:%M:%S')} {text}\n", end="", flush=True)  # in one write, as threads share the log

@@ -1,4 +1,4 @@
-"""What a launch is to do, and the rule that events of different physics never mix."""
+"""A plan says what a launch is to do, and sees that events of different physics never mix."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ from pydantic import Field
 
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.machine.backends import BackendChoice
-from hydrotui_engine.machine.files import read_json
+from hydrotui_engine.machine.files import read_json, write_json, write_text
 from hydrotui_engine.observables.settings import Analysis
 from hydrotui_engine.physics import STAGES, Physics, stages_between
 from hydrotui_engine.revision import PHYSICS_REVISION
@@ -18,9 +18,9 @@ from hydrotui_engine.stages.initial.settings import norm_scaling
 from hydrotui_engine.studies.definition.inputs import Digests
 from hydrotui_engine.studies.definition.keys import toml
 from hydrotui_engine.studies.definition.settings import Launcher, Output
-from hydrotui_engine.studies.definition.study import Study
+from hydrotui_engine.studies.definition.study import Study, portable_text
 from hydrotui_engine.studies.definition.variants import Variant
-from hydrotui_engine.studies.storage.layout import FOLDER_FORMAT, LaunchFiles
+from hydrotui_engine.studies.storage.layout import FOLDER_FORMAT, LaunchFiles, Layout, VariantFiles
 from hydrotui_engine.studies.storage.status import Frozen
 
 _MAX_DIFFERENCES = 12
@@ -28,7 +28,7 @@ _REVISION = "hydrotui's physics revision"
 
 
 class Recipe(Frozen):
-    """All that event k depends on, beside k and a tuned norm."""
+    """A recipe is all that event k depends on, beside k and a tuned norm."""
 
     seed: int
     physics: Physics
@@ -64,7 +64,7 @@ class PlannedVariant(Frozen):
         return self.recipe.fingerprint(stage) + tuning
 
     def norm(self, tuned: float | None) -> float | None:
-        """The normalisation in use. None for a file used as it is, and until the tuning is done."""
+        """Return the normalisation in use. None for a file used as it is, and until the tuning is done."""
         physics = self.recipe.physics
         if self.tuned_on or physics.initial.model == "file":
             return tuned * self.norm_scale if tuned else physics.initial.norm
@@ -99,25 +99,21 @@ class Plan(Frozen):
     def backend(self) -> BackendChoice:
         return self.variants[0].recipe.physics.hydro.backend
 
-    def same_hydro(self) -> dict[str, list[PlannedVariant]]:
-        """Return, for each variant, those of this or an earlier launch that have the same hydro, itself among them."""
-        alike: dict[str, list[PlannedVariant]] = {}
+    def write(self, study: Study, launch: LaunchFiles) -> None:
+        write_json(launch.plan, self)
+        write_text(launch.study_file, portable_text(study))
+
+    def same_hydro(self, layout: Layout) -> dict[str, list[VariantFiles]]:
+        """Return, by folder, the variants of any launch that have the same hydro. Equal lists are one object."""
+        alike: dict[str, list[VariantFiles]] = {}
+        found = {}
         for each in (*self.earlier, *self.variants):
-            alike.setdefault(each.fingerprint("hydro"), []).append(each)
-        return {each.name: alike[each.fingerprint("hydro")] for each in self.variants}
-
-
-class _Format(Frozen):
-    format: int
+            found[each.folder] = alike.setdefault(each.fingerprint("hydro"), [])
+            found[each.folder].append(layout.variant(each.folder))
+        return found
 
 
 def read_plan(launch: LaunchFiles) -> Plan:
-    stored = read_json(launch.plan, _Format)
-    if stored and stored.format > FOLDER_FORMAT:
-        raise InputError(
-            f"{launch.plan}: its format {stored.format} is newer than this hydrotui's {FOLDER_FORMAT}. "
-            "Upgrade hydrotui."
-        )
     plan = read_json(launch.plan, Plan)
     if plan is None:
         raise InputError(f"{launch.plan} is missing. Restore it, or run the study in a new folder.")
@@ -127,7 +123,7 @@ def read_plan(launch: LaunchFiles) -> Plan:
 def make_plan(
     study: Study, warnings: Sequence[str], last: Plan | None, settled: Callable[[PlannedVariant], bool]
 ) -> Plan:
-    """The plan that goes on from the `last`. A variant `settled` there cannot change its physics."""
+    """Return the plan that goes on from the `last`. A variant `settled` there cannot change its physics."""
     digests = Digests()
     wanted = [_planned(variant, study.seed, digests) for variant in study.variants]
     old = [*last.variants, *last.earlier] if last else []
@@ -153,6 +149,7 @@ def _planned(variant: Variant, seed: int, digests: Digests) -> PlannedVariant:
         inputs, table = digests.of(physics), hadron_table().name
         return Recipe(seed=seed, physics=physics, inputs=inputs, hadron_table=table, revision=PHYSICS_REVISION)
 
+    tuned_at = (variant.tuned_on or variant.physics).collision.sqrt_s
     planned = PlannedVariant(
         name=variant.name,
         family=variant.family,
@@ -160,9 +157,7 @@ def _planned(variant: Variant, seed: int, digests: Digests) -> PlannedVariant:
         changes=variant.changes,
         recipe=recipe(variant.physics),
         tuned_on=recipe(variant.tuned_on) if variant.tuned_on else None,
-        norm_scale=norm_scaling(
-            variant.physics.collision.sqrt_s, (variant.tuned_on or variant.physics).collision.sqrt_s
-        ),
+        norm_scale=norm_scaling(variant.physics.collision.sqrt_s, tuned_at),
     )
     # A name is the user's text, and goes into a path only as letters and digits.
     words = "-".join(re.findall("[a-z0-9]+", variant.name.lower()))[:48] or "variant"
@@ -173,7 +168,7 @@ def _planned(variant: Variant, seed: int, digests: Digests) -> PlannedVariant:
 def _folders(
     study: Study, wanted: list[PlannedVariant], old: list[PlannedVariant], settled: Callable[[PlannedVariant], bool]
 ) -> dict[str, str]:
-    """Each variant's folder: that of its name, an unclaimed one of the same physics, or a new one."""
+    """Return each variant's folder: that of its name, an unclaimed one of the same physics, or a new one."""
     by_name = {each.name: each for each in old}
     kept: dict[str, str] = {}
     clashes: dict[str, list[str]] = {}

@@ -17,7 +17,7 @@ from hydrotui_engine.studies.storage.status import (
     tier,
     worst_tiers,
 )
-from hydrotui_engine.studies.storage.store import EventStore, Record
+from hydrotui_engine.studies.storage.store import EventStore, RecordFile
 
 
 def study_status(layout: Layout, plan: Plan, progress: Progress, launcher: Process | None) -> Status:
@@ -59,7 +59,7 @@ def study_status(layout: Layout, plan: Plan, progress: Progress, launcher: Proce
     )
 
 
-def damaged_since_launch(layout: Layout, variants: Iterable[VariantFiles]) -> dict[Record, str]:
+def damaged_since_launch(layout: Layout, variants: Iterable[VariantFiles]) -> dict[RecordFile, str]:
     """Find the damaged records. A launch reads them all, so only those changed since its last report are read."""
     launch = layout.last_launch()
     assert launch is not None
@@ -67,7 +67,7 @@ def damaged_since_launch(layout: Layout, variants: Iterable[VariantFiles]) -> di
     return {record: text for each in variants for record, text in EventStore(each).damaged_since(reported).items()}
 
 
-def _variant(files: VariantFiles, events: int, progress: Progress, damaged: Container[Record]) -> VariantStatus:
+def _variant(files: VariantFiles, events: int, progress: Progress, damaged: Container[RecordFile]) -> VariantStatus:
     validation = read_validation(files)
     if progress.state in LIVE_STATES and progress.environment.outcome == "pending" and not validation.passed:
         validation = Validation()  # an earlier launch's attempt, which this one is about to clear

@@ -1,4 +1,4 @@
-"""The HDF5 file that holds a run of consecutive events. It has one writer, once, and is never locked."""
+"""A record is an HDF5 file of consecutive events. It has one writer, once, and is never locked."""
 
 import contextlib
 import dataclasses
@@ -35,14 +35,14 @@ class DamagedRecordError(HydrotuiError):
 
 @dataclasses.dataclass(frozen=True)
 class Label:
-    """What a record must say of itself. One that was copied from another variant or renamed does not."""
+    """A label is what a record must say of itself. One that was copied from another variant or renamed does not."""
 
     variant: str
     indices: range
 
 
 def write_record(path: Path, label: Label, events: Sequence[Event], made_by: Mapping[str, str]) -> None:
-    """`made_by` is the version, back end, device and precision."""
+    """Write the events to a new file. `made_by` is the version, back end, device and precision."""
     with _new_record(path, label) as file:
         rows: list[dict[str, float]] = []
         for row, event in enumerate(events):
@@ -122,7 +122,7 @@ def read_record(
 
 
 def read_texts(path: Path, label: Label, name: str, wanted: range) -> dict[int, str]:
-    """The `failure` or `made_by` of each event, without reading its moments."""
+    """Return the `failure` or `made_by` of each event, without reading its moments."""
     with _opened(path, label) as file:
         texts = _read_column(file, name)
         return {index: texts[label.indices.index(index)] for index in wanted}
@@ -162,7 +162,7 @@ def _opened(path: Path, label: Label) -> Iterator[h5py.File]:
 
 
 def _heap_holds(path: Path, text: str) -> bool:
-    """Whether the file's first global heap begins with the text, as it does with the attribute `variant`.
+    """Return whether the file's first global heap begins with the text, as it does with the attribute `variant`.
 
     That heap is the one part of a record with no checksum, and HDF5 loops for ever on a wrong length in it.
     So it is compared as bytes (HDF5 File Format Specification 3.0, section III.E).
@@ -173,7 +173,7 @@ def _heap_holds(path: Path, text: str) -> bool:
 
 
 def _member(group: h5py.Group, name: str) -> Any:
-    """None if there is none. `Group.get` would also give None for one that is damaged."""
+    """Return a member, or None if there is none. `Group.get` would also give None for one that is damaged."""
     for part in name.split("/"):
         if part not in group:
             return None

@@ -1,4 +1,4 @@
-"""The stored events of one variant.
+"""An `EventStore` holds the records of one variant.
 
 A record's name gives its first and last event and how many of them failed, so one listing of the folder says
 what is done. Records may overlap, as they do while they are being merged: each event is then taken once.
@@ -15,8 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from hydrotui_engine.events import Event
 from hydrotui_engine.machine.files import PARTIAL, atomic_write
-from hydrotui_engine.studies.runner.log import log
-from hydrotui_engine.studies.storage.layout import VariantFiles
+from hydrotui_engine.studies.storage.layout import VariantFiles, log
 from hydrotui_engine.studies.storage.status import EventCounts
 
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
-class Record:
+class RecordFile:
     path: Path
     indices: range
     failed: int
@@ -53,7 +52,7 @@ class Record:
         return read_texts(self.path, self.label, name, wanted)
 
     def damage(self) -> str:
-        """What is wrong with the record, and the remedy. Empty if it is sound, or gone."""
+        """Return what is wrong with the record, and the remedy. Empty if it is sound, or gone."""
         from hydrotui_engine.studies.storage.records import DamagedRecordError, check_record
 
         try:
@@ -69,10 +68,10 @@ class EventStore:
     def __init__(self, files: VariantFiles) -> None:
         self.folder = files.events
 
-    def counts(self, total: int, damaged: Container[Record] = ()) -> EventCounts:
-        """Of the events below `total`. Those of a damaged record count as missing."""
+    def counts(self, total: int, damaged: Container[RecordFile] = ()) -> EventCounts:
+        """Count the events below `total`. Those of a damaged record count as missing."""
 
-        def failed_in(record: Record, share: range) -> Iterator[tuple[int, int]]:
+        def failed_in(record: RecordFile, share: range) -> Iterator[tuple[int, int]]:
             whole = share == record.indices or not record.failed
             if record not in damaged and (whole or not record.damage()):
                 yield (len(share), record.failed if whole else sum(map(bool, record.texts("failure", share).values())))
@@ -90,29 +89,31 @@ class EventStore:
 
     def with_surfaces(self, wanted: range) -> Iterator[tuple[Event, dict[str, str]]]:
         """Yield those of the events that are stored, each with its surface if that was kept, and with its maker."""
-        with contextlib.suppress(FileNotFoundError):  # merged into a shard since the folder was listed
+        from hydrotui_engine.studies.storage.records import DamagedRecordError
+
+        with contextlib.suppress(FileNotFoundError, DamagedRecordError):  # what cannot be read is run again
             for record, share in self._cover(wanted):
                 makers = map(json.loads, record.texts("made_by", share).values())
                 yield from zip(record.read(share, surfaces=True), makers, strict=True)
 
     def new_events(self, total: int, known: Set[int]) -> Iterator[Event]:
-        def unknown(record: Record, share: range) -> Iterator[Event]:
+        def unknown(record: RecordFile, share: range) -> Iterator[Event]:
             if new := [index for index in share if index not in known]:
                 yield from (each for each in record.read(range(new[0], new[-1] + 1)) if each.index not in known)
 
         return self._walk(total, unknown)
 
     def failures(self, total: int) -> dict[int, str]:
-        def causes(record: Record, share: range) -> Iterator[tuple[int, str]]:
+        def causes(record: RecordFile, share: range) -> Iterator[tuple[int, str]]:
             yield from record.texts("failure", share).items() if record.failed else ()
 
         return {index: cause for index, cause in self._walk(total, causes) if cause}
 
     def makers(self, total: int) -> Iterator[dict[str, str]]:
-        """The version, back end, device and precision of each event."""
+        """Return the version, back end, device and precision of each event."""
         return self._walk(total, lambda record, share: map(json.loads, record.texts("made_by", share).values()))
 
-    def write(self, events: Sequence[Event], made_by: Mapping[str, str]) -> Record:
+    def write(self, events: Sequence[Event], made_by: Mapping[str, str]) -> RecordFile:
         """Store consecutive events of one block."""
         from hydrotui_engine.studies.storage.records import write_record
 
@@ -147,12 +148,12 @@ class EventStore:
             log(damage)
             record.path.replace(record.path.with_suffix(".damaged"))
 
-    def damaged(self) -> dict[Record, str]:
-        """The damaged records, each with what is wrong. All of every record is read."""
+    def damaged(self) -> dict[RecordFile, str]:
+        """Return the damaged records, each with what is wrong. All of every record is read."""
         return {record: damage for record in self._records() if (damage := record.damage())}
 
-    def damaged_since(self, time_ns: int) -> dict[Record, str]:
-        """The same, among the latest of the records that were changed after that time."""
+    def damaged_since(self, time_ns: int) -> dict[RecordFile, str]:
+        """Return what `damaged` does, among the latest of the records that were changed after that time."""
         changed, room, found = [], _RECHECKED_BYTES, {}
         for record in self._records():
             with contextlib.suppress(FileNotFoundError):
@@ -164,28 +165,28 @@ class EventStore:
             room -= stat.st_size
         return found
 
-    def _record(self, indices: range, failed: int) -> Record:
+    def _record(self, indices: range, failed: int) -> RecordFile:
         name = f"{indices[0]:08d}-{indices[-1]:08d}{f'-failed{failed}' if failed else ''}.h5"
-        return Record(self.folder / name, indices, failed)
+        return RecordFile(self.folder / name, indices, failed)
 
-    def _records(self) -> list[Record]:
-        """By first event, and then the longest first."""
+    def _records(self) -> list[RecordFile]:
+        """Return the records by first event, and then the longest first."""
         records = []
         with contextlib.suppress(FileNotFoundError):
             for path in self.folder.iterdir():
                 if (found := _NAME.fullmatch(path.name)) and int(found[1]) <= int(found[2]):
-                    records.append(Record(path, range(int(found[1]), int(found[2]) + 1), int(found[3] or 0)))
+                    records.append(RecordFile(path, range(int(found[1]), int(found[2]) + 1), int(found[3] or 0)))
         return sorted(records, key=lambda each: (each.indices.start, -len(each.indices), each.failed))
 
-    def _cover(self, wanted: range) -> Iterator[tuple[Record, range]]:
-        """Each record with the share of the wanted events that is taken from it."""
+    def _cover(self, wanted: range) -> Iterator[tuple[RecordFile, range]]:
+        """Yield each record with the share of the wanted events that is taken from it."""
         start = wanted.start
         for record in self._records():
             if share := range(max(start, record.indices.start), min(wanted.stop, record.indices.stop)):
                 yield record, share
                 start = share.stop
 
-    def _walk(self, total: int, read: Callable[[Record, range], Iterator[Item]]) -> Iterator[Item]:
+    def _walk(self, total: int, read: Callable[[RecordFile, range], Iterator[Item]]) -> Iterator[Item]:
         start, vanished = 0, None
         while True:
             try:
@@ -199,7 +200,7 @@ class EventStore:
                 vanished = record
 
 
-def _outermost(records: list[Record]) -> Iterator[Record]:
+def _outermost(records: list[RecordFile]) -> Iterator[RecordFile]:
     stop = 0
     for record in records:
         if record.indices.stop > stop:
@@ -207,9 +208,9 @@ def _outermost(records: list[Record]) -> Iterator[Record]:
             yield record
 
 
-def _joinable(records: Iterator[Record]) -> Iterator[list[Record]]:
-    """Runs of records that follow one another within a block."""
-    run: list[Record] = []
+def _joinable(records: Iterator[RecordFile]) -> Iterator[list[RecordFile]]:
+    """Yield runs of records that follow one another within a block."""
+    run: list[RecordFile] = []
     size = 0
     for record in records:
         first, own_size = record.indices.start, record.path.stat().st_size

@@ -1,26 +1,12 @@
-"""Resonance decays: isotropic into two bodies, and uniform in phase space into three."""
+"""Resonances decay isotropically into two bodies, and uniformly in phase space into three."""
 
 import taichi as ti
 
 from hydrotui_engine.kernels import random
 from hydrotui_engine.kernels.lanes import Array, parallel_on_gpu
 from hydrotui_engine.kernels.tensors import boost
-from hydrotui_engine.states.hadron_layout import (
-    ETA,
-    GENERATION_END,
-    GENERATION_START,
-    LABELS,
-    MADE,
-    OF_EVENT,
-    PLACE,
-    PX,
-    PY,
-    PZ,
-    SAMPLE,
-    SPECIES,
-    STREAM_A,
-    STREAM_B,
-)
+from hydrotui_engine.states import hadron_layout
+from hydrotui_engine.states.hadron_layout import ETA, MADE, PX, PY, PZ, SPECIES, STREAM_A, STREAM_B
 
 # Columns of `channels`: the summed fraction up to each one, and the largest three-body weight.
 CUMULATIVE, MAX_WEIGHT = 0, 1
@@ -35,7 +21,7 @@ def _breakup_momentum(mass, m1, m2):
 
 @ti.func
 def _split(stream: ti.template(), mass, px, py, pz, m1, m2):
-    """The first product's momentum. The second has the rest, so momentum is conserved to rounding."""
+    """Return the first product's momentum. The second has the rest, so momentum is conserved to rounding."""
     q = _breakup_momentum(mass, m1, m2)
     nx, ny, nz = random.direction(stream)
     ux, uy, uz = px / mass, py / mass, pz / mass
@@ -61,11 +47,11 @@ def decay_generation(
     species has the channels from `first_channel[species]` up to the next species' first. The parents are the
     thermal hadrons in the first call, which stay as they are, and the products themselves in later ones.
     """
-    counts[GENERATION_START] = counts[GENERATION_END]
-    counts[GENERATION_END] = ti.min(counts[MADE], momenta.shape[0])
+    counts[hadron_layout.GENERATION_START] = counts[hadron_layout.GENERATION_END]
+    counts[hadron_layout.GENERATION_END] = ti.min(counts[MADE], momenta.shape[0])
     parallel_on_gpu()
-    for i in range(counts[GENERATION_START], counts[GENERATION_END]):
-        for column in ti.static(range(LABELS)):
+    for i in range(counts[hadron_layout.GENERATION_START], counts[hadron_layout.GENERATION_END]):
+        for column in ti.static(range(hadron_layout.LABELS)):
             labels[i, column] = parent_labels[i, column]
         species, momenta[i, ETA] = labels[i, SPECIES], parent_momenta[i, ETA]
         px, py, pz = parent_momenta[i, PX], parent_momenta[i, PY], parent_momenta[i, PZ]
@@ -97,7 +83,7 @@ def decay_generation(
                 if n < momenta.shape[0]:
                     momenta[n, PX], momenta[n, PY], momenta[n, PZ], momenta[n, ETA] = (qx, qy, qz, momenta[i, ETA])
                     labels[n, SPECIES] = product
-                    for inherited in ti.static((OF_EVENT, PLACE, SAMPLE)):
+                    for inherited in ti.static((hadron_layout.OF_EVENT, hadron_layout.PLACE, hadron_layout.SAMPLE)):
                         labels[n, inherited] = labels[i, inherited]
                     labels[n, STREAM_A], labels[n, STREAM_B] = ti.i32(own.a), ti.i32(own.b)
         labels[i, SPECIES] = species

@@ -1,4 +1,4 @@
-"""The window of live cells, which follows the fireball.
+"""Only a window of live cells is evolved, and it follows the fireball.
 
 A cell is live while it lies within a margin of warm matter and inside its event's bounds; all others are
 vacuum. Matter leaves the window well after it has frozen out and faster than sound, so nothing comes back.
@@ -28,7 +28,7 @@ MARKS = 4
 
 # Columns of `status`, for each event. Its cells run from LOW to HIGH along x, y and eta_s.
 LOW, HIGH = 0, 3
-LAST_HOT, FAULT, FAULT_LOOK, FAULT_CELL, CLEARANCE, ETA_CLEARANCE = range(6, 12)
+LAST_HOT, FAULT, FAULT_UPDATE, FAULT_CELL, CLEARANCE, ETA_CLEARANCE = range(6, 12)
 STATUS = 12
 NOT_A_NUMBER, RUNAWAY = 1, 2
 
@@ -39,7 +39,7 @@ COUNTERS = 3
 
 @ti.func
 def locate(layout, tile):
-    """The event of a tile, and the indices of its first cell."""
+    """Return the event of a tile, and the indices of its first cell."""
     stacked = ti.raw_div(tile - layout.guard, layout.plane)
     in_plane = tile - layout.guard - stacked * layout.plane
     event = ti.raw_div(stacked, layout.planes)
@@ -70,7 +70,7 @@ def set_vacuum(scheme: Scheme, tile: Expression, thread: Expression, eos, *state
 
 @ti.func
 def _is_needed(scheme: ti.template(), layout, live: ti.template(), tile):
-    """Whether a tile has a live cell, or a face that one needs."""
+    """Return whether a tile has a live cell, or a face that one needs."""
     needed = live[tile] | (live[tile + 1] & 1) | live[tile + layout.row]
     if ti.static(scheme.dimensions == 3):
         needed |= live[tile + layout.plane]
@@ -93,11 +93,11 @@ def follow(
     ceilings: Array,
     eos: Array,
     layout: Layout,
-    look: ti.i32,
+    update: ti.i32,
     warm_energy: float,
     hot_temperature: float,
 ):
-    """Move the window, for the `look`-th time. An event with no hot cell left, or with a fault, loses it."""
+    """Move the window, for the `update`-th time. An event with no hot cell left, or with a fault, loses it."""
     count = ti.static(len(scheme.variables))
     end = layout.guard + layout.events * layout.planes * layout.plane
 
@@ -116,10 +116,10 @@ def follow(
                 fault, where = RUNAWAY, lane
         marks[tile, WARM] = warm
         if hot:
-            status[event, LAST_HOT] = look
+            status[event, LAST_HOT] = update
         if fault:
             status[event, FAULT] = fault
-            status[event, FAULT_LOOK] = look
+            status[event, FAULT_UPDATE] = update
             status[event, FAULT_CELL] = tile * TILE + where
 
     parallel_on_gpu()
@@ -139,7 +139,7 @@ def follow(
         if three_tiles:
             for dx in ti.static(range(-MARGIN, MARGIN + 1)):
                 lanes |= three_tiles >> (TILE + dx)
-            lanes &= _lanes_in_bounds(layout, status, tile, look)
+            lanes &= _lanes_in_bounds(layout, status, tile, update)
         live[tile] = lanes
 
     threads_per_tile = ti.static(TILE // scheme.lanes)
@@ -161,12 +161,12 @@ def follow(
 
 
 @ti.func
-def _lanes_in_bounds(layout, status: ti.template(), tile, look):
-    """A bit for each lane inside the bounds of a tile's event, if that is still running."""
+def _lanes_in_bounds(layout, status: ti.template(), tile, update):
+    """Return a bit for each lane inside the bounds of a tile's event, if that is still running."""
     event, x, y, z = locate(layout, tile)
     lanes = 0
     if (
-        status[event, LAST_HOT] == look
+        status[event, LAST_HOT] == update
         and status[event, FAULT] == 0
         and status[event, LOW + 1] <= y <= status[event, HIGH + 1]
         and status[event, LOW + 2] <= z <= status[event, HIGH + 2]

@@ -12,7 +12,7 @@ from hydrotui_engine.stages.hydro.kernels.scheme import Scheme
 
 @dataclass(frozen=True)
 class Cell:
-    """Primitive variables [GeV, fm]. What the scheme leaves out (u^z, bulk pressure) is Python's 0.0."""
+    """A cell holds primitive variables [GeV, fm]. What the scheme leaves out (u^z, bulk pressure) is Python's 0.0."""
 
     scheme: Scheme
     values: Sequence[Value]  # in the order of `scheme.variables`
@@ -59,7 +59,7 @@ class Cell:
         return flowing - self.total_pressure if m == 0 else flowing + self.total_pressure
 
     def conserved(self) -> Vector:
-        """What the scheme advances, but for a factor tau: T^{tau mu}, and u^tau times each stress."""
+        """Return what the scheme advances, but for a factor tau: T^{tau mu}, and u^tau times each stress."""
         densities = [self.stress_energy(0, m) for m in range(self.scheme.dimensions + 1)]
         return densities + [self.u[0] * stress for stress in self.stresses]
 

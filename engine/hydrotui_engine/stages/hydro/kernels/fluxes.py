@@ -1,4 +1,4 @@
-"""Fluxes through cell faces: the central scheme of Kurganov and Tadmor, J. Comput. Phys. 160, 241 (2000)."""
+"""Fluxes through cell faces follow the central scheme of Kurganov and Tadmor, J. Comput. Phys. 160, 241 (2000)."""
 
 from hydrotui_engine.kernels.lanes import Value, clamp, maximum, minimum, sqrt
 from hydrotui_engine.kernels.tensors import Vector
@@ -10,13 +10,13 @@ LIMITER_THETA = 1.8  # 1 is the most diffusive limiter and 2 the least; MUSIC's 
 
 
 def limited_difference(behind: Value, ahead: Value) -> Value:
-    """minmod(behind, (behind + ahead) / (2 theta), ahead): the slope across a cell, over theta."""
+    """Return minmod(behind, (behind + ahead) / (2 theta), ahead): the slope across a cell, over theta."""
     central = (behind + ahead) * (0.5 / LIMITER_THETA)
     return clamp(central, minimum(maximum(behind, ahead), 0.0), maximum(minimum(behind, ahead), 0.0))
 
 
 def reconstruct(scheme: Scheme, state: Field, axis: int) -> tuple[Cell, Cell]:
-    """The fluid on either side of the face between this cell and the next along the axis."""
+    """Return the fluid on either side of the face between this cell and the next along the axis."""
     left: Vector = []
     right: Vector = []
     for index, name in enumerate(scheme.variables):
@@ -32,7 +32,7 @@ def reconstruct(scheme: Scheme, state: Field, axis: int) -> tuple[Cell, Cell]:
 
 
 def signal_speed(cell: Cell, axis: int) -> Value:
-    """The speed along the axis of the fastest sound wave."""
+    """Return the speed along the axis of the fastest sound wave."""
     cs2, u = cell["cs2"], cell.u
     sideways = cell.gamma_squared - u[axis] * u[axis]
     spread = sqrt(cs2 * maximum(sideways - cs2 * (sideways - 1.0), 0.0))

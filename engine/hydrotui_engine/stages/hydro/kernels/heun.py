@@ -1,4 +1,4 @@
-"""One stage of Heun's method for the fluid: fluxes through the faces, then each cell's update.
+"""One stage of Heun's method computes the fluxes through the faces, and then updates each cell.
 
 With U = `Cell.conserved` and F its fluxes, the equations are d_tau(tau U) = tau (S - d_i F^i).
 """
@@ -7,21 +7,9 @@ from typing import NamedTuple
 
 import taichi as ti
 
+from hydrotui_engine.kernels import lanes
 from hydrotui_engine.kernels.device import TILE
-from hydrotui_engine.kernels.lanes import (
-    Array,
-    Value,
-    clamp,
-    element,
-    parallel_on_gpu,
-    real,
-    thread_count,
-    total,
-    traced,
-    turns,
-    unpack,
-    where_less,
-)
+from hydrotui_engine.kernels.lanes import Array, Value, clamp, element, real, total, traced, where_less
 from hydrotui_engine.kernels.launching import often_launched
 from hydrotui_engine.kernels.tensors import Vector
 from hydrotui_engine.kernels.tiles import Field, Site, Z, along, site_of
@@ -39,7 +27,7 @@ EXTRAPOLATION_LIMIT = 0.25  # a correction of this share of d_tau u is dropped, 
 
 
 class Times(NamedTuple):
-    """The step from tau_n to tau_n + dt. Its predictor reads the state at tau_n, and its corrector the predicted."""
+    """These times define a step from tau_n. Its predictor reads the state at tau_n, and its corrector the predicted."""
 
     tau: Value  # fm, of the state read
     dt: Value
@@ -49,7 +37,7 @@ class Times(NamedTuple):
 
 
 def flow_rate(cell: Cell, history: list[Cell], times: Times, given: Coefficients[Value]) -> Vector:
-    """d_tau u^i, to second order by extrapolation from the middles of the last two steps.
+    """Return d_tau u^i, to second order by extrapolation from the middles of the last two steps.
 
     Extrapolation amplifies noise. It is trusted only where it departs little from the latest difference, which is
     of first order and stable; so not at shocks, and not in the dilute corona.
@@ -70,7 +58,7 @@ def flow_rate(cell: Cell, history: list[Cell], times: Times, given: Coefficients
 
 
 def sources(cell: Cell, derivatives: list[Vector], times: Times, given: Coefficients[Value]) -> Vector:
-    """S: the geometry's terms for energy and momentum, and D X + theta X for each stress X."""
+    """Return S: the geometry's terms for energy and momentum, and D X + theta X for each stress X."""
     inverse_tau, inverse_dt = 1.0 / times.tau, 1.0 / times.dt
     flow = Gradients(cell, derivatives, inverse_tau)
     geometry = [-(cell.stress_energy(3, 3) * inverse_tau), 0.0, 0.0, -(cell.stress_energy(0, 3) * inverse_tau)]
@@ -82,7 +70,7 @@ def sources(cell: Cell, derivatives: list[Vector], times: Times, given: Coeffici
 
 
 def heun(cell: Cell, start: Cell, changes: Vector, times: Times) -> Vector:
-    """U at the end of the step: an Euler step, which the corrector averages with the state at the start."""
+    """Return U at the end of the step: an Euler step, which the corrector averages with the state at the start."""
     tau, dt, corrector = times.tau, times.dt, times.corrector
     share = (1.0 - 0.5 * corrector) * tau / (tau + (1.0 - corrector) * dt)
     share_of_start = 0.5 * corrector * (tau - dt) / tau
@@ -106,7 +94,7 @@ def _update(scheme: Scheme, thread, listed, strides, arrays, tables, clock) -> N
     row, plane, ring = strides
     state, result, flux, tally, *past = arrays
     live, lane_masks, eos, coefficients = tables
-    times, given = Times(*map(real, clock)), unpack(Coefficients[Value], coefficients)
+    times, given = Times(*map(real, clock)), lanes.unpack(Coefficients[Value], coefficients)
     site = site_of(thread, scheme.lanes, listed, row, plane)
     count, equations = len(scheme.variables), scheme.equations
     cells, faces = Field(state, count, site), Field(flux, scheme.dimensions * equations, site, ring)
@@ -167,21 +155,21 @@ def advance(
     last_dt: float,
     older_dt: float,
 ):
-    """From `state` to `result`, in the listed tiles. `start`, `last` and `older` are steps n, n - 1 and n - 2.
+    """Advance the listed tiles from `state` to `result`. `start`, `last` and `older` are steps n, n - 1 and n - 2.
 
     A cell needs its own faces and those of the cells before it. A CPU, which goes through the tiles in order,
     therefore makes one pass, and keeps just the last plane of fluxes in a `ring` that stays in its cache.
     """
     threads_per_tile = ti.static(TILE // scheme.lanes)
     if ti.static(scheme.lanes == 1):
-        parallel_on_gpu()
-        for worker in range(thread_count()):
-            for turn in range(turns(worker, counters[0] * threads_per_tile)):
-                _write_fluxes(scheme, worker + turn * thread_count(), listed, (row, plane, ring), state, flux)
-    parallel_on_gpu()
-    for worker in range(thread_count()):
-        for turn in range(turns(worker, counters[0] * threads_per_tile)):
-            thread = worker + turn * thread_count()
+        lanes.parallel_on_gpu()
+        for worker in range(lanes.thread_count()):
+            for turn in range(lanes.turns(worker, counters[0] * threads_per_tile)):
+                _write_fluxes(scheme, worker + turn * lanes.thread_count(), listed, (row, plane, ring), state, flux)
+    lanes.parallel_on_gpu()
+    for worker in range(lanes.thread_count()):
+        for turn in range(lanes.turns(worker, counters[0] * threads_per_tile)):
+            thread = worker + turn * lanes.thread_count()
             if ti.static(scheme.lanes == TILE):
                 _write_fluxes(scheme, thread, listed, (row, plane, ring), state, flux)
             _update(

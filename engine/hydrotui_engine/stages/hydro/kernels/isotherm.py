@@ -1,4 +1,4 @@
-"""The freeze-out surface between two times, found on the device.
+"""The freeze-out surface between two times is found on the device.
 
 The isotherm's piece in one space-time cell closes the hot parts of that cell's faces, so by Gauss's theorem
 its dSigma_mu is the hot area of the lower face along mu less that of the upper one. Neighbours share their
@@ -12,37 +12,14 @@ from typing import Any
 
 import taichi as ti
 
+from hydrotui_engine.kernels import lanes
 from hydrotui_engine.kernels.device import TILE
-from hydrotui_engine.kernels.lanes import (
-    Array,
-    Value,
-    across_lanes,
-    dot,
-    in_lane,
-    maximum,
-    minimum,
-    parallel_on_gpu,
-    real,
-    thread_count,
-    total,
-    traced,
-    turns,
-    where_less,
-)
+from hydrotui_engine.kernels.lanes import Array, Value, dot, in_lane, maximum, minimum, real, total, traced
 from hydrotui_engine.kernels.launching import often_launched
 from hydrotui_engine.kernels.tensors import Vector
 from hydrotui_engine.kernels.tiles import Field, Shift, Site, site_of
-from hydrotui_engine.stages.hydro.kernels.active_cells import (
-    CLEARANCE,
-    CROSSED,
-    ELEMENTS,
-    ETA_CLEARANCE,
-    HIGH,
-    LISTED,
-    LOW,
-    Layout,
-    locate,
-)
+from hydrotui_engine.stages.hydro.kernels import active_cells
+from hydrotui_engine.stages.hydro.kernels.active_cells import CLEARANCE, ETA_CLEARANCE, HIGH, LOW, Layout
 from hydrotui_engine.stages.hydro.kernels.cell import Cell
 from hydrotui_engine.stages.hydro.kernels.scheme import Scheme
 from hydrotui_engine.states.fluid import MOTION
@@ -71,7 +48,7 @@ Slab: Any = ti.types.struct(
 
 
 def simplex_share(levels: Sequence[Value]) -> Value:
-    """The share of a simplex in which a linear function is positive, from its values at the vertices.
+    """Return the share of a simplex in which a linear function is positive, from its values at the vertices.
 
     With the values sorted, this is de Boor's recurrence for the integral of a B-spline.
     """
@@ -90,7 +67,7 @@ def simplex_share(levels: Sequence[Value]) -> Value:
 
 
 def face_share(level: dict[Corner, Value], axis: int, side: int) -> Value:
-    """The hot share of one face, cut into the simplices that share its main diagonal."""
+    """Return the hot share of one face, cut into the simplices that share its main diagonal."""
     dimensions = len(next(iter(level)))
     orders = list(itertools.permutations(a for a in range(dimensions) if a != axis))
 
@@ -101,8 +78,8 @@ def face_share(level: dict[Corner, Value], axis: int, side: int) -> Value:
 
 
 def corner_weights(level: dict[Corner, Value]) -> dict[Corner, Value]:
-    """Weights that average any field over the points at which the isotherm cuts the cell's edges."""
-    hot = {corner: where_less(f, 0.0, 0.0, 1.0) for corner, f in level.items()}
+    """Return weights that average any field over the points at which the isotherm cuts the cell's edges."""
+    hot = {corner: lanes.where_less(f, 0.0, 0.0, 1.0) for corner, f in level.items()}
     size = {corner: abs(f) for corner, f in level.items()}
     weights: dict[Corner, Value] = dict.fromkeys(level, 0.0)
     for a, b in itertools.combinations(level, 2):
@@ -115,7 +92,7 @@ def corner_weights(level: dict[Corner, Value]) -> dict[Corner, Value]:
 
 
 class _Corners:
-    """The corners of the space-time cell that starts at each cell of a site."""
+    """These are the corners of the space-time cell that starts at each cell of a site."""
 
     def __init__(self, scheme: Scheme, site: Site, before, after, temperature) -> None:
         self._scheme = scheme
@@ -131,21 +108,21 @@ class _Corners:
 
     def crossed(self) -> Value:
         coldest, hottest = (functools.reduce(pick, self.excess.values()) for pick in (minimum, maximum))
-        return where_less(coldest, 0.0, where_less(hottest, 0.0, 0.0, 1.0), 0.0)
+        return lanes.where_less(coldest, 0.0, lanes.where_less(hottest, 0.0, 0.0, 1.0), 0.0)
 
 
 @traced
 def _any_crossed(scheme: Scheme, thread, listed, layout, before, after, slab):
     site = site_of(thread, scheme.lanes, listed, layout.row, layout.plane)
-    return across_lanes(ti.max, _Corners(scheme, site, before, after, slab.temperature).crossed())
+    return lanes.across_lanes(ti.max, _Corners(scheme, site, before, after, slab.temperature).crossed())
 
 
 @traced
 def _elements(scheme: Scheme, thread, listed, layout, before, after, slab) -> list[Value | Vector]:
-    """Whether each cell is crossed, its element's place within it, normal and state, and two integrands."""
+    """Return whether each cell is crossed, its element's place within it, normal and state, and two integrands."""
     site = site_of(thread, scheme.lanes, listed, layout.row, layout.plane)
     corners = _Corners(scheme, site, before, after, slab.temperature)
-    level = {corner: where_less(f, 0.0, f, f + TINY) for corner, f in corners.excess.items()}
+    level = {corner: lanes.where_less(f, 0.0, f, f + TINY) for corner, f in corners.excess.items()}
     weights = corner_weights(level)
     axes = range(scheme.dimensions + 1)
     place = [total(w for corner, w in weights.items() if corner[axis]) for axis in axes]
@@ -180,26 +157,26 @@ def find(
 ):
     """Append the elements between two states. Those beyond the room in `elements` are only counted."""
     threads_per_tile = ti.static(TILE // scheme.lanes)
-    counters[CROSSED] = 0
-    parallel_on_gpu()
-    for thread in range(counters[LISTED] * threads_per_tile):
+    counters[active_cells.CROSSED] = 0
+    lanes.parallel_on_gpu()
+    for thread in range(counters[active_cells.LISTED] * threads_per_tile):
         if _any_crossed(scheme, thread, listed, layout, before, after, slab) > 0.0:
-            crossings[ti.atomic_add(counters[CROSSED], 1)] = thread
+            crossings[ti.atomic_add(counters[active_cells.CROSSED], 1)] = thread
 
     # Few cells are crossed. Gathered first, they keep all of a GPU's threads at work.
-    parallel_on_gpu()
-    for worker in range(thread_count()):
-        for turn in range(turns(worker, counters[CROSSED])):
-            thread = crossings[worker + turn * thread_count()]
+    lanes.parallel_on_gpu()
+    for worker in range(lanes.thread_count()):
+        for turn in range(lanes.turns(worker, counters[active_cells.CROSSED])):
+            thread = crossings[worker + turn * lanes.thread_count()]
             crossed, place, normal, state, volume, energy = _elements(
                 scheme, thread, listed, layout, before, after, slab
             )
-            event, first, y, z = locate(layout, listed[thread // threads_per_tile])
+            event, first, y, z = active_cells.locate(layout, listed[thread // threads_per_tile])
             for lane in range(scheme.lanes):
                 if in_lane(crossed, lane) > 0.0:
                     x = first + lane + thread % threads_per_tile
                     tau = slab.tau + in_lane(place[0], lane) * slab.duration
-                    i = ti.atomic_add(counters[ELEMENTS], 1)
+                    i = ti.atomic_add(counters[active_cells.ELEMENTS], 1)
                     if i < elements.shape[0]:
                         elements[i, 0] = tau
                         elements[i, 1] = slab.x_middle + (x + in_lane(place[1], lane)) * slab.step

@@ -1,4 +1,4 @@
-"""The Israel-Stewart equations, with the 14-moment coefficients that MUSIC uses (its src/transport_coeffs.h).
+"""These are the Israel-Stewart equations, with the 14-moment coefficients of MUSIC (its src/transport_coeffs.h).
 
 Each function gives D of the evolved stresses, where D = u^mu d_mu acts on their components.
 """
@@ -29,7 +29,7 @@ TINY = 1e-10
 
 @dataclass(frozen=True)
 class Gradients:
-    """Derivatives of the flow, from `derivative[m][i]` = d_m u^(i+1)."""
+    """These are the derivatives of the flow, from `derivative[m][i]` = d_m u^(i+1)."""
 
     cell: Cell
     derivative: list[Vector]

@@ -1,23 +1,12 @@
-"""A batch's fluid is surveyed and loaded into its boxes, and its tallies are summed row by row."""
+"""These kernels move a batch's fluid into its boxes, and its tallies and planes out of them."""
 
 import taichi as ti
 
 from hydrotui_engine.kernels.device import TILE
 from hydrotui_engine.kernels.lanes import Array, Value, element, parallel_on_gpu, real, traced
 from hydrotui_engine.kernels.tiles import Field, Site, lane_of
-from hydrotui_engine.stages.hydro.kernels.active_cells import (
-    HIGH,
-    IS_LISTED,
-    LISTED,
-    LIVE_SUM,
-    LOW,
-    MARKS,
-    Layout,
-    is_finite,
-    locate,
-    set_at_rest,
-    set_vacuum,
-)
+from hydrotui_engine.stages.hydro.kernels import active_cells
+from hydrotui_engine.stages.hydro.kernels.active_cells import HIGH, IS_LISTED, LOW, Layout, is_finite, set_at_rest
 from hydrotui_engine.stages.hydro.kernels.cell import Cell
 from hydrotui_engine.stages.hydro.kernels.heun import TALLIES
 from hydrotui_engine.stages.hydro.kernels.recovery import at_rest
@@ -105,15 +94,15 @@ def load(
     for thread in range(tiles * threads_per_tile):
         tile = ti.raw_div(thread, threads_per_tile)
         live[tile] = 0
-        for column in ti.static(range(MARKS)):
+        for column in ti.static(range(active_cells.MARKS)):
             marks[tile, column] = 0
-        set_vacuum(scheme, tile, thread, eos, state, second, third, fourth)
+        active_cells.set_vacuum(scheme, tile, thread, eos, state, second, third, fourth)
         _clear_tallies(scheme, tile, thread, tally)
 
     parallel_on_gpu()
     for line in range(initial.shape[0]):
         start = layout.guard + line * layout.row
-        event, _, y, z = locate(layout, start)
+        event, _, y, z = active_cells.locate(layout, start)
         row = y + energy.shape[2] // 2
         plane = ti.math.clamp(z + energy.shape[1] // 2, 0, energy.shape[1] - 1)
         hot, cold = 0.0, 0.0
@@ -142,24 +131,33 @@ def load(
         initial[line, HOT_ENERGY] = hot
         initial[line, COLD_ENERGY] = cold
 
-    counters[LISTED] = 0
+    counters[active_cells.LISTED] = 0
     parallel_on_gpu()
     for tile in range(tiles):
         if marks[tile, IS_LISTED]:
-            listed[ti.atomic_add(counters[LISTED], 1)] = tile
+            listed[ti.atomic_add(counters[active_cells.LISTED], 1)] = tile
 
 
 @ti.kernel
 def sum_rows(tally: Array, marks: Array, sums: Array, layout: Layout):
-    """For each row of the grid: its tallies, and last the number of live cells over all looks."""
+    """Sum the tallies of each row of the grid, and last its live cells over all window updates."""
     parallel_on_gpu()
     for line, k in ti.ndrange(sums.shape[0], TALLIES + 1):
         start = layout.guard + line * layout.row
         result = 0.0
         for tile in range(start, start + layout.row):
             if k == TALLIES:
-                result += float(marks[tile, LIVE_SUM])
-            elif marks[tile, LIVE_SUM] > 0:
+                result += float(marks[tile, active_cells.LIVE_SUM])
+            elif marks[tile, active_cells.LIVE_SUM] > 0:
                 for lane in range(TILE):
                     result += tally[tile * TALLIES + k][lane]
         sums[line, k] = result
+
+
+@ti.kernel
+def copy_plane(state: Array, plane: Array, first_tile: ti.i32, variable: ti.i32, variables: ti.i32):
+    """Fill plane[tile, lane] with one variable of the tiles from `first_tile` on."""
+    parallel_on_gpu()
+    for tile in range(plane.shape[0]):
+        for lane in ti.static(range(TILE)):
+            plane[tile, lane] = state[(first_tile + tile) * variables + variable][lane]

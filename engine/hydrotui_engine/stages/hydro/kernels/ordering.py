@@ -1,4 +1,4 @@
-"""The window's tiles in the order in which they are stored, so that neighbours meet in a GPU's caches.
+"""The window's tiles are sorted as they are stored, so that neighbours meet in a GPU's caches.
 
 Threads list tiles in whatever order they finish. A CPU has one thread, and needs none of this.
 """

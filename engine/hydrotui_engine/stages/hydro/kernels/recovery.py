@@ -1,17 +1,9 @@
-"""From conserved densities back to the fluid: the velocity, the equation of state and the regulator."""
+"""The fluid is recovered from its conserved densities, through the velocity, equation of state and regulator."""
 
 from typing import NamedTuple
 
 from hydrotui_engine.kernels.eos_bins import look_up
-from hydrotui_engine.kernels.lanes import (
-    Expression,
-    Value,
-    dot,
-    maximum,
-    minimum,
-    sqrt,
-    where_less,
-)
+from hydrotui_engine.kernels.lanes import Expression, Value, dot, maximum, minimum, sqrt, where_less
 from hydrotui_engine.kernels.tensors import SPACE, Tensor, Vector, double_contract, shear_tensor
 from hydrotui_engine.stages.hydro.kernels.cell import Cell
 from hydrotui_engine.stages.hydro.kernels.scheme import VACUUM_ENERGY, Coefficients, Scheme
@@ -22,7 +14,7 @@ TINY = 1e-18
 
 
 def at_rest(scheme: Scheme, e: Value, table: Expression) -> Vector:
-    """The variables of a cell with no flow and no stress."""
+    """Return the variables of a cell with no flow and no stress."""
     a, b, c, d = look_up(table, e)
     return [0.0] * (len(scheme.variables) - 4) + [e, a + b * e, b, c + d * e]
 
@@ -60,7 +52,7 @@ def _capped(scheme: Scheme, carried: Vector, near: _Estimate, pressure: Value, g
 
 
 def _solve(scheme: Scheme, conserved: Vector, pi: Tensor, a: Value, b: Value) -> _Estimate:
-    """The ideal part of T^{tau mu}, with energy E and momentum M, for the total pressure a + b e.
+    """Return the ideal part of T^{tau mu}, with energy E and momentum M, for the total pressure a + b e.
 
     e = E - M v and v = M / (E + a + b e) make a quadratic in v.
     """
@@ -78,7 +70,7 @@ def _solve(scheme: Scheme, conserved: Vector, pi: Tensor, a: Value, b: Value) ->
 def recover(
     conserved: Vector, guess: Cell, live: Value, table: Expression, given: Coefficients[Value]
 ) -> tuple[Vector, Value]:
-    """The cell's new variables, and 1 where its stresses were capped (else 0). If not `live`, it is vacuum.
+    """Return the cell's new variables, and 1 where its stresses were capped (else 0). If not `live`, it is vacuum.
 
     The guess gives a first estimate, and that estimate's bin of the equation of state the final one. Stresses
     are capped before the ideal part is solved for, so the cap neither makes nor destroys energy; capping
@@ -99,7 +91,7 @@ def recover(
     matter = where_less(VACUUM_ENERGY, conserved[0], 1.0, 0.0)
     gamma = matter / inverse_gamma
     flow = [gamma * component for component in v[: scheme.dimensions]]
-    stresses = [pi[i][j] for i, j in SHEAR_COMPONENTS[: len(scheme.shear)]] + [bulk] * scheme.bulk
+    stresses = [pi[i][j] for i, j in SHEAR_COMPONENTS[: len(scheme.shear)]] + ([bulk] if scheme.bulk else [])
     thermal = [e, maximum(a + b * e, 0.01 * e), b, maximum(c + d * e, 1e-4)]
     capped = where_less(rough.scale * scale, 1.0, 1.0, 0.0)
     return [*flow, *(matter * stress for stress in stresses), *thermal], capped

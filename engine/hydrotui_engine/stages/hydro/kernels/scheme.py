@@ -1,56 +1,29 @@
-"""What the hydro kernels are compiled for, and the numbers that they read at run time."""
+"""The hydro kernels are compiled for a `Scheme`, and read their `Coefficients` at run time."""
 
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from types import SimpleNamespace
 from typing import Generic, NamedTuple, TypeVar
 
 from hydrotui_engine.states.fluid import SHEAR_NAMES
 
-# Cells kept live around warm matter, across and along the beam. Matter crosses fewer than two between looks.
+# Cells kept live around warm matter, across and along the beam. Matter crosses fewer than two between its updates.
 MARGIN, ETA_MARGIN = 5, 2
 
 VACUUM_ENERGY = 1e-7  # GeV/fm^3: a cell with less holds this much, at rest
 
 
-@dataclass(frozen=True)
 class Scheme:
-    """Each different value costs a compilation. Viscosities, equation of state and grid do not."""
+    """A scheme names a cell's variables. Each costs a compilation; viscosities, EOS and grid do not."""
 
-    dimensions: int
-    bulk: bool
-    dnmr: bool
-    lanes: int
-
-    @cached_property
-    def axes(self) -> tuple[int, ...]:
-        return (1, 2, 3)[: self.dimensions]
-
-    @cached_property
-    def flow(self) -> tuple[str, ...]:
-        return ("ux", "uy", "uz")[: self.dimensions]
-
-    @cached_property
-    def shear(self) -> tuple[str, ...]:
-        return SHEAR_NAMES[: 3 if self.dimensions == 2 else 5]
-
-    @cached_property
-    def stresses(self) -> tuple[str, ...]:
-        return (*self.shear, "Pi") if self.bulk else self.shear
-
-    @cached_property
-    def variables(self) -> tuple[str, ...]:
-        """What each cell stores. P, cs2 and T follow from e; keeping them saves look-ups."""
-        return (*self.flow, *self.stresses, "e", "P", "cs2", "T")
-
-    @cached_property
-    def equations(self) -> int:
-        return 1 + self.dimensions + len(self.stresses)
-
-    @cached_property
-    def at(self) -> SimpleNamespace:
-        """The place of each variable, by name, for a kernel's own source."""
-        return SimpleNamespace(**{name: i for i, name in enumerate(self.variables)})
+    def __init__(self, dimensions: int, bulk: bool, dnmr: bool, lanes: int) -> None:
+        self.dimensions, self.bulk, self.dnmr, self.lanes = dimensions, bulk, dnmr, lanes
+        self.axes = (1, 2, 3)[:dimensions]
+        self.flow = ("ux", "uy", "uz")[:dimensions]
+        self.shear = SHEAR_NAMES[: 3 if dimensions == 2 else 5]
+        self.stresses = (*self.shear, "Pi") if bulk else self.shear
+        self.equations = 1 + dimensions + len(self.stresses)
+        self.variables = (*self.flow, *self.stresses, "e", "P", "cs2", "T")  # P, cs2 and T are kept to save look-ups
+        self.at = SimpleNamespace(**{name: i for i, name in enumerate(self.variables)})  # `index`, in a kernel's source
 
     def index(self, variable: str) -> int:
         return self.variables.index(variable)
@@ -63,7 +36,7 @@ Number = TypeVar("Number")
 
 
 class Coefficients(NamedTuple, Generic[Number]):
-    """Numbers of one run: floats on the host, and values of the kernel on the device."""
+    """Coefficients are the numbers of one run: floats on the host, and values of the kernel on the device."""
 
     inverse_step: Number  # 1/fm
     inverse_eta_step: Number

@@ -1,4 +1,4 @@
-"""TRENTo, first half: place the nucleons of many candidate events, and find the participants.
+"""TRENTo's first half places the nucleons of many candidate events, and finds the participants.
 
 Arrays are flat. A nucleus of a candidate is a `slot`, 2 * candidate + side, with room for `room` nucleons.
 Nucleons are kept in order of their strip in x, so that those near any x are a range.
@@ -43,7 +43,7 @@ def _stream(tickets: ti.template(), candidate, label):
 
 @ti.func
 def _gamma(stream: ti.template(), k):
-    """Gamma-distributed with shape k and mean 1 (the method of Marsaglia and Tsang)."""
+    """Return a gamma-distributed number with shape k and mean 1 (the method of Marsaglia and Tsang)."""
     value = 0.0 - ti.log(uniform(stream))
     if k != 1.0:
         boost = ti.select(k < 1.0, ti.exp(0.0 - value / k), 1.0)

@@ -1,7 +1,8 @@
-"""Drawing the nucleons of one nucleus, in its own frame."""
+"""These functions draw the nucleons of one nucleus, in its own frame."""
 
 import taichi as ti
 
+from hydrotui_engine.kernels.lanes import Template
 from hydrotui_engine.kernels.random import angle, direction, uniform, word
 from hydrotui_engine.stages.initial.nuclei import QUANTILE_BINS
 
@@ -13,8 +14,8 @@ _PLACEMENT_TRIES = 1000  # then a nucleon stays too close to another, as in the 
 
 
 @ti.func
-def _radius(tables: ti.template(), start, below, above):
-    """The radius that has these shares of the nucleons below and above it."""
+def _radius(tables: Template, start, below, above):
+    """Return the radius that has these shares of the nucleons below and above it."""
     inner = ti.sqrt(below)
     place = QUANTILE_BINS * inner / (inner + ti.sqrt(above))
     i = ti.min(int(place), QUANTILE_BINS - 1)
@@ -22,8 +23,8 @@ def _radius(tables: ti.template(), start, below, above):
 
 
 @ti.func
-def _deformed_cosine(stream: ti.template(), shapes: ti.template(), side, r):
-    """cos(theta) at radius r, by rejection under the density along the longest axis."""
+def _deformed_cosine(stream: Template, shapes: Template, side, r):
+    """Return cos(theta) at radius r, by rejection under the density along the longest axis."""
     a = shapes[side, 1]
     envelope = 1.0 + ti.exp((r - shapes[side, 2]) / a)
     cosine, accepted = 0.0, False
@@ -36,8 +37,8 @@ def _deformed_cosine(stream: ti.template(), shapes: ti.template(), side, r):
 
 
 @ti.func
-def _is_clear(bodies: ti.template(), first, last, x, y, z, core):
-    """Whether (x, y, z) is a core's length from each of the nucleons first to last - 1."""
+def _is_clear(bodies: Template, first, last, x, y, z, core):
+    """Return whether (x, y, z) is a core's length from each of the nucleons first to last - 1."""
     j = last - 1
     while j >= first:
         dx, dy, dz = bodies[3 * j] - x, bodies[3 * j + 1] - y, bodies[3 * j + 2] - z
@@ -49,15 +50,9 @@ def _is_clear(bodies: ti.template(), first, last, x, y, z, core):
 
 @ti.func
 def _draw_from_density(
-    stream: ti.template(),
-    bodies: ti.template(),
-    first,
-    kinds: ti.template(),
-    shapes: ti.template(),
-    tables: ti.template(),
-    side,
+    stream: Template, bodies: Template, first, kinds: Template, shapes: Template, tables: Template, side
 ):
-    """With a hard core, radii rise in order and only angles are drawn again, which keeps the density."""
+    """Draw from a density. A hard core leaves it as it is: radii rise in order, and only angles are redrawn."""
     kind, mass_number, start, core = kinds[side, 0], kinds[side, 1], kinds[side, 3], shapes[side, 0]
     above, nearby = 1.0, first
     for i in range(first, first + mass_number):
@@ -94,8 +89,8 @@ def _draw_from_density(
 
 
 @ti.func
-def random_axes(stream: ti.template()):
-    """The x and y axes of an isotropic frame."""
+def random_axes(stream: Template):
+    """Return the x and y axes of an isotropic frame."""
     ax, ay, az = direction(stream)
     bx, by, bz, square = 0.0, 0.0, 0.0, 0.0
     while square < 0.01:
@@ -107,15 +102,7 @@ def random_axes(stream: ti.template()):
 
 
 @ti.func
-def draw_nucleus(
-    stream: ti.template(),
-    bodies: ti.template(),
-    first,
-    kinds: ti.template(),
-    shapes: ti.template(),
-    tables: ti.template(),
-    side,
-):
+def draw_nucleus(stream: Template, bodies: Template, first, kinds: Template, shapes: Template, tables: Template, side):
     """Write x, y and z of each nucleon to `bodies`, from nucleon `first` on."""
     if kinds[side, 0] == CONFIGURATIONS:
         length = 3 * kinds[side, 1]

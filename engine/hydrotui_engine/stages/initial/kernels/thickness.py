@@ -1,4 +1,4 @@
-"""TRENTo, second half: the reduced thickness of the participants, and its moments.
+"""TRENTo's second half computes the reduced thickness of the participants, and its moments.
 
 A thread makes one block of TILE x TILE points, held as TILE rows of one tile each. The nucleons' Gaussians
 separate in x and y, so a nucleon costs a block two tiles of exponentials.
@@ -9,22 +9,9 @@ import math
 import taichi as ti
 
 from hydrotui_engine.kernels.device import TILE
-from hydrotui_engine.stages.initial.kernels.collisions import (
-    AREA,
-    BOTTOM,
-    CENTRE_X,
-    CENTRE_Y,
-    ECC2,
-    LEFT,
-    MULT,
-    NPART,
-    RIGHT,
-    STRIPS,
-    TOP,
-    Flat,
-    Table,
-    strip_of,
-)
+from hydrotui_engine.kernels.lanes import Template
+from hydrotui_engine.stages.initial.kernels import collisions
+from hydrotui_engine.stages.initial.kernels.collisions import BOTTOM, LEFT, STRIPS, Flat, Table, strip_of
 from hydrotui_engine.stages.initial.trento import THICKNESS_CUT
 
 SUMS = 12  # for n = 2 to 5, the sums of T_R Re z^n, T_R Im z^n and T_R |z|^n
@@ -53,7 +40,7 @@ def _total(tile):
 
 @ti.func
 def _decay(exponent):
-    """exp(-t) of a tile, to 1e-8 for t within the cut: a Taylor series at t/32, squared five times."""
+    """Return exp(-t) of a tile, to 1e-8 for t within the cut: a Taylor series at t/32, squared five times."""
     t = exponent * (-1.0 / 32.0)
     value = _tile(_TAYLOR[0])
     for coefficient in ti.static(_TAYLOR[1:]):
@@ -79,18 +66,7 @@ def _generalised_mean(a, b, p):
 
 
 @ti.func
-def _fill_block(
-    blocks: ti.template(),
-    block,
-    nucleons: ti.template(),
-    strips: ti.template(),
-    candidate,
-    left,
-    bottom,
-    step,
-    width,
-    p,
-):
+def _fill_block(blocks: Template, block, nucleons: Template, strips: Template, candidate, left, bottom, step, width, p):
     """Put T_R, at the points from (left, bottom) on, in the block's TILE rows; the next TILE are scratch."""
     cut, half = THICKNESS_CUT * width, 0.5 * (TILE - 1) * step
     scale, limit = 0.5 / (width * width), _tile(0.5 * THICKNESS_CUT**2)
@@ -129,10 +105,10 @@ def _fill_block(
 
 
 @ti.func
-def _blocks_along(events: ti.template(), candidate, lower: ti.template(), step, side):
-    """How many blocks cover an event's box from its lower edge, LEFT or BOTTOM."""
+def _blocks_along(events: Template, candidate, lower: Template, step, side):
+    """Return how many blocks cover an event's box from its lower edge, LEFT or BOTTOM."""
     length = events[candidate, lower + 1] - events[candidate, lower]
-    return ti.select(events[candidate, NPART] > 0.0, ti.min(int(length / (TILE * step)) + 1, side), 0)
+    return ti.select(events[candidate, collisions.NPART] > 0.0, ti.min(int(length / (TILE * step)) + 1, side), 0)
 
 
 @ti.kernel
@@ -147,7 +123,7 @@ def fill_blocks(
     events: Table,
     blocks: Flat,
 ):
-    """T_R over each event's box, from its lower left corner, in up to side x side blocks."""
+    """Compute T_R over each event's box, from its lower left corner, in up to side x side blocks."""
     for candidate, column in ti.ndrange(count, side):
         if column < _blocks_along(events, candidate, LEFT, step, side):
             for band in range(_blocks_along(events, candidate, BOTTOM, step, side)):
@@ -159,7 +135,7 @@ def fill_blocks(
 
 @ti.kernel
 def integrate(count: int, side: int, step: float, shape_too: int, blocks: Flat, sums: Flat, events: Table):
-    """Each event's integral and centroid; with `shape_too`, its eccentricities and area.
+    """Compute each event's integral and centroid; with `shape_too`, its eccentricities and area.
 
     Each column of blocks is summed by one thread, then the columns in order: no sum depends on timing.
     """
@@ -180,15 +156,15 @@ def integrate(count: int, side: int, step: float, shape_too: int, blocks: Flat, 
         for column in range(_blocks_along(events, candidate, LEFT, step, side)):
             line = SUMS * (candidate * side + column)
             weight, x, y = weight + sums[line], x + sums[line + 1], y + sums[line + 2]
-        events[candidate, MULT] = weight * step * step
-        events[candidate, CENTRE_X] = events[candidate, LEFT] + step * x / ti.max(weight, 1e-30)
-        events[candidate, CENTRE_Y] = events[candidate, BOTTOM] + step * y / ti.max(weight, 1e-30)
+        events[candidate, collisions.MULT] = weight * step * step
+        events[candidate, collisions.CENTRE_X] = events[candidate, LEFT] + step * x / ti.max(weight, 1e-30)
+        events[candidate, collisions.CENTRE_Y] = events[candidate, BOTTOM] + step * y / ti.max(weight, 1e-30)
 
     for candidate, column in ti.ndrange(count * shape_too, side):
         if column < _blocks_along(events, candidate, LEFT, step, side):
             line = candidate * side + column
-            x = _points(events[candidate, LEFT] - events[candidate, CENTRE_X] + column * TILE * step, step)
-            bottom = events[candidate, BOTTOM] - events[candidate, CENTRE_Y]
+            x = _points(events[candidate, LEFT] - events[candidate, collisions.CENTRE_X] + column * TILE * step, step)
+            bottom = events[candidate, BOTTOM] - events[candidate, collisions.CENTRE_Y]
             moments = [_tile(0.0) for _ in ti.static(range(SUMS))]
             for row in range(TILE * _blocks_along(events, candidate, BOTTOM, step, side)):
                 values = blocks[2 * TILE * (line * side + row // TILE) + row % TILE]
@@ -208,17 +184,19 @@ def integrate(count: int, side: int, step: float, shape_too: int, blocks: Flat, 
             line = SUMS * (candidate * side + column) + 3 * n
             real, imaginary, size = real + sums[line], imaginary + sums[line + 1], size + sums[line + 2]
         square = ti.min((real / size) ** 2 + (imaginary / size) ** 2, 1.0)
-        events[candidate, ECC2 + n] = ti.sqrt(square)
+        events[candidate, collisions.ECC2 + n] = ti.sqrt(square)
         if n == 0:  # <x^2><y^2> - <xy>^2 = <r^2>^2 (1 - ecc2^2) / 4
-            mean_square = size * step * step / ti.max(events[candidate, MULT], 1e-30)
-            events[candidate, AREA] = 0.5 * mean_square * ti.sqrt(1.0 - square)
+            mean_square = size * step * step / ti.max(events[candidate, collisions.MULT], 1e-30)
+            events[candidate, collisions.AREA] = 0.5 * mean_square * ti.sqrt(1.0 - square)
 
 
 @ti.kernel
 def move_boxes(count: int, step: float, half_points: int, half_size: float, events: Table):
     """Make each box the hydro's grid about the centroid, moved only as far as it takes to hold the event."""
     for candidate in range(count):
-        for lower, upper, centre in ti.static([(LEFT, RIGHT, CENTRE_X), (BOTTOM, TOP, CENTRE_Y)]):
+        for lower, upper, centre in ti.static(
+            [(LEFT, collisions.RIGHT, collisions.CENTRE_X), (BOTTOM, collisions.TOP, collisions.CENTRE_Y)]
+        ):
             least, most = events[candidate, upper] - half_size, events[candidate, lower] + half_size
             middle = ti.min(ti.max(events[candidate, centre], least), most)
             events[candidate, lower] = middle - half_points * step

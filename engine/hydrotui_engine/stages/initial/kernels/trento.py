@@ -1,4 +1,4 @@
-"""A TRENTo model on a device: its tables, its scratch arrays, and the order of its kernels."""
+"""A `Collider` holds a TRENTo model's tables and scratch arrays on a device, and launches its kernels."""
 
 import math
 from typing import Any
@@ -30,7 +30,7 @@ Tickets = NDArray[np.uint32]  # for each candidate: two key words, and its numbe
 
 
 class Collider:
-    """Makes candidate events, up to `capacity` in a launch. One with npart = 0 was a miss.
+    """A collider makes candidate events, up to `capacity` in a launch. One with npart = 0 was a miss.
 
     T_R is measured on a grid of the given step that covers the whole event.
     """
@@ -62,7 +62,7 @@ class Collider:
         self._count = 0
 
     def collide(self, tickets: Tickets, *, shape: bool, even_b: bool = False) -> dict[str, NDArray[np.float64]]:
-        """The b, npart and mult of each candidate; with `shape`, also its eccentricities and area."""
+        """Return the b, npart and mult of each candidate; with `shape`, also its eccentricities and area."""
         model, room, count = self._model, self._room, len(tickets)
         if not 0 < count <= self.capacity:
             raise ValueError(f"a launch takes 1 to {self.capacity} candidates, not {count}")
@@ -86,17 +86,17 @@ class Collider:
         return {name: events[:, _COLUMN_OF[name]] for name in (_COLUMN_OF if shape else ("b", "npart", "mult"))}
 
     def nuclei(self) -> list[NDArray[np.floating[Any]]]:
-        """The last launch's projectiles and targets in their own frames: (candidates, nucleons, 3) fm."""
+        """Return the last launch's projectiles and targets in their own frames: (candidates, nucleons, 3) fm."""
         bodies = np.zeros((self._count, 2, self._room, 3), self._device.real)
         collisions.copy_start(self._bodies, bodies.reshape(-1))
         return [bodies[:, side, : nucleus.mass_number] for side, nucleus in enumerate(self._model.nuclei)]
 
     def half_points(self, step: float) -> int:
-        """Points to each side of the origin on a grid of this step that holds any event."""
+        """Return points to each side of the origin on a grid of this step that holds any event."""
         return math.ceil(self._model.half_size / step)
 
     def profile_capacity(self, step: float) -> int:
-        """The most candidates of a launch that `draw` can follow."""
+        """Return the most candidates of a launch that `draw` can follow."""
         fitting: int = self._blocks.shape[0] // _tiles(self._profile_side(step))
         return max(1, min(self.capacity, fitting))
 
@@ -118,12 +118,12 @@ class Collider:
 
 
 def _tiles(side: int) -> int:
-    """The scratch that one event takes on side x side blocks: a block of rows for each nucleus."""
+    """Return the scratch that one event takes on side x side blocks: a block of rows for each nucleus."""
     return 2 * TILE * side**2
 
 
 def _describe(nucleus: Nucleus) -> tuple[list[int], list[float], NDArray[np.floating[Any]]]:
-    """A nucleus's row of `kinds` (less the last column), its row of `shapes`, and its table."""
+    """Return a nucleus's row of `kinds` (less the last column), its row of `shapes`, and its table."""
     if isinstance(nucleus, Configurations):
         counts = [nucleus.mass_number, len(nucleus.positions)]
         return [trento_nuclei.CONFIGURATIONS, *counts], [0.0] * 6, nucleus.positions.ravel()

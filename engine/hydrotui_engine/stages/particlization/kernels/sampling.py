@@ -11,19 +11,8 @@ import taichi as ti
 from hydrotui_engine.kernels import random
 from hydrotui_engine.kernels.lanes import Array, Value, dot, parallel_on_gpu, sqrt, traced
 from hydrotui_engine.kernels.tensors import Vector, boost, read, shear_tensor
-from hydrotui_engine.states.hadron_layout import (
-    ETA,
-    MADE,
-    OF_EVENT,
-    PLACE,
-    PX,
-    PY,
-    PZ,
-    SAMPLE,
-    SPECIES,
-    STREAM_A,
-    STREAM_B,
-)
+from hydrotui_engine.states import hadron_layout
+from hydrotui_engine.states.hadron_layout import ETA, OF_EVENT, PX, PY, PZ, SPECIES, STREAM_A, STREAM_B
 from hydrotui_engine.states.surface_layout import BULK, CELL_LABEL, EVENT, FLOW, NORMAL, POSITION, SHEAR, TIME_LABEL
 
 # Columns of the tables of stages/particlization/thermal_table.py.
@@ -39,17 +28,13 @@ def _rest_frame_normal(elements, i) -> tuple[Value, Vector, Value, Vector]:
     u, (timelike, *spacelike) = read(elements, i, FLOW, 3), read(elements, i, NORMAL, 4)
     gamma, overlap = sqrt(1.0 + dot(u, u)), dot(u, spacelike)
     along = timelike + overlap / (gamma + 1.0)
-    return (
-        gamma,
-        u,
-        gamma * timelike + overlap,
-        [n + along * component for n, component in zip(spacelike, u, strict=True)],
-    )
+    at_rest = [n + along * component for n, component in zip(spacelike, u, strict=True)]
+    return gamma, u, gamma * timelike + overlap, at_rest
 
 
 @traced
 def _rest_frame_shear(elements, i) -> Vector:
-    """pi^ij in the rest frame, as xx, yy, zz, and twice xy, xz, yz."""
+    """Return pi^ij in the rest frame, as xx, yy, zz, and twice xy, xz, yz."""
     u = read(elements, i, FLOW, 3)
     gamma = sqrt(1.0 + dot(u, u))
     pi = shear_tensor(read(elements, i, SHEAR, 5), [component / gamma for component in u])
@@ -63,7 +48,7 @@ def _rest_frame_shear(elements, i) -> Vector:
 
 @ti.func
 def _pick(stream: ti.template(), count):
-    """A uniform integer below `count`."""
+    """Return a uniform integer below `count`."""
     return ti.min(ti.i32(random.uniform(stream) * count), count - 1)
 
 
@@ -131,13 +116,13 @@ def sample(
                     eta = random.uniform(stream) - 0.5 if boost_invariant else elements[i, POSITION + 3]
                     collision = _pick(stream, samples[event])
                     own = random.branch(stream.a, stream.b, 0)
-                    n = ti.atomic_add(counts[MADE], 1)
+                    n = ti.atomic_add(counts[hadron_layout.MADE], 1)
                     if n < momenta.shape[0]:
                         for axis in ti.static(range(3)):
                             momenta[n, PX + axis] = momentum[axis]
                         momenta[n, ETA] = eta
                         labels[n, SPECIES], labels[n, OF_EVENT] = species, event
-                        labels[n, PLACE], labels[n, SAMPLE] = i, collision
+                        labels[n, hadron_layout.PLACE], labels[n, hadron_layout.SAMPLE] = i, collision
                         labels[n, STREAM_A], labels[n, STREAM_B] = ti.i32(own.a), ti.i32(own.b)
 
 

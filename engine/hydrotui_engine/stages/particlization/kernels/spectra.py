@@ -1,23 +1,10 @@
-"""The Cooper-Frye integral over a surface, sum of p.dSigma f, at given momenta. Lanes run over the azimuth."""
+"""This kernel sums p.dSigma f over a surface, at given momenta. Its lanes run over the azimuth."""
 
 import taichi as ti
 
+from hydrotui_engine.kernels import lanes
 from hydrotui_engine.kernels.device import TILE
-from hydrotui_engine.kernels.lanes import (
-    Array,
-    Value,
-    clamp,
-    dot,
-    element,
-    in_lane,
-    maximum,
-    minimum,
-    parallel_on_gpu,
-    real,
-    sqrt,
-    total,
-    traced,
-)
+from hydrotui_engine.kernels.lanes import Array, Value, clamp, dot, maximum, minimum, real, sqrt, traced
 from hydrotui_engine.kernels.tensors import METRIC, Vector, contract, read, shear_tensor
 from hydrotui_engine.kernels.tiles import Field, Site
 from hydrotui_engine.stages.particlization.kernels.sampling import Correction
@@ -53,14 +40,14 @@ def _flow_and_shear(elements, i) -> Vector:
 
 
 @traced
-def _azimuths(lanes: int, azimuths, part) -> Vector:
-    site = Site(part, None, 0, 0) if lanes == TILE else Site(part >> 3, part & (TILE - 1), 0, 0)
+def _azimuths(width: int, azimuths, part) -> Vector:
+    site = Site(part, None, 0, 0) if width == TILE else Site(part >> 3, part & (TILE - 1), 0, 0)
     return [Field(azimuths, 2, site).load(k) for k in range(2)]
 
 
 @traced
 def _integrand(elements, prepared, i, momentum, statistics, df, least_flux) -> Value:
-    """p.dSigma f, for the momentum (mT e^y / 2, px, py, mT e^-y / 2), a form that keeps its digits at any y."""
+    """Return p.dSigma f, for the momentum (mT e^y / 2, px, py, mT e^-y / 2), a form that keeps its digits at any y."""
     forward, px, py, backward = map(real, momentum)
     mass, sign = map(real, statistics)
     exp_eta, exp_minus_eta = read(prepared, i, _EXP_ETA, 2)
@@ -70,16 +57,16 @@ def _integrand(elements, prepared, i, momentum, statistics, df, least_flux) -> V
     f0 = 1.0 / (exponential(rest_energy * real(df.inverse_temperature)) + sign)
 
     pi = dict(zip(_PAIRS, read(prepared, i, _PI, len(_PAIRS)), strict=True))
-    pp_pi = total(p[m] * total(pi[m, n] * p[n] for n in range(m, 4)) for m in range(4))
+    pp_pi = lanes.total(p[m] * lanes.total(pi[m, n] * p[n] for n in range(m, 4)) for m in range(4))
     bulk = (1 / 3 - real(df.cs2)) * rest_energy - (mass * mass / 3) / rest_energy
-    correction = real(df.shear) * pp_pi + real(df.bulk) * real(element(elements, i, BULK)) * bulk
+    correction = real(df.shear) * pp_pi + real(df.bulk) * real(lanes.element(elements, i, BULK)) * bulk
     flux = maximum(dot(p, read(elements, i, NORMAL, 4)), real(least_flux))
     return flux * f0 * (1.0 + clamp((1.0 - sign * f0) * correction, -1.0, 1.0))
 
 
 @ti.kernel
 def integrate(
-    lanes: ti.template(),
+    width: ti.template(),
     elements: Array,
     count: ti.i32,
     prepared: Array,
@@ -90,7 +77,7 @@ def integrate(
     sums: Array,
 ):
     """Add to `sums[node, azimuth]` [GeV fm^3]. p.dSigma is held above `least_flux`."""
-    parallel_on_gpu()
+    lanes.parallel_on_gpu()
     for i in range(count):
         values = _flow_and_shear(elements, i)
         for k in ti.static(range(len(values))):
@@ -99,15 +86,15 @@ def integrate(
         prepared[i, _EXP_ETA], prepared[i, _EXP_MINUS_ETA] = ti.exp(eta), ti.exp(-eta)
         prepared[i, _FLUID_RAPIDITY] = eta + 0.5 * ti.log((values[0] + values[3]) / (values[0] - values[3]))
 
-    parallel_on_gpu()
-    for chunk, node, part in ti.ndrange((count + CHUNK - 1) // CHUNK, nodes.shape[0], AZIMUTHS // lanes):
+    lanes.parallel_on_gpu()
+    for chunk, node, part in ti.ndrange((count + CHUNK - 1) // CHUNK, nodes.shape[0], AZIMUTHS // width):
         mass, sign, pt, y = nodes[node, MASS], nodes[node, SIGN], nodes[node, PT], nodes[node, RAPIDITY]
         half_mt, reach = 0.5 * ti.sqrt(mass * mass + pt * pt), nodes[node, REACH]
-        cos, sin = _azimuths(lanes, azimuths, part)
+        cos, sin = _azimuths(width, azimuths, part)
         momentum = (half_mt * ti.exp(y), pt * cos, pt * sin, half_mt * ti.exp(-y))
         partial = 0.0 * cos
         for i in range(chunk * CHUNK, ti.min((chunk + 1) * CHUNK, count)):
             if ti.abs(y - prepared[i, _FLUID_RAPIDITY]) < reach:
                 partial = partial + _integrand(elements, prepared, i, momentum, (mass, sign), df, least_flux)
-        for lane in range(lanes):
-            sums[node, part * lanes + lane] += in_lane(partial, lane)
+        for lane in range(width):
+            sums[node, part * width + lane] += lanes.in_lane(partial, lane)

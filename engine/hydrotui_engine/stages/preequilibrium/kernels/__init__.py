@@ -1,3 +1,1 @@
-"""The Taichi kernels of this stage."""
-
-import hydrotui_engine.kernels  # noqa: F401 (sets Taichi's environment before it is imported)
+import hydrotui_engine.kernels  # noqa: F401 (sets Taichi's environment before this stage's kernels import it)
