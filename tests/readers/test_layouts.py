@@ -75,6 +75,10 @@ def test_a_grid_cut_through_the_fireball_is_refused(tmp_path, kept):
         np.vstack([fireball(), 0.1 * np.roll(fireball(width=2), 9, axis=0)]),
         np.vstack([fireball(35, 51)] * 3),
         np.hstack([fireball()] * 2),
+        np.vstack([fireball(50, 50), fireball(50, 50)[:45]]),
+        np.vstack([fireball(), 0.01 * fireball()[:20]]),
+        np.vstack([fireball()[:25], fireball()]),
+        np.vstack([fireball(35, 51, 3)] * 3)[:-4],
     ],
 )
 def test_several_events_in_one_text_grid_are_refused(tmp_path, values):

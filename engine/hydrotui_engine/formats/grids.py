@@ -19,6 +19,7 @@ _MAX_VALUE = 1e12
 # The sum along an edge, as a share of the largest sum along a parallel line.
 _MAX_EDGE = 0.1
 _MAX_LAST_ROW = 0.01  # of a text grid that is wider than it is long, and whose first row is far emptier
+_MIN_EVENT = 1e-4  # a fainter patch, against the fullest line, is noise and no second event
 _UNIFORM = 0.8  # where every line holds this much, the matter is a slab and has no edge to cut
 _HEADER_LINE = re.compile(r'^[ \t"]*#\s*(b|npart|mult|e[2-5])\s*=\s*([0-9]+\.?[0-9]*(?:[eE][+-]?[0-9]+)?)', re.M)
 _EVENT_NAME = re.compile(r"event_([0-9]+)")
@@ -91,20 +92,29 @@ def _check_no_coordinates(path: Path, values: NDArray[np.float64]) -> None:
 
 
 def _check_one_event(path: Path, values: NDArray[np.float64]) -> None:
-    """Refuse an oblong grid that falls into equal parts, each with a whole fireball of its own."""
+    """Refuse an oblong grid that falls into equal parts, each with a fireball. The first or last may lack rows."""
     if values.shape[0] == values.shape[1]:
         return
     for sums, across in ((values.sum(axis=1), values.shape[1]), (values.sum(axis=0), values.shape[0])):
-        for length in (n for n in range(MIN_POINTS, len(sums) // 2 + 1) if len(sums) % n == 0):
-            parts = sums.reshape(-1, length)
-            if not (parts[:, [0, -1]].max(axis=1) < _MAX_EDGE * parts.max(axis=1)).all():
-                continue
-            centres = parts @ np.linspace(-1, 1, length) / parts.sum(axis=1)
-            if length == across or np.abs(centres).max() < 0.3:
+        for length in range(MIN_POINTS, len(sums)):
+            if _are_events(sums, length, across) or _are_events(sums[::-1], length, across):
                 raise InputError(
-                    f"{path} holds more than one event: {len(parts)} grids of {length} by {across} points. Give each "
+                    f"{path} holds more than one event, on grids of {length} by {across} points or nearly. Give each "
                     "a file, or use TRENTo's HDF5 layout. If it is one event, pad it with zeros to a square."
                 )
+
+
+def _are_events(sums: NDArray[np.float64], length: int, across: int) -> bool:
+    """Say whether each `length` of these sums over lines holds a fireball of its own."""
+    lacking = -len(sums) % length
+    parts = np.append(sums, np.zeros(lacking)).reshape(-1, length)
+    peaks = parts.max(axis=1)
+    if not (parts[:, [0, -1]].max(axis=1) < _MAX_EDGE * peaks)[: -1 if lacking else None].all():
+        return False
+    if lacking and _MAX_EDGE * peaks[-1] <= max(parts[-2, -1], _MIN_EVENT * peaks.max()):  # it is only a tail
+        return False
+    centred = np.abs(parts @ np.linspace(-1, 1, length) / parts.sum(axis=1)) < 0.3
+    return bool(centred.all() or (length == across and (not lacking or centred[:-1].all())))
 
 
 def _check_last_row(path: Path, values: NDArray[np.float64]) -> None:

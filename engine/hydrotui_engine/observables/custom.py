@@ -7,8 +7,9 @@ import types
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,7 @@ _MODULE = "<run_path>"  # the __name__ of a file of observables while it runs, a
 _LOADED = TypeAdapter(list[tuple[int, str, Description]])
 Columns = dict[str, float] | str  # the numbers of one event, or the reason that its record cannot give them
 _COLUMNS, _NUMBERS = TypeAdapter[Columns](Columns), TypeAdapter(list[float])
+_running: ContextVar[str] = ContextVar("running", default="")  # the file whose code this thread is in
 _processes: weakref.WeakValueDictionary[tuple[str, ...], CustomProcess] = weakref.WeakValueDictionary()
 
 
@@ -238,6 +240,7 @@ def _remote(process: CustomProcess, number: int, name: str, description: Descrip
 
 def run_sources(sources: Sequence[tuple[str, bytes]]) -> list[CustomObservable]:
     """Run each file's text in this process. The file is not read again."""
+    _forbid_other_code()
     taken = set(OBSERVABLES)
     found: list[CustomObservable] = []
     for path, text in sources:
@@ -254,6 +257,26 @@ def run_sources(sources: Sequence[tuple[str, bytes]]) -> list[CustomObservable]:
             taken.add(custom.name)
         found += marked
     return found
+
+
+@cache
+def _forbid_other_code() -> None:
+    """Keep a file of observables from loading code that is not installed, since its approval covers only itself."""
+    search_path = sys.path if sys.flags.safe_path else sys.path[1:]  # the first may be the working folder
+    libraries = [Path(each) for each in (*search_path, sys.pycache_prefix) if each]
+    installed = [sandbox.real(each) for each in (*libraries, *sandbox.python_folders())]
+
+    def audit(event: str, arguments: tuple[object, ...]) -> None:
+        if event in ("open", "import") and (own := _running.get()):
+            name = str(arguments[event == "import"])  # only a compiled extension is imported without being opened
+            is_code = name != own and name.endswith((".py", ".pyc", ".so"))
+            if is_code and not any(map(sandbox.real(Path(name)).is_relative_to, installed)):
+                raise InputError(
+                    f"it loads {name}, which its approval does not cover. Move that code into this file, or install "
+                    "it, or put its folder on PYTHONPATH."
+                )
+
+    sys.addaudithook(audit)
 
 
 def check_syntax(path: str) -> bytes:
@@ -282,11 +305,14 @@ def _combined(combine: Callable[..., float], means: Sequence[float]) -> float:
 @contextmanager
 def _blaming(path: str) -> Iterator[None]:
     """Run a user's code: name its file and line if it fails, and keep what it prints out of our JSON."""
+    outer = _running.set(path)
     try:
         with redirect_stdout(sys.stderr):
             yield
     except (Exception, SystemExit) as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
+        lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == path]
         place = f"{path}, line {lines[-1]}" if lines else path
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         raise InputError(f"analysis.custom: {place}: {cause}") from error
+    finally:
+        _running.reset(outer)

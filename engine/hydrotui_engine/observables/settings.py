@@ -25,6 +25,8 @@ class MeasuredFile(Section):
     eta_max: float | None = key(None, "its cut on |eta|, if the table does not say or has several", gt=0)
     pt: tuple[float, float] | None = key(None, "its pT window, if the table does not say or has several", unit="GeV")
     axis: str | None = key(None, "its first independent variable, such as pT [MeV], in place of the table's header")
+    quantity: str | None = key(None, "what its values are, such as v2 or dN/dpT dy, in place of the table's header")
+    hadrons: str | None = key(None, "its hadrons, such as charged or pi+, in place of those that the table names")
     unit: str | None = key(None, "the unit of its values, such as MeV or %, in place of the table's")
     invariant: bool | None = key(None, "whether a spectrum is divided by 2 pi pT, in place of what its header says")
     charges: Literal["sum", "mean"] | None = key(None, "how a yield counts particle and antiparticle together")

@@ -7,28 +7,41 @@ from dataclasses import dataclass
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.hepdata import Series
 from hydrotui_engine.observables.definition import Observable
-from hydrotui_engine.observables.measured.notation import hadrons_in, in_gev, name_and_unit, plain, without_conditions
+from hydrotui_engine.observables.measured import notation
+from hydrotui_engine.observables.measured.notation import HADRON_WORDS, hadrons_in, in_gev, name_and_unit, plain
 from hydrotui_engine.observables.registry import OBSERVABLES
 from hydrotui_engine.observables.settings import MeasuredFile
 
 _YIELDS = ("dnch_deta", "dndy", "spectrum")
 _NO_UNIT = ("", "1", "-", "none", "unitless", "dimensionless")
-# What a plain name holds, in order of precedence. A name that fits none is taken on trust.
+# What a plain name holds, in order of precedence.
 QUANTITIES = {
     "pbar_over_p": r"pbar/p(?![a-z])|anti-?protons?/proton",
+    "npart": r"^(mean(name=)?|number(of)?)?<?n?\^?part(?!icle)(?!.*(/|dn))",
+    "delta_pt": r"^(frac)?(sqrtc|(sqrt)?<?(delta|sigma|d)pt).*(<pt>|mpt)",
+    "rho_v2_pt": r"^rho(2?$|2?v2[2^,\[<]*pt)",
+    "c2_4": r"^-?c2,?4(?!.*/)",
     "a ratio or another quantity": (
-        r"^r(aa|cp|ppb|pa|dau)|ratio|sig(ma)?/|d\^?[23]?sig|det/|^<?ncoll|^<?taa|/<?n\^?(part|coll|c?q)|npart>?/2"
-        r"|/0?\.5<?npart|^v\d[^,]*(/(?!c)|\^2|delta(?!eta))|^v\d,\d\d"
+        r"^r(aa|cp|ppb|pa|dau)|ratio|sig(ma)?/|d\^?[23]?sig|det/|^<?taa|n\^?(part|coll)"
+        r"|([/<]|\.5|frac2)n\^?(c?q|w|p(?![it]))"
+        r"|(pi|k|p|bar)\^?[+-]?/(pi|k|p(?![tp]))|^frac.*v\d"
+        r"|^v\d[^,]*(/(?!c)|\^2(?!-?p)|delta(?!eta))|^v\d,\d\d"
+        r"|^v(?P<n>\d).*psi,?(?!(?P=n))\d|^v\d\^?(nl|l$)"
     ),
-    "v2_4": r"^v2,?4",
-    "a higher cumulant": r"^v\d,?[468]|^v\d,?lyz",
+    "v2_4": r"^v2(,?4|.*(cum|qc|c|,|\^)4(?![0-9.]|-?sub)|.*(4|four)-?p)",
+    "a higher cumulant": r"^v\d(,?[468]|.*(cum|qc|c|,|\^)[468](?![0-9.]|-?sub)|.*(([468]|four|six|eight)-?p|lyz|lee))",
     **{f"v{n}": rf"^v{n}" for n in range(1, 10)},
-    "spectrum": r"d\^?[23]?n.*d\^?[23]?(pt|pperp|mt|p\^?3|p$)|invariant",
+    "spectrum": r"d\^?[23]?n.*d\^?[23]?(pt|pperp|mt|p\^?3|p$)|invariant|inv\.?yield",
     "dnch_deta": r"dn.*deta",
     "dndy": r"dn.*dy",
-    "mean_pt": r"^(<pt>|mean,?pt)[^/]*$",
-    "npart": r"^<?npart>?$",
+    "mean_pt": r"^(<pt>|\[pt\]|(mean|average),?(name=)?(pt|transversemomentum))[^/]*$",
 }
+# A name made of these says nothing of the quantity, as where columns are named by their class or their hadrons.
+_NEUTRAL = (
+    r"values?|data|measured|most|(?:mid|semi)?-?central(?:ity)?|peripheral|class|collisions|alice|atlas|cms|star|phenix"
+    rf"|{HADRON_WORDS}|at|in|for|y"
+)
+_MANY_PARTICLES = r"([468]|four|six|eight)-?particle|cum[468]|lyz|lee-?yang"  # in a qualifier that names the method
 _HYPERON = r"(bar|overline|anti-?)?(lambda|xi|omega)(bar)?(\^?[+-])?"
 _BOTH_CHARGES = (
     r"(pi|k)\^?[+-](\+|and|,)?(pi|k)\^?[+-]|p(\+|and|,)?pbar|pbar\+p|(pi|k)\^?(pm|\+-)|\+anti"
@@ -47,12 +60,14 @@ class Conversion:
 
 def conversion(table: MeasuredFile, series: Series, hadron: str) -> Conversion:
     """Find the conversion, or raise InputError if there is none. `hadron` is the plain final state of the series."""
-    name, unit = name_and_unit(without_conditions(series.name))
+    name, unit = name_and_unit(notation.without_conditions(notation.without_system(series.name)))
+    header, name = name, plain(table.quantity or "") or name
     unit = unit if table.unit is None else plain(table.unit)
     ours = OBSERVABLES.get(table.observable)  # None for a custom one
     species, kind = (ours.species, ours.quantity) if ours else ("", "")
     if ours and (kind or ours.group != "initial"):
-        _check_quantity(name, hadron or name, ours)
+        _check_hadrons(series, hadron, header, ours)
+        _check_quantity(table, series, name, ours)
     if re.search(r"10\^|(x|times|\N{MULTIPLICATION SIGN})10", name + unit):
         if table.scale == 1:
             raise InputError("it carries a power of ten. Give the factor that undoes it as scale")
@@ -61,7 +76,7 @@ def conversion(table: MeasuredFile, series: Series, hadron: str) -> Conversion:
         size, form = _spectrum(table, series, name, unit)
     else:
         size, form = _size(table, unit), Conversion(1.0, times_pt=False)
-    share = _share(table, f"{hadron} {name}") if species and kind in _YIELDS else 1.0
+    share = _share(table, f"{hadron} {header}") if species and kind in _YIELDS else 1.0
     repeats = any(math.isclose(table.scale, each) for each in (size, share, size * share))
     factor = size * share * form.factor * (1.0 if repeats else table.scale)
     largest = max((abs(row.value) * factor for row in series.rows), default=0.0)
@@ -72,16 +87,33 @@ def conversion(table: MeasuredFile, series: Series, hadron: str) -> Conversion:
     return Conversion(factor, form.times_pt)
 
 
-def _check_quantity(name: str, hadron: str, declared: Observable) -> None:
+def _check_hadrons(series: Series, hadron: str, name: str, declared: Observable) -> None:
+    """Refuse other hadrons, by the first that names any of: the final state, the name, other qualifiers, the prose."""
+    texts = (" ".join(value for _, value in series.qualifiers), series.metadata.get("description", ""))
+    if found := hadrons_in(hadron or name):
+        fits = found == {declared.species}
+    else:
+        fits = declared.species in next(filter(None, map(notation.hadrons_in_prose, texts)), {declared.species})
+    if declared.group != "initial" and (not fits or re.sub(HADRON_WORDS, "", hadron)):
+        ours = declared.species or "charged"
+        raise InputError(f'it is of other hadrons than {declared.name} is. If not, state hadrons = "{ours}"')
+
+
+def _check_quantity(table: MeasuredFile, series: Series, name: str, declared: Observable) -> None:
     observable, kind, species = declared.name, declared.quantity, declared.species
-    held = next((each for each, pattern in QUANTITIES.items() if re.search(pattern, name)), None)
+    core = re.sub(rf"^(?:{_NEUTRAL}|<|\w+flow){{1,8}}?(?=v\d|<pt>)", "", name)
+    if kind.startswith("v") and not table.quantity:
+        core += "".join(plain(value) for _, value in series.qualifiers if re.search(_MANY_PARTICLES, plain(value)))
+    if not kind or core in (plain(kind), plain(observable)):
+        return
+    held = next((each for each, pattern in QUANTITIES.items() if re.search(pattern, core)), None)
+    if held is None and re.sub(f"yields?|spectr(?:um|a)|{_NEUTRAL}" if kind in _YIELDS else _NEUTRAL, "", core):
+        held = "a quantity that is not known here"
     if held not in (None, kind) and (kind in QUANTITIES or held in OBSERVABLES):
-        raise InputError(f"it holds {held}, not {observable}")
+        raise InputError(f'it holds {held}, not {observable}. If it does hold that, state quantity = "{observable}"')
     if kind == "spectrum" and re.search("deta" if species else "dy", name):
         ours, theirs = ("y", "eta") if species else ("eta", "y")
         raise InputError(f"it is per unit of {theirs}, and {observable} is per unit of {ours}")
-    if declared.group != "initial" and (hadrons := hadrons_in(hadron)) and hadrons != {species}:
-        raise InputError(f"it is of other hadrons than {observable} is")
 
 
 def _size(table: MeasuredFile, unit: str) -> float:
@@ -105,21 +137,22 @@ def _spectrum(table: MeasuredFile, series: Series, name: str, unit: str) -> tupl
     if unit not in _NO_UNIT and (not in_gev(unit) or re.search(r"b(arn)?(?![a-z])|b[gm]ev", unit)):
         raise InputError(f"it is in {unit}, which is no unit of a yield")
     power = re.search(r"[kmgt]ev(?:/c)?(\^?-?2)?", unit or name)
-    differential = re.sub(r"pperp|mt", "pt", name)
+    differential = re.sub(r"pperp|mt", "pt", re.sub(r"times|ast|[x.\N{MULTIPLICATION SIGN}\N{MIDDLE DOT}]", "", name))
     two_pi = 2 * math.pi if re.search(r"(?<![d^])2pi|dphi", differential) else 1.0
+    form: Conversion | None
     if table.invariant is not None:
         form = Conversion(2 * math.pi if table.invariant else 1.0, table.invariant)
     elif re.search(r"dp\^?3|d\^?3p|d\^?2pt", differential):
         form = Conversion(2 * math.pi, times_pt=True)
     elif re.search(r"dpt\^2", differential):
-        form = Conversion(2 * math.pi if "1/pi" in differential else 2.0, times_pt=True)
+        form = Conversion(2 * math.pi if re.search("1/?pi", differential) else 2.0, times_pt=True)
     elif "dpt" in differential:
         form = Conversion(two_pi, times_pt="pt" in differential.replace("dpt", ""))
-    elif re.search(r"invariant(?!mass)", name + plain(series.metadata.get("description", ""))):
+    elif re.search(r"invariant(?!mass)|inv\.?yield", name + plain(series.metadata.get("description", ""))):
         form = Conversion(2 * math.pi, times_pt=True)
     else:
-        form = Conversion(1.0, times_pt=False)
-    if table.invariant is None and power and bool(power[1]) != form.times_pt:
+        form = Conversion(1.0, times_pt=False) if power else None
+    if form is None or (table.invariant is None and power and bool(power[1]) != form.times_pt):
         raise InputError(
             "its name and unit leave open whether it is divided by 2 pi pT. State invariant = true or false"
         )

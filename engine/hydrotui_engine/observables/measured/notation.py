@@ -37,8 +37,11 @@ _NUMBER = r"(?:[0-9]{1,12}(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]{1,2})?"
 _CLASS = re.compile(rf"(?<![0-9.])({_NUMBER}) ?\\?%? ?(?:--?|\N{{EN DASH}}|to) ?({_NUMBER})[ $]*(?:\\?%|pct)", re.I)
 _ENERGY = re.compile(rf"(?<![0-9.<>-])(?<![<>-] )({_NUMBER}) *A? ?([gt]ev)(?! *[/<>^-])", re.I)
 _CUTS = {
-    "pt": re.compile(rf"(?<![\w.]){_NUMBER} *< *pt *< *{_NUMBER}(?: *[mg]ev(?:/c)?)?"),
-    "eta": re.compile(rf"\| *eta *\| *< *{_NUMBER}"),
+    "pt": re.compile(rf"(?<![\w.])(?:{_NUMBER} *< *pt *<|pt *[<>]) *{_NUMBER}(?: *[mg]ev(?:/c)?)?"),
+    **{
+        variable: re.compile(rf"\| *{symbol} *\| *< *{_NUMBER}|(?<![\w.])-?{_NUMBER} *< *{symbol} *< *-?{_NUMBER}")
+        for variable, symbol in (("eta", "eta"), ("rapidity", "y"))
+    },
 }
 _UNIT = re.compile(r"(.*)\[([^\[\]]*)\]\s*", re.DOTALL)
 _UNIT_IN_NAME = re.compile(r"(?:,|in)?(?:(?<![0-9])[kmgt]ev(?:/c)?|%)$")
@@ -57,19 +60,40 @@ _VARIABLES = {
     "pt": rf"<?(?:pt|pperp|transversemomentum(?:,?pt)?){_WHOSE}>?",
     "eta": rf"(?:abs\.?)?\|?(?:eta(?:rap)?|pseudo-?rapidity(?:,?eta)?){_WHOSE}\|?{_WHOSE}",
     "rapidity": rf"(?:abs\.?)?\|?(?:y(?:rap)?|rapidity){_WHOSE}\|?{_WHOSE}",
-    "particle": r"particles?(?:type|species)?|species|hadrons?",
+    "particle": r"particles?(?:type|species|name|id)?|species|hadrons?|mesons?|baryons?|finalstate|pid",
+}
+# What the name of any other qualifier holds, if its value may be of these variables.
+HINTS = {
+    "system": r"system|colli|reaction|beam",
+    "sqrt_s": r"sqrt|energy",
+    "centrality": r"^(?!.*(?:npart|ncoll)).*(?:class|central|multiplicity|ntrk)",
+    "pt": r"(?<![a-z])pt|transversemom",
+    "eta": r"^(?!.*(?:delta|gap)).*(?:(?<![a-z])eta|pseudo)",
+    "rapidity": r"^(?!.*(?:delta|gap|pseudo)).*rapidity",
 }
 # By the prefix of our observables. The empty one is all charged hadrons.
 _HADRONS = {
     "pi+": r"pi(?:ons?|\^?(?:[+-]|pm))",
     "K+": r"kaons?|k\^?(?:[+-]|pm)",
-    "p": r"(?:anti-?)?protons?|pbar|^p$",
+    "p": r"(?:anti-?)?protons?|pbar|^p\+?$",
     "net_p": r"net-?p(?!i)|p-pbar",
     "Lambda": r"lambda(?!\^?[-+0]?[cb\d](?!ar))",
     "Xi-": r"(?:overline|anti|(?<![aeio]))xi(?!\^?[-+]?[0-9cb](?!ar))",
     "Omega-": r"omega(?:\^?[-+]|bar)|(?:bar|overline|anti-?)omega",
-    "other": r"pi\^?0|k\^?[0*]|ks\^?0|(?<![a-z])(?:phi$|d\^?0|jet)|j/psi|deuteron|gamma|photon",
+    "other": (
+        r"pi\^?0|k\^?[0*]|(?<![a-z])(?:phi$|d\^?0|(?:d|e|mu)\^?(?:[+-]|pm)|ks|jet)|\^(?:d|e|mu)$|j/psi|deut|gamma|photon"
+        r"|muon|electron|triton|helium|[34]he|he\^?[34]|dmeson"
+    ),
 }
+# The parts of which a plain name of our hadrons is made.
+HADRON_WORDS = (
+    r"particles?|primary|positive|negative|plus|minus|pions?|kaons?|protons?|hadrons?|lambda|omega|xi|pi|[pm]{2}|[pkhx]"
+    r"|bar|overline|anti|net|charged|tracks?|all|inclusive|(?:un)?identified|and|average|sum|[-+,&^:]|/?2"
+)
+_HADRONS_IN_PROSE = re.compile(
+    r"\b(?:(?<!-)protons?(?!-)|(?:net-|anti-?)protons?|(?:pi|ka|mu|electr|phot|deuter)ons?|lambda|xi|j/psi|d mesons?"
+    r"|(?:pi|k)\^?(?:[-+0]|pm)|charged(?=[ -](?:hadron|particle|track)))(?![a-z])"
+)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -108,10 +132,10 @@ def in_gev(unit: str) -> float | None:
     return next((size for name, size in GEV.items() if name in unit), None)
 
 
-def range_of(header: str, value: str) -> Range | None:
+def range_of(header: str, value: str, variable: str) -> Range | None:
     """Read the range of a qualifier, such as "0.2 TO 3", "-0.5-0.5", "< 0.8" or "0.2 < pT < 3 GeV"; None if unclear."""
     name, unit = name_and_unit(header)
-    text, variable = plain(value), variable_of(header)
+    text = plain(value)
     size = (in_gev(text) or in_gev(unit) or 1.0) if variable == "pt" else 1.0
     text = re.sub(r"[kmgt]ev(/c)?|%|pct|percent|(most)?central(ity)?|[\[\]=]", "", text)
     signed, symmetric = rf"([+-]?{_NUMBER}|inf)", variable in ("eta", "rapidity")
@@ -137,9 +161,15 @@ def classes_in(text: str) -> list[Range]:
     return [(float(low), float(high)) for low, high in _CLASS.findall(text)]
 
 
+def event_classes_in(text: str) -> list[Range]:
+    """Find the classes of events that a text speaks of, as opposed to the sizes of its errors."""
+    text = re.sub(r"(?i)(?:uncertaint|errors?\b|systematic)(?:[^.;]|\.[0-9])*|[-0-9. ]+% (?=unc|err|sys)", "", text)
+    return classes_in(text) or ([(0.0, 100.0)] if re.search(r"(?i)\bmin(?:imum|\.)?[ -]?bias|^mb$", text) else [])
+
+
 def cuts_in(text: str, variable: str) -> list[Range | None]:
-    """Find each cut on "pt" or "eta" in a name or a description."""
-    return [range_of(variable, cut) for cut in _CUTS[variable].findall(_words(text))]
+    """Find each cut on "pt", "eta" or "rapidity" in a name or a description."""
+    return [range_of("", cut, variable) for cut in _CUTS[variable].findall(_words(text))]
 
 
 def without_conditions(header: str) -> str:
@@ -152,6 +182,10 @@ def without_conditions(header: str) -> str:
 
 def without_class(text: str) -> str:
     return _CLASS.sub("", text)
+
+
+def without_system(text: str) -> str:
+    return re.sub(rf"(?<![\w\\/]){_PAIR}(?![\w/])", lambda pair: "" if systems_in(pair[0]) else pair[0], text)
 
 
 def energies_in(text: str) -> list[float]:
@@ -206,3 +240,8 @@ def hadrons_in(text: str) -> set[str]:
     if "other" in found or (re.search(r"lambda|omega|(?<![aeio])xi", text) and not found & {"Lambda", "Xi-", "Omega-"}):
         return {"other"}  # such as the omega meson, or a charmed or excited hyperon
     return {"net_p"} if "net_p" in found else found or ({""} if re.search(r"charged|nch|n\^ch", text) else set())
+
+
+def hadrons_in_prose(text: str) -> set[str]:
+    """Say which of `_HADRONS` a description speaks of."""
+    return {name for word in _HADRONS_IN_PROSE.findall(_words(text)) for name in hadrons_in(plain(word))}

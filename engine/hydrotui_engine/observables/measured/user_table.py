@@ -18,6 +18,7 @@ from hydrotui_engine.observables.settings import MeasuredFile
 
 MAX_LISTED = 12  # columns in a message
 MAX_UNITLESS_PT = 100.0  # a pT axis with no unit that goes further may be in MeV
+MAX_SQRT_S = 14_000.0  # GeV: no collider has given more to a pair of nucleons
 
 Qualifiers = tuple[tuple[str, str], ...]
 
@@ -88,7 +89,9 @@ def _measurements(table: MeasuredFile, series: Series) -> list[PublishedData]:
     fault = InputError("it has no value in a finite bin")
     for qualifiers, rows in parts.items():
         try:
-            converted = conversion(table, series, _final_state(series, qualifiers))
+            converted = conversion(
+                table, series, notation.plain(table.hadrons or "") or _final_state(series, qualifiers)
+            )
             conditions = _conditions(table, series, qualifiers, class_on_axis=not curve and axis is not None)
         except InputError as error:
             fault = error
@@ -220,53 +223,68 @@ def _final_state(series: Series, qualifiers: Qualifiers) -> str:
 def _conditions(table: MeasuredFile, series: Series, qualifiers: Qualifiers, *, class_on_axis: bool) -> Conditions:
     """Read each condition from the first of: a qualifier, the name, a keyword, the user's key, the description."""
 
-    def declared(variable: str, read: Callable[[str, str], list[Any]]) -> list[Any]:
-        given = (read(*each) for each in qualifiers if notation.variable_of(each[0]) == variable)
-        return next(given, [])
+    others = [each for each in qualifiers if not re.search(r"(?i)err|uncert|systematic", each[0])]  # no condition
+    texts = [f"{header} {value} {notation.name_and_unit(header)[1]}" for header, value in others]
+    prose = series.metadata.get("description", "")
 
-    def ranges(header: str, value: str) -> list[Any]:
-        return [notation.range_of(header, value)]
+    def declared(variable: str, read: Callable[[str, str], list[Any]], find: Callable[[str], list[Any]]) -> list[Any]:
+        """`read` the qualifier of that name, or `find` it in any text, or read a qualifier of a like name."""
+        named = (read(*each) for each in others if notation.variable_of(each[0]) == variable)
+        found = [each for text in (*texts, series.name) for each in find(text)]
+        hinted = (
+            read(header, value)
+            for header, value in others
+            if re.search(notation.HINTS[variable], notation.plain(header))
+            and (variable == "system" or re.match(r"[^a-z]*[0-9]", notation.plain(value)))
+        )
+        return next(named, []) or found or next(hinted, [])
 
     def classes(header: str, value: str) -> list[Any]:
-        found = (
-            (0.0, 100.0) if re.fullmatch(r"mb|min.*bias", notation.plain(value)) else notation.range_of(header, value)
-        )
-        return notation.classes_in(value) or [found if found and found[0] < found[1] else None]
+        found = notation.range_of(header, value, "centrality") if re.search(r"(?i)cent|%|pct", header) else None
+        return [found] if found and found[0] < found[1] else notation.event_classes_in(value) or [None]
 
-    name, prose = series.name, series.metadata.get("description", "")
+    def cuts(variable: str) -> list[Any]:
+        return declared(
+            variable,
+            lambda header, value: [notation.range_of(header, value, variable)],
+            lambda text: notation.cuts_in(text, variable),
+        )
+
     system = _settled(
         "system",
-        declared("system", lambda _, value: _systems(value))
-        or notation.systems_in(name)
+        declared("system", lambda _, value: _systems(value), notation.systems_in)
         or _systems(series.metadata.get("reactions", "")),
         notation.system_of(table.system) if table.system else None,
         notation.systems_in(prose),
     )
+    in_prose = notation.energies_in(prose)
+    energies = declared("sqrt_s", notation.energies_of, notation.energies_in)
+    energies = energies or notation.energies_of("", series.metadata.get("cmenergies", ""))
+    expected = [table.sqrt_s] if table.sqrt_s else in_prose
     sqrt_s = _settled(
-        "sqrt_s",
-        declared("sqrt_s", notation.energies_of)
-        or notation.energies_in(name)
-        or notation.energies_of("", series.metadata.get("cmenergies", "")),
-        table.sqrt_s,
-        notation.energies_in(prose),
+        "sqrt_s", [_per_nucleon_pair(each, system, expected) for each in energies], table.sqrt_s, in_prose
     )
     centrality = None
     if not class_on_axis:
-        in_prose = notation.classes_in(prose) if re.search("central|collisions", prose.lower()) else []
-        in_file = declared("centrality", classes) or notation.classes_in(name)
-        centrality = _settled("centrality", in_file, table.centrality, in_prose)
+        in_file = declared("centrality", classes, notation.event_classes_in)
+        centrality = _settled("centrality", in_file, table.centrality, notation.event_classes_in(prose))
         if centrality is None and table.observable not in AXES:
             raise InputError(f"{table.observable} needs a table against centrality. State its class with centrality")
 
     def cut(variable: str, key: str, stated: notation.Range | None) -> Any:
         if variable == AXES.get(table.observable):
             return None
-        in_file = declared(variable, ranges) or notation.cuts_in(name, variable)
-        return _settled(key, in_file, stated, notation.cuts_in(prose, variable))
+        return _settled(key, cuts(variable), stated, notation.cuts_in(prose, variable))
 
     eta = cut("eta", "eta_max", (-table.eta_max, table.eta_max) if table.eta_max else None)
-    rapidity = next(iter(declared("rapidity", ranges)), None)
-    return Conditions(system, sqrt_s, centrality, eta, rapidity, cut("pt", "pt", table.pt))
+    return Conditions(system, sqrt_s, centrality, eta, next(iter(cuts("rapidity")), None), cut("pt", "pt", table.pt))
+
+
+def _per_nucleon_pair(energy: float, system: tuple[int, int] | None, expected: Sequence[float]) -> float:
+    """Return sqrt(s_NN), where a record gives the energy of the whole nuclei, which is sqrt(A B) times as much."""
+    divided = energy / (math.sqrt(math.prod(system or ())) or 1)
+    agrees = any(math.isclose(divided, each, rel_tol=ENERGY_TOLERANCE) for each in expected)
+    return divided if agrees or energy > MAX_SQRT_S else energy
 
 
 def _systems(reactions: str) -> list[tuple[int, int]]:

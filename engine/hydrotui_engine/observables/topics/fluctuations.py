@@ -69,6 +69,7 @@ OBSERVABLES = (
         _four_particle_cumulant,
         rank="detail",
         figures=(),
+        quantity="c2_4",
     ),
     _charged(
         "delta_pt",
@@ -80,6 +81,7 @@ OBSERVABLES = (
         ("dnch_deta", "[pt]", "[pt pt]"),
         _relative_pt_variance,
         root=2,
+        quantity="delta_pt",
         maximum=1.0,
     ),
     _charged(
@@ -87,5 +89,6 @@ OBSERVABLES = (
         Description("correlation of v2^2 with an event's mean pT, at fixed multiplicity", "", r"$\rho(v_2^2,[p_T])$"),
         ("dnch_deta", "[v2^2]", "[pt]", "[v2^4]", "[pt pt]", "[v2^2 pt]"),
         correlation,
+        quantity="rho_v2_pt",
     ),
 )
