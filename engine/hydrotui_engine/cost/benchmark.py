@@ -86,11 +86,6 @@ def _hydro_rate(device: Device, physics: Physics, seconds: float) -> tuple[float
     return rate_of(work, device, seconds), surfaces[0]
 
 
-def _event_rate(device: Device, physics: Physics, seconds: float) -> float:
-    chain = Chain(physics, device)
-    return rate_of(lambda: len(chain.run(1, range(chain.batch_size))), device, seconds)
-
-
 def measure(device: Device, seconds: float = 2.0) -> Iterator[Rate]:
     """Yield each stage's rate, as it is found."""
     yield Rate("minimum-bias initial states, Pb+Pb", minimum_bias_rate(device, seconds), "events/s")
@@ -101,7 +96,8 @@ def measure(device: Device, seconds: float = 2.0) -> Iterator[Rate]:
     del surfaces
     yield Rate("(3+1)D hydro with surface, O+O", _hydro_rate(device, _physics(OXYGEN, 3), seconds)[0], "cell-updates/s")
     for name, collision, dimensions in (("O+O", OXYGEN, 2), ("Pb+Pb", LEAD, 2), ("O+O", OXYGEN, 3)):
-        rate = _event_rate(device, _physics(collision, dimensions), seconds)
+        chain = Chain(_physics(collision, dimensions), device)
+        rate = rate_of(lambda: len(chain.run(1, range(chain.batch_size))), device, seconds)  # noqa: B023
         yield Rate(f"whole ({dimensions}+1)D events, {name}", rate, "events/s")
 
 

@@ -35,11 +35,6 @@ REFERENCES: dict[Backend, tuple[str, dict[int, Rates]]] = {
 }
 
 
-def stage_seconds(physics: Physics, stage: str, rates: Rates) -> float:
-    work = physics.stages[stage].work(physics)
-    return rates.seconds(work.cell_updates, work.hadrons)
-
-
 def event_bytes(physics: Physics, backend: Backend = "cpu") -> int:
     """Return the memory that a typical event needs on the device."""
     beside_grid = sum(each.work(physics).bytes for each in physics.stages.values())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,10 +31,7 @@ def surfaces_on_host(surfaces: DeviceSurfaces) -> list[Surface]:
             position=rows[:, POSITION:NORMAL],
             normal=rows[:, NORMAL:STATE],
             **unpack_motion(rows[:, STATE:]),
-            temperature=surfaces.temperature,
-            energy_density=surfaces.energy_density,
-            pressure=surfaces.pressure,
-            boost_invariant=surfaces.boost_invariant,
+            **_isotherm(surfaces),
             baryon_density=None if baryons is None else baryons[own].astype(float),
             labels=np.column_stack([np.argsort(np.argsort(own)), labels[own, CELL_LABEL:]]).astype(np.int32),
         )
@@ -63,6 +61,10 @@ def select_event(surfaces: DeviceSurfaces, event: int, device: Device) -> Device
     return _on_device(surfaces_on_host(surfaces)[own], surfaces.volumes[own], surfaces.energies[own], device)
 
 
+def _isotherm(surface: Surface | DeviceSurfaces) -> dict[str, Any]:
+    return {name: getattr(surface, name) for name in ("temperature", "energy_density", "pressure", "boost_invariant")}
+
+
 def _on_device(surfaces: Sequence[Surface], volumes: ArrayLike, energies: ArrayLike, device: Device) -> DeviceSurfaces:
     rows, labels, baryons = [], [], []
     for event, each in enumerate(surfaces):
@@ -79,10 +81,7 @@ def _on_device(surfaces: Sequence[Surface], volumes: ArrayLike, energies: ArrayL
         count=sum(map(len, surfaces)),
         volumes=np.array(volumes),
         energies=np.array(energies),
-        temperature=each.temperature,
-        energy_density=each.energy_density,
-        pressure=each.pressure,
-        boost_invariant=each.boost_invariant,
+        **_isotherm(each),
         baryon_density=device.upload(np.concatenate(baryons)) if baryons else None,
     )
 

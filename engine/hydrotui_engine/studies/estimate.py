@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
-from hydrotui_engine.cost.model import batch_size, event_bytes, stage_seconds
+from hydrotui_engine.cost.model import batch_size, event_bytes
 from hydrotui_engine.cost.rates import Speed, known_speed
 from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.machine.backends import Backend, device_name, likely_backend, total_memory
@@ -61,7 +61,8 @@ def estimate_study(study: Study, jobs: Slurm | None) -> Estimate:
     speed = known_speed(backend, None if jobs else device_name(backend))
 
     def seconds(physics: Physics, stages: Iterable[str] = STAGES) -> float:
-        return sum(stage_seconds(physics, stage, speed.rates[physics.hydro.dimensions]) for stage in stages)
+        rates, works = speed.rates[physics.hydro.dimensions], (physics.stages[each].work(physics) for each in stages)
+        return sum(rates.seconds(work.cell_updates, work.hadrons) for work in works)
 
     distinct = {  # variants share the results of the stages that they have in common
         (stage, hash(variant.physics.fingerprint(stage)), variant.tuned_on): seconds(variant.physics, [stage])

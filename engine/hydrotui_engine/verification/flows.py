@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -89,7 +90,9 @@ def _cuts(trial: FlowTrial, line: np.ndarray, x_label: str, x: np.ndarray, names
     return [Panel(x_label, _LABELS[name], x[line], ours[name][line], answer[name][line]) for name in names]
 
 
-def _bjorken(device: Device, name: str, method: str, hydro: HydroSettings, limits: dict[str, float]) -> CheckResult:
+def _bjorken(
+    name: str, method: str, hydro: HydroSettings, limits: dict[str, float], device: Device, quick: bool
+) -> CheckResult:
     eos, hydro = load_eos("hotqcd"), _with(hydro, step=UNIFORM, time_step=0.02)
     trial = FlowTrial(device, hydro, eos, exact.bjorken(hydro, eos, (hydro.tau0, 15.0)), (1, 1, 0))
     middle = (trial.x == 0) & (trial.y == 0)
@@ -109,15 +112,6 @@ def _bjorken(device: Device, name: str, method: str, hydro: HydroSettings, limit
     )
 
 
-def ideal_bjorken(device: Device, quick: bool) -> CheckResult:
-    return _bjorken(device, "ideal Bjorken flow", "No viscosity,", IDEAL, {"e": 1e-3})
-
-
-def viscous_bjorken(device: Device, quick: bool) -> CheckResult:
-    method = "eta/s(T) with both slopes, a peaked zeta/s(T), DNMR terms,"
-    return _bjorken(device, "viscous Bjorken flow", method, VISCOUS, {"e": 1e-3, "pi_xx": 5e-3, "Pi": 5e-3})
-
-
 def gubser_trial(device: Device, eta_over_s: float, step: float, tau: float = 2.0) -> FlowTrial:
     """Run Gubser flow from tau = 1 fm, out to 5.2 fm, with a time step of a fifth of the grid's."""
     hydro = HydroSettings(dimensions=2, tau0=1.0, step=step, time_step=step / 5, shear=Shear(minimum=eta_over_s))
@@ -127,7 +121,7 @@ def gubser_trial(device: Device, eta_over_s: float, step: float, tau: float = 2.
     return trial
 
 
-def _gubser(device: Device, quick: bool, name: str, eta_over_s: float, limits: dict[str, float]) -> CheckResult:
+def _gubser(name: str, eta_over_s: float, limits: dict[str, float], device: Device, quick: bool) -> CheckResult:
     step = 0.1 if quick else 0.05
     coarse, fine = (gubser_trial(device, eta_over_s, h) for h in (2 * step, step))
     coarse_error, error = (trial.errors(np.hypot(trial.x, trial.y) < 3) for trial in (coarse, fine))
@@ -141,13 +135,11 @@ def _gubser(device: Device, quick: bool, name: str, eta_over_s: float, limits: d
     return CheckResult(name, method, measures, _cuts(fine, diagonal, "x = y [fm]", fine.x, list(limits)))
 
 
-def ideal_gubser(device: Device, quick: bool) -> CheckResult:
-    return _gubser(device, quick, "ideal Gubser flow", 0.0, {"e": 5e-3, "ux": 5e-3})
-
-
-def viscous_gubser(device: Device, quick: bool) -> CheckResult:
-    limits = {"e": 5e-3, "ux": 5e-3, "pi_xx": 2e-2, "pi_xy": 2e-2}
-    return _gubser(device, quick, "viscous Gubser flow", 0.2, limits)
+_ALL_TERMS = "eta/s(T) with both slopes, a peaked zeta/s(T), DNMR terms,"
+ideal_bjorken = partial(_bjorken, "ideal Bjorken flow", "No viscosity,", IDEAL, {"e": 1e-3})
+viscous_bjorken = partial(_bjorken, "viscous Bjorken flow", _ALL_TERMS, VISCOUS, {"e": 1e-3, "pi_xx": 5e-3, "Pi": 5e-3})
+ideal_gubser = partial(_gubser, "ideal Gubser flow", 0.0, {"e": 5e-3, "ux": 5e-3})
+viscous_gubser = partial(_gubser, "viscous Gubser flow", 0.2, {"e": 5e-3, "ux": 5e-3, "pi_xx": 2e-2, "pi_xy": 2e-2})
 
 
 def shifted_bjorken(device: Device, quick: bool) -> CheckResult:

@@ -83,18 +83,13 @@ def _box(velocity: NDArray[np.float64], shear: NDArray[np.float64], bulk: float,
     )
 
 
-def _particles(device: Device, surfaces: DeviceSurfaces, settings: FreezeoutSettings) -> Particles:
-    particles = hadrons_of(device, surfaces, settings, particles=True).particles
-    assert particles is not None
-    return particles
-
-
 def stress_tensor(device: Device, quick: bool) -> CheckResult:
     pressure = HadronGas(fireball.TEMPERATURE).pressure
     shear = pressure * np.array([[0.05, 0.03, -0.04], [0.03, 0.02, 0.035], [-0.04, 0.035, -0.07]])
     box = _box(np.array([0.5, -0.3, 0.4]), shear, bulk=-0.03 * pressure)
     settings = FreezeoutSettings(hadrons=500_000 if quick else 2_000_000, decays=False)
-    particles = _particles(device, surface_on_device(box, device), settings)
+    particles = hadrons_of(device, surface_on_device(box, device), settings, particles=True).particles
+    assert particles is not None
 
     u, total_pressure = box.velocity[0], box.pressure + box.bulk[0]
     ideal = (box.energy_density + total_pressure) * np.outer(u, u) - total_pressure * np.diag([1.0, -1, -1, -1])
@@ -112,8 +107,9 @@ def decays(device: Device, quick: bool) -> CheckResult:
     table, gas = hadron_table(), HadronGas(fireball.TEMPERATURE)
     box = replace(_box(np.array([1.0, 0.5, -0.7]), np.zeros((3, 3)), 0.0), normal=np.tile([0.01, 0, 0, 0], (4096, 1)))
     surfaces, settings = (surface_on_device(box, device), FreezeoutSettings(hadrons=200_000 if quick else 1_000_000))
-    before = _particles(device, surfaces, settings.model_copy(update={"decays": False}))
-    after = _particles(device, surfaces, settings)
+    before = hadrons_of(device, surfaces, settings.model_copy(update={"decays": False}), particles=True).particles
+    after = hadrons_of(device, surfaces, settings, particles=True).particles
+    assert before is not None and after is not None
 
     def carried(particles: Particles) -> NDArray[np.float64]:
         """Return four-momentum, charge, baryon number and strangeness of each oversample."""

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from hydrotui_engine.errors import NoRoomError
 from hydrotui_engine.machine.backends import Backend, free_memory
 from hydrotui_engine.stages.hydro.grid import Bounds, Boxes, lifetime_estimate
-from hydrotui_engine.stages.hydro.settings import MAX_LIFETIME
+from hydrotui_engine.stages.hydro.settings import MAX_LIFETIME, HydroSettings
+from hydrotui_engine.states.fluid import Plateau
 
 if TYPE_CHECKING:
     from hydrotui_engine.physics import Physics
@@ -43,13 +44,19 @@ def require_room(boxes: Boxes, backend: Backend) -> None:
 @functools.lru_cache(maxsize=256)
 def typical_event(physics: "Physics") -> tuple[Boxes, float]:
     """Return the storage and the cell updates of a cylinder whose radius and lifetime follow from the entropy."""
+    grid = physics.hydro.model_copy(update={"shear": None, "bulk": None})  # so that a scan of these has one estimate
+    return _cylinder(grid, physics.initial.typical_entropy(physics), physics.freezeout.temperature, physics.plateau)
+
+
+@functools.lru_cache(maxsize=256)
+def _cylinder(hydro: HydroSettings, entropy: float, temperature: float, plateau: Plateau) -> tuple[Boxes, float]:
     from hydrotui_engine.eos.load import load_eos  # SciPy takes a second to import, and `status` never needs it
 
-    hydro, eos = physics.hydro, load_eos(physics.hydro.eos)
-    freezeout_entropy = float(eos.entropy(eos.energy_at_temperature(physics.freezeout.temperature)))
-    lifetime = max(lifetime_estimate(physics.initial.typical_entropy(physics), freezeout_entropy), hydro.tau0)
+    eos = load_eos(hydro.eos)
+    freezeout_entropy = float(eos.entropy(eos.energy_at_temperature(temperature)))
+    lifetime = max(lifetime_estimate(entropy, freezeout_entropy), hydro.tau0)
     half = math.ceil((0.7 * lifetime + 1) / hydro.step)
-    bounds = Bounds.around((-half, -half), (half, half), lifetime, physics.plateau.reach(1000.0), hydro)
+    bounds = Bounds.around((-half, -half), (half, half), lifetime, plateau.reach(1000.0), hydro)
     boxes = Boxes.holding([bounds], hydro.dimensions)
 
     steps, tau = 0, hydro.tau0

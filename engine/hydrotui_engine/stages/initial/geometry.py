@@ -5,8 +5,6 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-HARMONICS = (2, 3, 4, 5)
-
 
 def profile_properties(values: NDArray[np.float64], step: float) -> dict[str, float]:
     """Return the integral `mult`, the eccentricities and the `area` of a grid, all about its centroid."""
@@ -15,7 +13,7 @@ def profile_properties(values: NDArray[np.float64], step: float) -> dict[str, fl
     z = step * (columns + 1j * rows)
     z -= np.average(z, weights=weights)
     properties = {"mult": float(weights.sum()) * step**2}
-    for n in HARMONICS:
+    for n in range(2, 6):
         spread = float(np.sum(weights * np.abs(z) ** n))
         properties[f"ecc{n}"] = min(float(abs(np.sum(weights * z**n))) / spread, 1.0) if spread else 0.0
     mean_square = float(np.average(np.abs(z) ** 2, weights=weights))

@@ -223,7 +223,7 @@ class Driver:
 
     def _tune(self, pool: Pool, group: list[PlannedVariant]) -> None:
         assert group[0].tuned_on is not None
-        logs = [self._tier_log(variant) for variant in group]
+        logs = [TierLog(variant.name, self._files(variant), self._progress.environment) for variant in group]
         for tiers in logs:
             tiers.note(2, "running", "tuning the normalisation (the very first event also compiles the kernels)")
         try:
@@ -245,7 +245,7 @@ class Driver:
         def task(index: int) -> ProduceAndDraw:
             return ProduceAndDraw(physics, plan.seed, index, files, plan.output, plan.analysis, variant.name)
 
-        tiers = self._tier_log(variant)
+        tiers = TierLog(variant.name, self._files(variant), self._progress.environment)
         tiers.note(2, "running", "running the first event (the very first also compiles the kernels)")
         validate(task, plan.events, at_once, pool, tiers)
 
@@ -281,6 +281,3 @@ class Driver:
 
     def _files(self, variant: PlannedVariant) -> VariantFiles:
         return self._layout.variant(variant.folder)
-
-    def _tier_log(self, variant: PlannedVariant) -> TierLog:
-        return TierLog(variant.name, self._files(variant), self._progress.environment)

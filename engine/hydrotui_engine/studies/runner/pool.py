@@ -29,10 +29,6 @@ _EXIT_SECONDS = 60
 Item = TypeVar("Item")
 
 
-class StoppedError(HydrotuiError):
-    """The pool was killed."""
-
-
 class _Worker:
     def __init__(self, command: Sequence[str], environment: dict[str, str], log: Path) -> None:
         self.environment, self.log = environment, log
@@ -148,7 +144,7 @@ class Pool:
     def _spawn(self, environment: dict[str, str]) -> _Worker:
         with self._guard:
             if self._killed:
-                raise StoppedError("The workers were stopped.")
+                raise HydrotuiError("The workers were stopped.")
             worker = _Worker(self._command, environment, self._logs / f"worker-{len(self._workers)}.log")
             self._workers.append(worker)
         if self._planned:

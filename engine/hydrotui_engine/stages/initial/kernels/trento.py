@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.kernels.device import TILE, Device, DeviceArray
 from hydrotui_engine.stages.initial.kernels import collisions, thickness
-from hydrotui_engine.stages.initial.kernels import nuclei as trento_nuclei
+from hydrotui_engine.stages.initial.kernels.nuclei import CONFIGURATIONS, DEFORMED, DEUTERON, SPHERICAL
 from hydrotui_engine.stages.initial.nuclei import Configurations, Deuteron, Nucleus
 from hydrotui_engine.stages.initial.trento import Trento
 
@@ -18,13 +18,8 @@ _CPU_CANDIDATES, _GPU_CANDIDATES = 512, 8192
 _SCRATCH_BYTES = 64 * 2**20
 _CUDA_SCRATCH_BYTES = 512 * 2**20
 
-_COLUMN_OF = {
-    "b": collisions.B,
-    "npart": collisions.NPART,
-    "mult": collisions.MULT,
-    **{f"ecc{n}": collisions.ECC2 + n - 2 for n in range(2, 6)},
-    "area": collisions.AREA,
-}
+_COLUMN_OF = {"b": collisions.B, "npart": collisions.NPART, "mult": collisions.MULT}
+_COLUMN_OF |= {f"ecc{n}": collisions.ECC2 + n - 2 for n in range(2, 6)} | {"area": collisions.AREA}
 
 Tickets = NDArray[np.uint32]  # for each candidate: two key words, and its number in that stream
 
@@ -126,9 +121,9 @@ def _describe(nucleus: Nucleus) -> tuple[list[int], list[float], NDArray[np.floa
     """Return a nucleus's row of `kinds` (less the last column), its row of `shapes`, and its table."""
     if isinstance(nucleus, Configurations):
         counts = [nucleus.mass_number, len(nucleus.positions)]
-        return [trento_nuclei.CONFIGURATIONS, *counts], [0.0] * 6, nucleus.positions.ravel()
+        return [CONFIGURATIONS, *counts], [0.0] * 6, nucleus.positions.ravel()
     if isinstance(nucleus, Deuteron):
-        return [trento_nuclei.DEUTERON, nucleus.mass_number, 0], [0.0] * 6, nucleus.quantile_table()
-    kind = trento_nuclei.DEFORMED if nucleus.beta2 or nucleus.beta4 else trento_nuclei.SPHERICAL
+        return [DEUTERON, nucleus.mass_number, 0], [0.0] * 6, nucleus.quantile_table()
+    kind = DEFORMED if nucleus.beta2 or nucleus.beta4 else SPHERICAL
     shape = [nucleus.hard_core, nucleus.diffuseness, nucleus.longest_axis, *nucleus.surface().coef]
     return [kind, nucleus.mass_number, 0], shape, nucleus.quantile_table()

@@ -15,7 +15,7 @@ from hydrotui_engine.states import hadron_layout
 from hydrotui_engine.states.hadron_layout import ETA, OF_EVENT, PX, PY, PZ, SPECIES, STREAM_A, STREAM_B
 from hydrotui_engine.states.surface_layout import BULK, CELL_LABEL, EVENT, FLOW, NORMAL, POSITION, SHEAR, TIME_LABEL
 
-# Columns of the tables of stages/particlization/thermal_table.py.
+# Columns of the tables of `sampler.thermal_table`.
 SHARE, ALIAS, MASS, SIGN, BIN_WIDTH, ROW = range(6)
 HEIGHT = 2
 
