@@ -7,7 +7,6 @@ from pathlib import Path
 
 import hydrotui_engine
 from compatibility import surface
-from hydrotui_engine import api
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -18,10 +17,10 @@ def test_no_name_argument_command_flag_tool_or_study_key_is_lost():
 
 
 def test_the_manual_has_every_name_that_is_offered():
-    assert hydrotui_engine.__all__ == api.__all__ == dir(hydrotui_engine)
+    assert hydrotui_engine.__all__ == dir(hydrotui_engine)
     (page,) = DOCS.rglob("python.md")
     named = set(re.findall(r"\w+", " ".join(re.findall("`[^`\n]+`", page.read_text()))))
-    assert set(api.__all__) - named == set()
+    assert set(hydrotui_engine.__all__) - named == set()
 
 
 def test_importing_is_light():

@@ -14,7 +14,7 @@ from hydrotui_engine.studies.storage.progress import Process
 
 IMPATIENT = """
 import runpy, sys
-from hydrotui_engine.studies import stalls
+from hydrotui_engine.studies.runner import stalls
 stalls.STALL_SECONDS, stalls.HEARTBEAT_SECONDS = 0.5, 0.2
 runpy.run_path(sys.argv.pop(), run_name="__main__")
 """
