@@ -42,15 +42,19 @@ def load_text(path: Path, name: str, *, to_look_at: bool = False) -> str:
 
 
 def save_text(context: Context, path: Path, text: str) -> None:
-    """Write to a path that has been allowed. A file in the workspace is committed with the turn."""
+    """Write to a path of the workspace that has been allowed. The file is committed with the turn."""
+    write_with_folders(path, text)
+    name = str(path.relative_to(context.session.folder.resolve()))
+    context.session.record(FilesWritten(call_id=context.call_id, paths=(name,)))
+
+
+def write_with_folders(path: Path, text: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_text(path, text)
     except OSError as error:
         cause = "a file stands where its folder should be" if isinstance(error, FileExistsError) else error.strerror
         raise InputError(f"Cannot write {path}: {cause}.") from None
-    if path.is_relative_to(home := context.session.folder.resolve()):
-        context.session.record(FilesWritten(call_id=context.call_id, paths=(str(path.relative_to(home)),)))
 
 
 def compact(context: Context, text: str) -> str:

@@ -164,6 +164,12 @@ class FilesWritten(Timed):
     call_id: str
     paths: tuple[str, ...]  # also those that a script removed
     existed: tuple[str, ...] = ()  # those of them that are known to have been there before
+    backup: str = ""  # the folder with the earlier versions that git lacked
+    private: tuple[str, ...] = ()  # those of the paths that no commit takes in
+
+    @property
+    def shared(self) -> list[str]:
+        return [path for path in self.paths if path not in self.private]
 
 
 class RunLaunched(Timed):

@@ -74,11 +74,12 @@ class Repository:
         """Commit those of these files that have changed or gone, and return the commit's short id."""
         return self._commit(self._folder, paths, message, author)
 
-    def commit_content(self, path: str, content: bytes, message: str) -> str | None:
-        """Commit a file as it was before, leaving the one in the folder as it is now."""
+    def commit_content(self, path: str, content: bytes | None, message: str) -> str | None:
+        """Commit a file as it was before, or as absent, leaving the one in the folder as it is now."""
         with tempfile.TemporaryDirectory() as tree:
-            (Path(tree) / path).parent.mkdir(parents=True, exist_ok=True)
-            (Path(tree) / path).write_bytes(content)
+            if content is not None:
+                (Path(tree) / path).parent.mkdir(parents=True, exist_ok=True)
+                (Path(tree) / path).write_bytes(content)
             return self._commit(Path(tree), [path], message, "hydrotui")
 
     def _commit(self, tree: Path, paths: Sequence[str], message: str, author: str) -> str | None:
@@ -101,6 +102,28 @@ class Repository:
             return []
         rows = self._git.names("status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=all")
         return [row[3:] for row in rows if "A" not in row[:2]]
+
+    def unchanged(self) -> set[str]:
+        """Return the committed files that are still the same."""
+        with contextlib.suppress(BlockedError):
+            return self._committed() - set(self.edited())
+        return set()
+
+    def private(self, paths: Sequence[str]) -> set[str]:
+        """Return those of the user's files that must stay out of the history: ignored, or never added to theirs."""
+        try:
+            new, folder = set(paths) - self._committed(), self._folder.resolve()
+            top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+            if new and top and self.name == SEPARATE_GIT:
+                added = Git(top / ".git", top).names("-C", str(folder), "ls-files", "-z")
+                return new - set(added)
+            ignored = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--")
+            return set(self._git.names(*ignored, *new)) if new and self._exists() else set()
+        except BlockedError:
+            return set(paths) if self.name == SEPARATE_GIT else set()
+
+    def _committed(self) -> set[str]:
+        return set(self._git.names("ls-tree", "-rz", "--name-only", "HEAD")) if self._exists() else set()
 
     def has(self, path: str) -> bool:
         """Tell whether the last commit has the file exactly as it is now."""

@@ -4,10 +4,11 @@ import contextlib
 import os
 import textwrap
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from hydrotui.sessions.backups import Backup
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.events import (
     Committed,
@@ -24,7 +25,7 @@ from hydrotui.sessions.journal import Journal, damage_note, sanitized
 from hydrotui.sessions.machine_paths import MachinePaths
 from hydrotui.sessions.repository import Repository
 from hydrotui.sessions.workspace import JOURNAL, STUDY, holds_session, read_inside
-from hydrotui.sessions.written import objection, sort_out
+from hydrotui.sessions.written import first_few, objection, sort_out
 from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.errors import BlockedError, InputError
@@ -96,7 +97,7 @@ class Session:
         elif isinstance(event, FilesWritten):
             for path in event.paths:
                 self._drafts.pop(path, None)
-            for path in sort_out(self.folder, event.paths[:_MAX_DRAFTS])[0]:
+            for path in sort_out(self.folder, event.shared[:_MAX_DRAFTS])[0]:
                 if (content := read_inside(self.folder, path)) is not None:
                     self._drafts[path] = content
 
@@ -127,15 +128,42 @@ class Session:
             self._keep_study()
             self._keep_files(call_id)
 
+    def restorable(self) -> set[Path]:
+        """Return the files that git has as they are now."""
+        return {self.folder.resolve() / name for name in self._repository.unchanged()}
+
+    def back_up(self, files: Iterable[Path]) -> Backup:
+        return Backup(self.folder.resolve(), self._repository.name, files)
+
+    def private(self, names: Sequence[str]) -> set[str]:
+        """Return those of these existing files that are the user's, and whose text no commit or diff may hold."""
+        writes = [event for event in self.uncommitted() if isinstance(event, FilesWritten)]
+        made = {path for event in writes for path in event.shared if path not in event.existed}
+        return self._repository.private([name for name in names if name not in made])
+
+    def untrack(self, name: str) -> None:
+        """Take a file out of the next commits, and leave it in the folder."""
+        self._git(lambda: self._repository.commit_content(name, None, f"Give {name} back to the user"))
+
     @contextlib.contextmanager
-    def replacing(self, call_id: str, path: Path) -> Iterator[None]:
-        """Guard a tool's write to a file of the folder. Raises InputError if what is there could not be restored."""
+    def replacing(self, call_id: str, path: Path) -> Iterator[bool]:
+        """Guard and record a tool's write to a file of the folder, and yield whether that is private.
+
+        Raises InputError if what is there could not be restored.
+        """
         name = str(path.relative_to(self.folder.resolve()))
         with self.study_lock:
             self.keep_users_edits(call_id)
-            if path.exists() and self._texts.get(name) != sha256_of(path) and not self._repository.has(name):
+            private = (name,) if path.exists() and self.private([name]) else ()
+            backup = self.back_up([path] if private else [])
+            if backup.failed:
+                raise InputError(f"{name} is unchanged: no copy of it could be kept. Write under a new name.")
+            known = private or not path.exists() or self._texts.get(name) == sha256_of(path)
+            if not known and not self._repository.has(name):
                 self._keep_before_replacing(name)
-            yield
+            yield bool(private)
+            kept = backup.name if private else ""
+            self.record(FilesWritten(call_id=call_id, paths=(name,), existed=private, backup=kept, private=private))
             self._texts[name] = sha256_of(path)
 
     def _keep_before_replacing(self, name: str) -> None:
@@ -204,7 +232,7 @@ class Session:
             self._keep_study()
             self._keep_files(ours=paths)
             count = len(self.events)
-            written = [path for event in self.uncommitted() if isinstance(event, FilesWritten) for path in event.paths]
+            written = [path for event in self.uncommitted() if isinstance(event, FilesWritten) for path in event.shared]
             kept, left = sort_out(self.folder, written)
             present = [path for path in (STUDY, JOURNAL, *paths) if (self.folder / path).is_file()]
             self._journal.sync()
@@ -213,8 +241,7 @@ class Session:
             if not self.git_fault:
                 self._committed = count
             if left:
-                more = f" and {len(left) - 3} more" if left[3:] else ""
-                self.show(Notice(level="warning", text=f"Saved but not committed: {', '.join(left[:3])}{more}."))
+                self.show(Notice(level="warning", text=f"Saved but not committed: {first_few(left, 3)}."))
 
     def _git(self, commit: Callable[[], str | None]) -> None:
         try:

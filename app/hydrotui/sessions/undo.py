@@ -1,8 +1,12 @@
 """Take back the last step with a new commit, so that nothing is lost."""
 
+import contextlib
+import os
 import tempfile
+from collections.abc import Container
 from pathlib import Path
 
+from hydrotui.sessions.backups import BACKUPS, copy_file
 from hydrotui.sessions.commits import Change, Commits
 from hydrotui.sessions.events import FilesWritten, Notice, RunLaunched, Undone
 from hydrotui.sessions.git import Git
@@ -11,6 +15,7 @@ from hydrotui.sessions.steps import Step, commits_of, last_step
 from hydrotui.sessions.workspace import JOURNAL, OUTPUTS, RUNS, STUDY, read_inside
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.machine.files import atomic_write
+from hydrotui_engine.machine.sandbox import real
 
 _CALL = "undo"  # in place of a tool call's id
 _MAX_TITLE_LENGTH = 60
@@ -27,23 +32,66 @@ def undo(session: Session) -> None:
             session.commit("Keep what was left uncommitted")
         if session.git_fault:
             raise BlockedError(f"Nothing was undone, since nothing can be committed: {session.git_fault}.")
+        copies = _copies(session.folder.resolve(), step)
         with Commits(session.folder) as commits:
-            earlier, notes = _earlier_files(session.folder, step, commits)
+            earlier, notes = _earlier_files(session.folder, step, commits, copies)
             kept_in = commits.head[:7]
+        copied, copy_notes = _copy_back(session, copies)
         _restore(session, earlier)
         session.record(Undone(first=step.events[0].time, last=step.events[-1].time))
-        restored = [path for path, content in earlier.items() if content is not None]
+        restored = [path for path, content in earlier.items() if content is not None] + copied
         removed = [path for path, content in earlier.items() if content is None]
         deeds = {"Restored": restored, "Removed": removed}
         rows = [f"{verb} {', '.join(paths)}." for verb, paths in deeds.items() if paths]
-        rows += [*notes, *_runs(session, step), f"All that was undone is still in commit {kept_in}."]
+        rows += [*notes, *copy_notes, *_runs(session, step), f"All that was undone is still in commit {kept_in}."]
         title = " ".join(step.title.split())
         heading = f"Undid: {title[:_MAX_TITLE_LENGTH]}{'…' if len(title) > _MAX_TITLE_LENGTH else ''}"
         session.record(Notice(level="info", text="\n".join([heading, *rows])))
         session.commit(f"Undo: {title}", "\n".join(rows))
 
 
-def _earlier_files(folder: Path, step: Step, commits: Commits) -> tuple[dict[str, bytes | None], list[str]]:
+def _copies(folder: Path, step: Step) -> dict[str, Path]:
+    """Return the copy of each file that git lacked when the step first changed it."""
+    first: dict[str, Path] = {}
+    for event in reversed(step.events):
+        if isinstance(event, FilesWritten) and (event.backup or not event.existed):  # not a script that was only run
+            first |= {path: folder / event.backup / path for path in event.paths}
+    return {
+        path: copy
+        for path, copy in first.items()
+        if BACKUPS in copy.parts and _lies_in(folder, copy) and os.path.lexists(copy)
+    }
+
+
+def _lies_in(folder: Path, path: Path) -> bool:
+    """Tell whether a path is in the folder, with no link on the way."""
+    return path.is_relative_to(folder) and real(path.parent) == path.parent
+
+
+def _copy_back(session: Session, copies: dict[str, Path]) -> tuple[list[str], list[str]]:
+    """Restore files from their copies, and take them out of git. Return their names, and what the user should know."""
+    folder, in_git = session.folder.resolve(), session.restorable()
+    files = [folder / path for path in copies]
+    backup = session.back_up(file for file in files if file not in in_git and os.path.lexists(file))
+    restored, notes = [], []
+    for file, (path, copy) in zip(files, copies.items(), strict=True):
+        if _lies_in(folder, file) and file not in backup.failed:
+            with contextlib.suppress(OSError):
+                file.unlink(missing_ok=True)
+                copy_file(copy, file)
+                restored.append(path)
+        if path not in restored:
+            notes.append(f"{path} could not be restored. Its earlier version is {copy.relative_to(folder)}.")
+        elif file in in_git:
+            session.untrack(path)
+    if backup.keep_changed():
+        notes.append(f"The undone versions that git lacks are in {backup.name}.")
+    return restored, notes
+
+
+def _earlier_files(
+    folder: Path, step: Step, commits: Commits, copied: Container[str]
+) -> tuple[dict[str, bytes | None], list[str]]:
     """Return what each file is to hold, or None if it is to go; and what the user should know."""
     changes: dict[str, list[Change]] = {}
     for commit in reversed(commits_of(step, commits, commits.log())):
@@ -58,6 +106,8 @@ def _earlier_files(folder: Path, step: Step, commits: Commits) -> tuple[dict[str
 
     earlier, notes = {}, []
     for path, newest_first in changes.items():
+        if path in copied:
+            continue
         file = folder.resolve() / path
         now = wanted = read_inside(folder, path)
         plain = file.resolve() == file and (now is not None or not file.exists()) and ".git" not in Path(path).parts

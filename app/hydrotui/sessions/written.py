@@ -1,6 +1,6 @@
 """Decide which of the files that a model has written go into the session's repository."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from hydrotui.sessions.credentials import redact
@@ -25,6 +25,10 @@ def sort_out(folder: Path, names: Iterable[str]) -> tuple[list[str], list[str]]:
         else:
             kept.append(name)
     return kept, left
+
+
+def first_few(names: Sequence[str], most: int = 12) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def objection(folder: Path, name: str) -> str:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from hydrotui.agent.registry import Context
 from hydrotui.agent.runs import custom_child
 from hydrotui.agent.runs.custom_child import Answer, Order
-from hydrotui.agent.safety.scripts import confinement, run_program
+from hydrotui.agent.safety.scripts import confinement, run_undoably
 from hydrotui.agent.safety.study_files import require_readable
 from hydrotui_engine import studies
 from hydrotui_engine.config.decoding import decode_loosely
@@ -42,7 +42,7 @@ async def evaluate(context: Context, order: Order) -> Answer:
     await _approve(context, order.sources)
     command = [sys.executable, "-P", "-m", custom_child.__name__, order.model_dump_json()]
     seconds = _MAX_SECONDS if left is None else min(left, _MAX_SECONDS)
-    finished = await run_program(command, context.session.folder, seconds=seconds)
+    finished = await run_undoably(context, command, seconds=seconds)
     context.budget.spend_compute(finished.seconds)
     if finished.stopped:
         raise BlockedError(f"The custom observables were stopped: {finished.stopped}.")
@@ -60,5 +60,5 @@ async def _approve(context: Context, sources: Mapping[str, str]) -> None:
     approved = context.runs.approved_sources
     if new := {name: source for name, source in sources.items() if source not in approved}:
         shown = "\n".join(f"# {name}\n{source.rstrip()}" for name, source in new.items())
-        await context.approve(f"Run this Python on the stored events? {await confinement()}\n{shown}", "python")
+        await context.approve(f"Run this Python on the stored events? {await confinement(context)}\n{shown}", "python")
         approved.update(new.values())

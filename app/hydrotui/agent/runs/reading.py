@@ -46,6 +46,7 @@ def read_status(home: Path, run: str) -> RunUpdated:
             for t in status.tiers
         ),
         deepest_tier=status.deepest_tier,
+        validated=status.validated,
         variants={name: Progress(**each.events.model_dump()) for name, each in status.variants.items()},
         warnings=tuple(warning.replace(here, "") for warning in status.warnings),
         seconds_left=None if status.seconds_left is None else math.ceil(status.seconds_left),

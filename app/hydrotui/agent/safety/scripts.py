@@ -1,26 +1,28 @@
-"""Run a model's programs: under bubblewrap where that works, for a limited time, and leaving no process behind.
-
-await context.approve(f"Run this? {await confinement()}\\n{code}", "python")
-finished = await run_program([sys.executable, "check.py"], context.session.folder, seconds=60)
-"""
+"""Run a model's programs: under bubblewrap where that works, for a limited time, and leaving no process behind."""
 
 import asyncio
 import contextlib
+import itertools
 import os
 import site
 import sys
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hydrotui.agent.registry import Context
 from hydrotui.agent.safety.paths import REPORTS, Access, files_of_studies
 from hydrotui.agent.safety.staging import Stage
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.programs import POLL_SECONDS, Program, program_environment
+from hydrotui.sessions.backups import Survey
 from hydrotui.sessions.credentials import redact
+from hydrotui.sessions.events import FilesWritten
+from hydrotui.sessions.session import Session
 from hydrotui.sessions.workspace import JOURNAL, RUNS, SEPARATE_GIT, STUDY
+from hydrotui.sessions.written import first_few
 from hydrotui_engine.config.user_settings import data_folder
 from hydrotui_engine.machine import sandbox
 from hydrotui_engine.machine.sandbox import real
@@ -28,6 +30,7 @@ from hydrotui_engine.machine.sandbox import real
 CACHE = ".cache"  # in the workspace: fonts and compiled kernels, kept from one script to the next
 MAX_OUTPUT_BYTES = 16_000_000
 
+_MAX_WATCHED = 20_000  # files of the workspace, for what a script writes
 _MAX_PINNED = 500  # input files: bubblewrap takes 9000 arguments
 _MAX_LINKS = 40  # on the way to one file, as in Linux
 
@@ -39,17 +42,66 @@ class Finished:
     seconds: float
     sandboxed: bool
     stopped: str = ""  # why, as in "it ran for more than 60 s"
+    written: Sequence[str] = ()  # the files that it made or changed
 
 
-async def confinement() -> str:
+async def confinement(context: Context) -> str:
     """Return what an approval must say of how a program would run."""
-    return await asyncio.to_thread(sandbox.confinement_text, "it writes only in the workspace")
+    text = await asyncio.to_thread(sandbox.confinement_text, "it writes only in the workspace")
+    if sandbox.sandbox_fault() and (uncopied := (await asyncio.to_thread(_survey, context.session)).uncopied):
+        names = [os.path.relpath(path, context.session.folder.resolve()) for path in uncopied]
+        text += f" /undo could NOT restore {first_few(names)}: too large, or too many files, to keep a copy."
+    return text
+
+
+def _survey(session: Session) -> Survey:
+    access = Access.of(session.folder)
+    apart = {*access.protected, *access.hidden, access.workspace / CACHE}
+    return Survey(access.workspace, apart | session.restorable())
+
+
+async def run_undoably(context: Context, command: Sequence[str], *, seconds: float) -> Finished:
+    """Run an approved program, and record what it writes. What neither git nor a copy keeps is read-only to it."""
+    session = context.session
+    await uninterrupted(lambda: session.keep_users_edits(context.call_id))
+    access, survey = await asyncio.to_thread(lambda: (Access.of(session.folder), _survey(session)))
+    before = await asyncio.to_thread(_stamps, access, survey)
+    backup = await uninterrupted(lambda: session.back_up(survey.files))
+    written: list[str] = []
+
+    def note_files() -> None:
+        written.extend(name for name, stamp in _stamps(access, survey).items() if before.get(name) != stamp)
+        copied = backup.keep_changed()
+        gone = [name for name in before if not (session.folder / name).exists()]
+        if paths := tuple(dict.fromkeys([*written, *gone, *copied])):
+            existed = tuple(name for name in paths if name in before or name in copied)
+            private = (*session.private(existed), *(name for name in copied if name not in before))  # as dot files
+            session.record(
+                FilesWritten(call_id=context.call_id, paths=paths, existed=existed, backup=backup.name, private=private)
+            )
+
+    try:
+        finished = await run_program(command, session.folder, seconds=seconds, fixed=survey.uncopied + backup.failed)
+    finally:
+        await uninterrupted(note_files)
+    return replace(finished, written=written)
+
+
+def _stamps(access: Access, survey: Survey) -> dict[str, tuple[int, int]]:
+    """Return when each file that a script could write was last changed, and its size."""
+    stamps = {}
+    fixed = {*access.protected, *(() if sandbox.sandbox_fault() else survey.uncopied)}
+    for path in itertools.islice(access.files_under(access.workspace, fixed), _MAX_WATCHED):
+        with contextlib.suppress(OSError):
+            facts = path.stat()
+            stamps[str(path.relative_to(access.workspace))] = facts.st_mtime_ns, facts.st_size
+    return stamps
 
 
 async def run_program(
-    command: Sequence[str], workspace: Path, *, seconds: float, hidden: Iterable[Path] = ()
+    command: Sequence[str], workspace: Path, *, seconds: float, hidden: Iterable[Path] = (), fixed: Sequence[Path] = ()
 ) -> Finished:
-    """Run `command` in the workspace. The caller has had it approved. Cancelling the task kills it."""
+    """Run `command` in the workspace, with the `fixed` paths read-only. Cancelling the task kills it."""
     if await asyncio.to_thread(sandbox.sandbox_fault):
         return await _run(command, workspace, seconds, None)
     for name in (RUNS, REPORTS):  # only what exists can be made read-only
@@ -57,11 +109,14 @@ async def run_program(
             (workspace / name).mkdir()
     access = await asyncio.to_thread(Access.of, workspace, hidden)
     home = access.workspace
+    access.protected.update({path: "no copy of it is kept." for path in fixed if path != home})
     inputs = sorted({path for _, path in await asyncio.to_thread(files_of_studies, home)})
     ways = [step for name in (RUNS, REPORTS, ".git", SEPARATE_GIT, STUDY, JOURNAL) for step in _way_to(home / name)]
     guarded = {path.name for path in (*ways, *access.protected, *access.hidden) if path.parent == home}
     with _planted_moved_aside(access, inputs), contextlib.closing(Stage(home, guarded)) as stage:
         view = _workspace_view(access, stage, ways, inputs)
+        if home in fixed:  # this leaves the folders that are mounted in it writable
+            view += ["--remount-ro", str(home)]
         return await _run([*sandbox.bubblewrap(), *view, "--", *command], workspace, seconds, stage)
 
 

@@ -10,22 +10,24 @@ from typing import Any
 from pydantic import Field
 
 from hydrotui.agent.registry import Arguments, Context, Output, ScriptError, Tool
-from hydrotui.agent.safety.paths import Access, allowed_path
-from hydrotui.agent.safety.scripts import Finished, confinement, run_program
+from hydrotui.agent.safety.paths import allowed_path
+from hydrotui.agent.safety.scripts import Finished, confinement, run_undoably
 from hydrotui.agent.safety.study_files import pin_users_files
 from hydrotui.agent.texts import compact, load_text, save_text
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.events import FilesWritten
+from hydrotui.sessions.written import first_few
 from hydrotui_engine.errors import BlockedError, InputError
 
 SCRIPTS = "scripts"
 
-_MAX_WATCHED = 20_000  # files of the workspace, for what a script writes
-_MAX_NAMED = 12
 _ADVICE = {  # for failures that come from the sandbox, and that no second attempt will mend
-    "Read-only file system": "Only the workspace is writable, and there not runs/, reports/ or study.toml.",
-    "Device or resource busy": "A folder at the top of the workspace can be emptied, but not removed or renamed.",
+    "Read-only file system": (
+        "Only the workspace is writable, and there not runs/, reports/, study.toml, or files too large or too many "
+        "to keep a copy of. Write under a new name, in another folder if need be."
+    ),
+    "Device or resource busy": "A large file, or a top folder of the workspace, cannot be removed or renamed.",
     "Invalid cross-device link": "Move a file from one top folder to another with shutil.move.",
     "Network is unreachable": "The sandbox has no network.",
     "failure in name resolution": "The sandbox has no network.",
@@ -48,7 +50,7 @@ class Python(Limited):
 
 async def run_bash(context: Context, given: Shell) -> Output:
     code = redact(given.command)
-    await context.approve(f"Run this in Bash? {await confinement()}\n{code}", "shell")
+    await context.approve(f"Run this in Bash? {await confinement(context)}\n{code}", "shell")
     script = await uninterrupted(lambda: _keep(context, code, ".sh"))
     return await _run(context, "bash", script, given.seconds)
 
@@ -58,13 +60,13 @@ async def run_python(context: Context, given: Python) -> Output:
         raise InputError("Give either code or path. To keep a script under a name, use write_file and then path.")
     if not given.path:
         code = redact(given.code)
-        await context.approve(f"Run this in Python? {await confinement()}\n{code}", "python")
+        await context.approve(f"Run this in Python? {await confinement(context)}\n{code}", "python")
         script = await uninterrupted(lambda: _keep(context, code, ".py"))
         return await _run(context, sys.executable, script, given.seconds)
 
     path, home = allowed_path(context, given.path, write=False), context.session.folder.resolve()
     code = await asyncio.to_thread(load_text, path, given.path)
-    await context.approve(f"Run {given.path} in Python? {await confinement()}\n{code}", "python")
+    await context.approve(f"Run {given.path} in Python? {await confinement(context)}\n{code}", "python")
     if await asyncio.to_thread(load_text, path, given.path) != code:
         raise BlockedError(f"{given.path} changed while approval was awaited, so it was not run. Run it again.")
     script = str(path.relative_to(home) if path.is_relative_to(home) else path)
@@ -92,26 +94,11 @@ async def _run(context: Context, program: str, script: str, seconds: float) -> O
     session, left = context.session, context.budget.compute_seconds_left
     if left is not None and left <= 0:
         raise BlockedError("The time for computing is spent, so nothing was run. Tell the user.")
-    access = await asyncio.to_thread(Access.of, session.folder)
-    await uninterrupted(lambda: session.keep_users_edits(context.call_id))
     await asyncio.to_thread(pin_users_files, session)
-    before = await asyncio.to_thread(_stamps, access)
-    written: list[str] = []
-
-    def note_files() -> None:
-        written.extend(name for name, stamp in _stamps(access).items() if before.get(name) != stamp)
-        if paths := (*written, *(name for name in before if not (session.folder / name).exists())):
-            existed = tuple(name for name in paths if name in before)
-            session.record(FilesWritten(call_id=context.call_id, paths=paths, existed=existed))
-
-    try:
-        finished = await run_program([program, "--", script], session.folder, seconds=min(seconds, left or seconds))
-    finally:
-        await uninterrupted(note_files)
+    finished = await run_undoably(context, [program, "--", script], seconds=min(seconds, left or seconds))
     notes = [advice for sign, advice in _ADVICE.items() if finished.sandboxed and sign in finished.output[-2000:]]
-    if written:
-        more = f" and {len(written) - _MAX_NAMED} more" if len(written) > _MAX_NAMED else ""
-        notes.append(f"It wrote {', '.join(written[:_MAX_NAMED])}{more}.")
+    if finished.written:
+        notes.append(f"It wrote {first_few(finished.written)}.")
     try:
         context.budget.spend_compute(finished.seconds)
     except BlockedError as spent:  # the turn ends before the next step; what was computed is still told
@@ -130,16 +117,6 @@ def _failure(finished: Finished) -> str:
     number = -finished.status if finished.status < 0 else finished.status - 128  # as a shell reports a signal
     cause = f" ({signal.strsignal(number)})" if number in signal.valid_signals() else ""
     return f"failed with exit status {finished.status}{cause}."
-
-
-def _stamps(access: Access) -> dict[str, tuple[int, int]]:
-    """Return when each file that a script could write was last changed, and its size."""
-    stamps = {}
-    for path in itertools.islice(access.files_under(access.workspace, access.protected), _MAX_WATCHED):
-        with contextlib.suppress(OSError):
-            facts = path.stat()
-            stamps[str(path.relative_to(access.workspace))] = facts.st_mtime_ns, facts.st_size
-    return stamps
 
 
 TOOLS: tuple[Tool[Any], ...] = (

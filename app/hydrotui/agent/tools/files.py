@@ -13,7 +13,7 @@ from pydantic import Field
 
 from hydrotui.agent.registry import Arguments, Context, Output, Tool
 from hydrotui.agent.safety.paths import Access, allowed_path
-from hydrotui.agent.texts import MAX_RESULT_LENGTH, compact, load_text, save_text
+from hydrotui.agent.texts import MAX_RESULT_LENGTH, compact, load_text, write_with_folders
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.workspace import JOURNAL
@@ -148,9 +148,9 @@ async def _change(context: Context, name: str, before: str | None, after: str) -
     def write() -> Output:
         if _target(context, name)[0] != path or _present(path, name) != before:
             raise BlockedError(f"{name} changed in the meantime, so nothing was written. Read it again.")
-        with contextlib.nullcontext() if outside else context.session.replacing(context.call_id, path):
-            save_text(context, path, after)
-        if before is None or not diff:
+        with contextlib.nullcontext() if outside else context.session.replacing(context.call_id, path) as private:
+            write_with_folders(path, after)
+        if before is None or not diff or private:
             return Output(f"wrote {name}", f"Wrote {name} (lines: {len(sides[1])}).")
         return Output(f"changed {name}", compact(context, diff), "diff")
 
