@@ -29,7 +29,7 @@ USERS = {"command": sys.executable, "args": [str(HERE / "users_mcp_server.py")],
 WITH_THE_FAKE_ENGINE = f"""
 import sys
 from hydrotui.cli import main
-from hydrotui_engine.studies import control
+from hydrotui_engine.studies.runner import control
 control.LAUNCHER_COMMAND = (sys.executable, {str(HERE.parent / "studies/fake_engine.py")!r})
 main()
 """

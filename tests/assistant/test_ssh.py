@@ -31,7 +31,7 @@ PATIENCE = 120  # s; only so that a fault fails instead of hanging
 HYDROTUI = f"""
 import os, pathlib, sys
 from hydrotui.cli import main
-from hydrotui_engine.studies import control
+from hydrotui_engine.studies.runner import control
 pathlib.Path("pid").write_text(str(os.getpid()))
 control.LAUNCHER_COMMAND = (sys.executable, {fake_engine.__file__!r})
 main()
