@@ -18,10 +18,10 @@ from hydrotui_engine.machine.files import read_json
 from hydrotui_engine.studies.handover import Case, Number
 from hydrotui_engine.studies.storage.layout import LaunchFiles, NumberedFolders
 from hydrotui_engine.studies.storage.progress import read_progress
-from hydrotui_engine.studies.storage.status import RESUME, Frozen
+from hydrotui_engine.studies.storage.status import Frozen
 
 RESULTS = ("results.json", "results.csv")
-_RESUME = "Finished points are kept: run it again to resume."
+RESUME = "Finished points are kept: run it again to resume."
 
 
 class ScanPoint(Frozen):
@@ -89,13 +89,13 @@ class RunFolder:
 
     def status(self, name: str = "") -> RunUpdated:
         """Return the run's status, in which the folder is called `name`."""
-        plan, (progress, _) = self.plan(), read_progress(self.last())
+        plan, (progress, _) = self.plan(), read_progress(self.last(), RESUME)
         results = self.finished(plan).values()
         failed = sum(each.failure is not None for each in results)
         return RunUpdated(
             run=name or str(self.path),
             state="running" if progress.state == "validating" else progress.state,  # until its first report
-            message=progress.message.replace(RESUME, _RESUME),
+            message=progress.message,
             name=f"{plan.skill} {'pipe' if plan.case else 'scan'}",
             tiers=plan.tiers
             or (Tier(number=1, name="environment", outcome="pending", evidence="the code is not run"),),

@@ -9,7 +9,7 @@ import threading
 import time
 from pathlib import Path
 
-from hydrotui.codes.runs.folder import RESULTS, CodeRunPlan, PointResult, RunFolder, ScanPoint
+from hydrotui.codes.runs.folder import RESULTS, RESUME, CodeRunPlan, PointResult, RunFolder, ScanPoint
 from hydrotui.codes.runs.outside import ConfirmedCode
 from hydrotui.codes.runs.piping import run_pipe
 from hydrotui_engine.errors import BlockedError, HydrotuiError
@@ -17,7 +17,7 @@ from hydrotui_engine.formats.spreadsheet import Cell, write_csv
 from hydrotui_engine.machine.files import atomic_write, write_document, write_json
 from hydrotui_engine.studies.storage.layout import LaunchFiles, log
 from hydrotui_engine.studies.storage.progress import HEARTBEAT_SECONDS, Progress
-from hydrotui_engine.studies.storage.status import RESUME, State
+from hydrotui_engine.studies.storage.status import State
 
 _POLL_SECONDS = 0.1
 

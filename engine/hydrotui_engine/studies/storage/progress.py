@@ -109,8 +109,8 @@ def free_room(launch: LaunchFiles) -> None:
         (launch.folder / _RESERVE).unlink()
 
 
-def read_progress(launch: LaunchFiles) -> tuple[Progress, Process | None]:
-    """Return the launch's true state, and its launcher while it runs."""
+def read_progress(launch: LaunchFiles, resume: str = RESUME) -> tuple[Progress, Process | None]:
+    """Return the launch's true state, and its launcher while it runs. `resume` says how to go on from a stop."""
     owner = read_json(launch.owner, Owner)
     alive = owner is not None and _is_alive(owner.launcher, launch)  # first: it may end well in between
     try:
@@ -118,7 +118,7 @@ def read_progress(launch: LaunchFiles) -> tuple[Progress, Process | None]:
     except InputError:  # heartbeats are not synced, so a power cut can leave the file empty
         progress = Progress()
     if original := copied_from(launch):
-        news = {"state": "stopped", "message": f"This is a copy of {original}, made while that ran. {RESUME}"}
+        news = {"state": "stopped", "message": f"This is a copy of {original}, made while that ran. {resume}"}
         return progress.model_copy(update={"workers": ()} | (news if progress.state in LIVE_STATES else {})), None
     if progress.state not in LIVE_STATES:
         return progress, None
@@ -127,8 +127,7 @@ def read_progress(launch: LaunchFiles) -> tuple[Progress, Process | None]:
     cause = "Cancelled" if launch.cancel_request.exists() else f"The launcher died (its log is {launch.log})"
     if shutil.disk_usage(launch.folder).free < _RESERVE_BYTES:
         cause += ", and the disk is full"
-    message = f"{cause}. Finished events are kept: run the study again to resume."
-    return progress.model_copy(update={"state": "stopped", "message": message}), None
+    return progress.model_copy(update={"state": "stopped", "message": f"{cause}. {resume}"}), None
 
 
 def _is_alive(launcher: Process, launch: LaunchFiles) -> bool:
