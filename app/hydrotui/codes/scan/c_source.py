@@ -11,14 +11,12 @@ from hydrotui.codes.scan.findings import (
     KEY,
     Constants,
     Import,
-    Lines,
     Lookup,
     SourceFacts,
-    blank,
+    line_finder,
     literal,
     skeleton,
 )
-from hydrotui.codes.scan.profile import Argument
 
 _COMMENT = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|(//[^\n]*|/\*.*?(?:\*/|\Z))""", re.S)
 _MAIN = re.compile(r"^[ \t]*(?:int\s+|auto\s+|void\s+)?main\s*\([^;{}]*\)[\s\w>-]*\{", re.M)
@@ -29,6 +27,7 @@ _STORES = re.compile(
     r"(\w+)\s*(?:=(?!=)|\.assign\()\s*([^;]*);|>>\s*(?:\w+(?:\.|->))*(\w+)|scanf\s*\([^;]*&(?:\w+(?:\.|->))*(\w+)"
 )
 _NEXT_ARGUMENT = re.compile(r"\bargv\s*\[\s*(?:\+\+\s*\w+|\w+\s*\+\s*1)\s*\]")
+_GETOPT_KIND = re.compile(r"(no|required|optional)_argument|[012]")
 _WRITING = re.compile(
     r"\b(?P<type>o?fstream)\s+\w+\s*[({](?P<declared>[^;]*);|\b(?P<stream>\w+)\s*(?:\.|->)\s*open\s*\((?P<opened>[^;]*);"
     r"|\b(?:H5Fcreate|new\s+(?:std::)?ofstream)\s*\((?P<created>[^;]*);"
@@ -50,7 +49,7 @@ def read_c(path: str, text: str) -> SourceFacts:
 
 
 def _without_dead_code(text: str) -> str:
-    text = _COMMENT.sub(lambda match: blank(match[0]) if match[1] else match[0], text)
+    text = _COMMENT.sub(lambda match: ("\n" * match[0].count("\n") or " ") if match[1] else match[0], text)
     if not re.search(r"#\s*if\s+0\b", text):
         return text
     lines, depth = [], 0
@@ -69,7 +68,7 @@ def _without_dead_code(text: str) -> str:
 
 class _Unit:
     def __init__(self, code: str, found: SourceFacts) -> None:
-        self.code, self.found, self.line = code, found, Lines(code)
+        self.code, self.found, self.line = code, found, line_finder(code)
         self.paths: dict[str, list[str]] = {}  # constants that hold a key's path
         self.letters: list[tuple[str, int]] = []
         self.positional: list[tuple[str, int]] = []
@@ -213,11 +212,7 @@ class _Unit:
 
     def _row(self, word: str, node: Node, row: Node, line: int) -> None:
         cells = [self.text(cell) for cell in row.named_children[1:5]]
-        if (
-            len(cells) == 3
-            and re.fullmatch(r"(no|required|optional)_argument|[012]", cells[0])
-            and "getopt" in self.code
-        ):
+        if len(cells) == 3 and _GETOPT_KIND.fullmatch(cells[0]) and "getopt" in self.code:
             short = [cells[2][1]] if re.fullmatch(r"'\w'", cells[2]) else []
             self._option([*short, word], "", line, takes_value=cells[0] not in ("no_argument", "0"))
         elif cells and row.parent and row.parent.type in ("initializer_list", "argument_list"):
@@ -226,10 +221,8 @@ class _Unit:
                 stores, default = True, self.constants.before(pointer, node.start_byte)
             else:
                 stores, default = self._stored(node) if cells[0].startswith("[") else (False, literal(cells[0]))
-            subject = self.code[max(0, row.parent.start_byte - 40) : row.parent.start_byte].strip(" =[]\n").split() or [
-                ""
-            ]
-            self.found.lookup(Lookup("table", subject[-1], word, line, default=default, stores=stores))
+            ahead = self.code[max(0, row.parent.start_byte - 40) : row.parent.start_byte].strip(" =[]\n").split()
+            self.found.lookup(Lookup("table", ahead[-1] if ahead else "", word, line, default=default, stores=stores))
 
     def _option(self, words: list[str], rest: str, line: int, takes_value: bool, positional: bool = False) -> None:
         words = sorted((word.strip("- ") for word in words), key=len)
@@ -237,11 +230,7 @@ class _Unit:
         given = re.search(r'default_val(?:ue)?\s*\(\s*("[^"]*"|[^,()]*)', rest)
         default = literal(given[1]) if given else None
         required = bool(re.search(r"\brequired\s*\(\s*\)", rest))
-        self.found.option(
-            Argument(
-                name=words[-1], flags=flags, required=required, takes_value=takes_value, default=default, line=line
-            )
-        )
+        self.found.option(words[-1], flags, line, default, required=required, takes_value=takes_value)
 
     def _declared_positionals(self) -> None:
         """Note the options that Boost's parser also takes by position."""
@@ -270,9 +259,8 @@ class _Unit:
             node = parent
         if len(set(re.findall(r"argc\s*==\s*([2-9])", self.code))) > 1:  # several forms: the shortest is required
             required = required and index < int(min(re.findall(r"argc\s*==\s*([1-9])", self.code)))
-        if name and (
-            copy := re.match(rf"[^;]*;\s*(\w+)\s*=\s*{name}\s*;", self.code[use.end_byte : use.end_byte + 200])
-        ):
+        after = self.code[use.end_byte : use.end_byte + 200]
+        if name and (copy := re.match(rf"[^;]*;\s*(\w+)\s*=\s*{name}\s*;", after)):
             name = copy[1]
         default = self.constants.before(name, use.start_byte) if name and not required else None
         self.found.slot(index, name, self.line(use.start_byte), required, default)

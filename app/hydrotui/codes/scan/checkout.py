@@ -69,12 +69,6 @@ def read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
         return stream.read(max_bytes)
 
 
-def _decode(data: bytes) -> str:
-    """Decode without ever refusing: a file may have been cut in the middle of a character."""
-    text = decode_loosely(data)
-    return "" if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 class Checkout:
     """A checkout lists its `files`, shallowest first, without hidden folders, build trees and environments."""
 
@@ -118,10 +112,7 @@ class Checkout:
 
     def _stays(self, link: str) -> bool:
         target = Path(os.path.realpath(link))
-        try:
-            return target.is_relative_to(self.root) and target.is_file()
-        except OSError:
-            return False
+        return target.is_relative_to(self.root) and os.path.isfile(target)  # noqa: PTH113 (Path.is_file may raise)
 
     def start(self, path: str, size: int) -> bytes:
         """Return the first bytes of a file, or none if it cannot be read."""
@@ -137,7 +128,8 @@ class Checkout:
             data = self.start(path, max_bytes + 1)
             if len(data) > max_bytes and path in self.sources:
                 self.gaps.append(Gap(message="The file is too large for source code and was not read.", path=path))
-            self._texts[path] = "" if len(data) > max_bytes else _decode(data)
+            text = "" if len(data) > max_bytes else decode_loosely(data)  # which never refuses
+            self._texts[path] = "" if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
         return self._texts[path]
 
     @cached_property

@@ -11,8 +11,8 @@ from posixpath import basename, dirname, join, normpath
 from typing import Literal
 
 from hydrotui.codes.scan.checkout import Checkout, role
-from hydrotui.codes.scan.findings import Lines
-from hydrotui.codes.scan.profile import BuildRecipe, BuildTarget, Dependency, Gap
+from hydrotui.codes.scan.findings import line_finder
+from hydrotui.codes.scan.profile import BuildRecipe, BuildTarget, Dependency, Gap, NeedKind
 
 _TOKEN = re.compile(r'#\[(=*)\[.*?\]\1\]|#[^\n]*|"((?:[^"\\]|\\.)*)"|([()]|[^\s()#"]+)', re.S)
 _VERSION = re.compile(r"\d[\w.]*")
@@ -36,6 +36,10 @@ class Build:
     named: set[str] = field(default_factory=set)  # every source that a build file names or globs
     uncertain: set[str] = field(default_factory=set)  # roots whose lists of sources were not all resolved
 
+    def need(self, path: str, line: int, name: str, kind: NeedKind, required: bool, version: str | None = None) -> None:
+        needed = Dependency(path=path, line=line, name=name, kind=kind, required=required, version=version)
+        self.dependencies.append(needed)
+
 
 def read_cmake(checkout: Checkout, build: Build) -> None:
     visited: set[str] = set()
@@ -52,11 +56,11 @@ def read_cmake(checkout: Checkout, build: Build) -> None:
         build.targets += project.finished()
         commands = (("cmake", "-S", ".", "-B", "build"), ("cmake", "--build", "build"))
         build.recipes.append(BuildRecipe(path=path, line=1, system="cmake", root=root, commands=commands))
-        build.dependencies.append(Dependency(path=path, line=1, name="CMake", kind="program"))
+        build.need(path, 1, "CMake", "program", required=True)
 
 
 def _commands(text: str) -> Iterator[tuple[str, list[str], int]]:
-    line_of, depth = Lines(text), 0
+    line_of, depth = line_finder(text), 0
     name, line = "", 1
     words: list[str] = []
     for token in _TOKEN.finditer(text):
@@ -162,16 +166,7 @@ class _Project:
         def need(name: str, version: str | None, required: bool) -> None:
             if "?" not in name:
                 program = name in ("CMake", "Git", "Doxygen") or name.startswith("Python")
-                self.build.dependencies.append(
-                    Dependency(
-                        path=path,
-                        line=line,
-                        name=name,
-                        kind="program" if program else "library",
-                        version=version,
-                        required=required,
-                    )
-                )
+                self.build.need(path, line, name, "program" if program else "library", required, version)
 
         version = words[1] if len(words) > 1 and _VERSION.fullmatch(words[1]) else None
         least = version and version.partition("...")[0]

@@ -6,7 +6,7 @@ from typing import cast
 
 from hydrotui.codes.configs import read_keys, syntax_of
 from hydrotui.codes.scan.checkout import MAKEFILES, Checkout, is_readme, role, suffix
-from hydrotui.codes.scan.findings import Lines
+from hydrotui.codes.scan.findings import line_finder
 from hydrotui.codes.scan.profile import ConfigFile, ConfigKey, Parameter, Syntax
 from hydrotui_engine.errors import InputError
 
@@ -51,7 +51,7 @@ def _read(path: str, text: str) -> ConfigFile | None:
         return None
     if not 0 < len(values) <= 2000:
         return None
-    keys, line_of, offset = [], Lines(text), 0
+    keys, line_of, offset = [], line_finder(text), 0
     for dotted, value in values.items():
         section, _, name = dotted.rpartition(".")
         pattern = re.compile(rf"""^[^#!;\n]*?(?<![\w-]){re.escape(name)}(?![\w-])""", re.M)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from posixpath import basename
 
 from hydrotui.codes.scan.checkout import Checkout, role, stem
-from hydrotui.codes.scan.findings import Lines, SourceFacts
+from hydrotui.codes.scan.findings import SourceFacts, line_finder
 from hydrotui.codes.scan.profile import Dependency
 
 _REQUIREMENT = re.compile(r"\s*([A-Za-z][\w.-]*)\s*(?:\[[^\]]*\])?\s*((?:[<>=!~]=*\s*\d[\w.*+!-]*\s*,?\s*)*)(;.*)?")
@@ -56,14 +56,8 @@ def _requirements(rows: Iterable[object], path: str, text: str, required: bool) 
             version = re.sub(r"^=(?!=)(.*?)(\.\*)?$", r"==\1.*", match[2].replace(" ", ""))  # conda's "=1.2"
             name = _MODULES.get(match[1].lower().replace("-", "_"), match[1])
             line = text.count("\n", 0, max(0, text.find(row))) + 1
-            yield Dependency(
-                path=path,
-                line=line,
-                name=name,
-                kind="python",
-                version=version or None,
-                required=required and not match[3],
-            )
+            needed = required and not match[3]
+            yield Dependency(path=path, line=line, name=name, kind="python", version=version or None, required=needed)
 
 
 def _declared(checkout: Checkout) -> Iterator[Dependency]:
@@ -109,16 +103,14 @@ def _cloned(checkout: Checkout) -> Iterator[Dependency]:
     """Yield the other codes that a script clones at one tag or commit."""
     for path in [path for path, language in checkout.sources.items() if language == "shell"][:500]:
         text = re.sub(r"(^|\s)#.*", r"\1", checkout.text(path))
-        for variable, value in (
-            re.findall(r"""^\s*(\w+)=["']?([\w./:@-]+)["']?\s*$""", text, re.M) if "clone" in text else ()
-        ):
+        if "clone" not in text:
+            continue
+        for variable, value in re.findall(r"""^\s*(\w+)=["']?([\w./:@-]+)["']?\s*$""", text, re.M):
             text = re.sub(rf"\$\{{{variable}\}}|\${variable}\b", value, text)
         for clone in re.finditer(r"git\s+clone\b(.*)((?:\n(?!.*git\s+clone).*){0,12})", text):
             address = re.search(r"(?:://|@)\S*/([\w.-]+?)(?:\.git)?/?[\"']?(?:\s|$)", clone[1])
             pin = re.search(r"git\s+(?:checkout|reset)\s+(?:-b\s+\S+\s+|--?\w+\s+)*[\"']?([\w./-]+)", clone[0])
             pin = pin or re.search(r"git\s+clone\b.*\s(?:-b|--branch)[\s=]+[\"']?([\w./-]+)", clone[0])
             if address and pin and re.search(r"\d", pin[1]):  # a branch is no pin
-                line = Lines(text)(clone.start() + pin.start(1))
-                yield Dependency(
-                    path=path, line=line, name=address[1], kind="library", version=f"=={pin[1]}", required=False
-                )
+                line, tag = line_finder(text)(clone.start() + pin.start(1)), f"=={pin[1]}"
+                yield Dependency(path=path, line=line, name=address[1], kind="library", version=tag, required=False)

@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from hydrotui.codes.scan.profile import Argument, OutputFile, Parameter, Reader
 
@@ -62,23 +63,22 @@ class SourceFacts:
 
     def lookup(self, lookup: Lookup) -> None:
         if lookup.form == "comparison" and FLAG.fullmatch(lookup.key):
-            self.option(
-                Argument(name=lookup.key.lstrip("-"), flags=(lookup.key,), takes_value=lookup.stores, line=lookup.line)
-            )
+            self.option(lookup.key.lstrip("-"), (lookup.key,), lookup.line, takes_value=lookup.stores)
         elif KEY.fullmatch(lookup.key) and not _FILE_NAME.fullmatch(lookup.key):
             self.lookups.append(lookup)
 
-    def option(self, argument: Argument) -> None:
-        if argument.flags and any(set(argument.flags) <= set(known.flags) for known in self.arguments):
+    def option(self, name: str, flags: tuple[str, ...], line: int, default: str | None = None, **more: Any) -> None:
+        """Note an argument that a parser declares. `more` are further fields of `Argument`."""
+        if flags and any(set(flags) <= set(known.flags) for known in self.arguments):
             return
-        self.arguments.append(argument)
-        if argument.name not in ("h", "help", "version"):
-            self.parameter(argument.name, argument.line, "option", argument.default)
+        self.arguments.append(Argument(name=name, flags=flags, default=default, line=line, **more))
+        if name not in ("h", "help", "version"):
+            self.parameter(name, line, "option", default)
 
     def short_options(self, letters: str, line: int) -> None:
         """Note the options of a getopt string such as "i:o:v"."""
         for letter, colon in re.findall(r"([A-Za-z])(:?)", letters):
-            self.option(Argument(name=letter, flags=(f"-{letter}",), takes_value=bool(colon), line=line))
+            self.option(letter, (f"-{letter}",), line, takes_value=bool(colon))
 
     def slot(self, index: int, name: str | None, line: int, required: bool, default: str | None = None) -> None:
         """Note a use of the command line's word number `index`."""
@@ -93,11 +93,7 @@ class SourceFacts:
     def output(self, pattern: str, line: int) -> None:
         pattern = re.sub(r"%[-+ 0#]*\d*(\.\d+)?l*[a-zA-Z]|\{[^{}]*\}", "*", pattern)
         pattern = re.sub(r"\*+", "*", pattern).removeprefix("./")
-        if (
-            re.search(r"[A-Za-z]", pattern)
-            and re.fullmatch(r"[\w*./=+-]+", pattern)
-            and not pattern.startswith("/dev/")
-        ):
+        if re.search(r"[A-Za-z]", pattern) and re.fullmatch(r"(?!/dev/)[\w*./=+-]+", pattern):
             self.outputs.append(OutputFile(path=self.path, line=line, pattern=pattern))
 
     def finish(self) -> "SourceFacts":
@@ -107,37 +103,28 @@ class SourceFacts:
             for index in range(1, max(self._slots) + 1):
                 slot = self._slots.get(index) or Argument(name=f"arg{index}", line=self._slots[max(self._slots)].line)
                 reused = sum(other.name == slot.name for other in self._slots.values()) > 1  # a mere buffer
-                slot = slot.model_copy(
-                    update={"required": index <= last, "name": f"arg{index}" if reused else slot.name}
-                )
-                self.arguments.append(slot)
-                if slot.name != f"arg{index}":
-                    self.parameter(slot.name, slot.line, "argv", slot.default)
+                name = f"arg{index}" if reused else slot.name
+                self.arguments.append(slot.model_copy(update={"required": index <= last, "name": name}))
+                if name != f"arg{index}":
+                    self.parameter(name, slot.line, "argv", slot.default)
         self.arguments.sort(key=lambda argument: bool(argument.flags))
         return self
 
 
-class Lines:
-    """This gives the line number of a place in a text."""
-
-    def __init__(self, text: str) -> None:
-        self._ends = [match.start() for match in re.finditer("\n", text)]
-
-    def __call__(self, offset: int) -> int:
-        return bisect_left(self._ends, offset) + 1
+def line_finder(text: str) -> Callable[[int], int]:
+    """Return a function that gives the line number of a place in the text."""
+    ends = [match.start() for match in re.finditer("\n", text)]
+    return lambda offset: bisect_left(ends, offset) + 1
 
 
 class Constants:
     """This holds the plain values that a text gives its variables."""
 
     def __init__(self, text: str, fold_case: bool = False) -> None:
-        self._fold_case = fold_case
+        self._name: Callable[[str], str] = str.lower if fold_case else str
         self._values: dict[str, list[tuple[int, str | None]]] = defaultdict(list)
         for match in _ASSIGNED.finditer(text):
             self._values[self._name(match[1])].append((match.start(), literal(match[2])))
-
-    def _name(self, variable: str) -> str:
-        return variable.lower() if self._fold_case else variable
 
     def before(self, variable: str, offset: int) -> str | None:
         earlier = [value for start, value in self._values.get(self._name(variable), ()) if start < offset]
@@ -150,11 +137,6 @@ def literal(text: str) -> str | None:
     if not match:
         return None
     return match[2][1:-1] if match[2] else match[1] or match[3].lower()
-
-
-def blank(text: str) -> str:
-    """Return only the line ends of a text."""
-    return "\n" * text.count("\n") or " "
 
 
 def skeleton(expression: str, known: dict[str, str] | None = None) -> str:

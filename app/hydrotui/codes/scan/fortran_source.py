@@ -8,6 +8,7 @@ from hydrotui.codes.scan.findings import STRING, Constants, Lookup, SourceFacts,
 
 _FIXED_FORM = {".f", ".for", ".ftn", ".f77"}
 _QUOTED = r"""['"]([^'"]+)['"]"""
+_LIST_READ = r"^read\s*\(\s*(\w+)\s*,\s*\*\s*\)\s*([\w\s,]+)$"
 _SETTINGS_FILE = re.compile(r"\.(conf|cfg|inp?|ini|par|params?)$|input|param|config", re.I)
 
 
@@ -99,17 +100,13 @@ class _Unit:
             given = _find(r"\bfile\s*=\s*(.*?)(,\s*\w+\s*=|\)$)", statement)
             name = skeleton(given[1], self.names) if given else ""
             unit = _find(r"unit\s*=\s*(\w+)", statement) or opening
-            use = re.compile(rf"\b(read|write)\s*\(\s*(unit\s*=\s*)?{unit[1]}\s*[,)]", re.I).search(
-                self.found.code, self.offset
-            )
+            use = _find(rf"\b(read|write)\s*\(\s*(unit\s*=\s*)?{unit[1]}\s*[,)]", self.found.code[self.offset :])
             self.settings_units.discard(unit[1].lower())
             if _find(r"""['"](replace|new|write|append)['"]""", statement) or (use and use[1].lower() == "write"):
                 self.found.output(name, line)
             elif _SETTINGS_FILE.search(name):
                 self.settings_units.add(unit[1].lower())
-        elif (row := _find(r"^read\s*\(\s*(\w+)\s*,\s*\*\s*\)\s*([\w\s,]+)$", statement)) and row[
-            1
-        ].lower() in self.settings_units:
+        elif (row := _find(_LIST_READ, statement)) and row[1].lower() in self.settings_units:
             for name in re.findall(r"\w+", row[2]):
                 self.found.parameter(name, line, "position")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hydrotui.codes.scan.checkout import HEADERS, MAKEFILES, SUFFIXES, Checkout, role, stem, suffix
 from hydrotui.codes.scan.cmake import Build, glob
-from hydrotui.codes.scan.profile import BuildRecipe, BuildTarget, Dependency
+from hydrotui.codes.scan.profile import BuildRecipe, BuildTarget
 from hydrotui.codes.scan.version import is_generated
 
 _ALWAYS_THERE = {"m", "c", "dl", "rt", "pthread", "stdc++", "stdc++fs", "gfortran", "gomp", "gcc"}
@@ -23,9 +23,8 @@ class _Rule(NamedTuple):
 
 def read_make(checkout: Checkout, build: Build) -> None:
     folders: set[str] = set()
-    for path in sorted(
-        checkout.named(*MAKEFILES)[:500], key=lambda path: (path.count("/"), MAKEFILES.index(basename(path)))
-    ):
+    paths = checkout.named(*MAKEFILES)[:500]
+    for path in sorted(paths, key=lambda path: (path.count("/"), MAKEFILES.index(basename(path)))):
         folder = dirname(path)
         if folder in folders or is_generated(checkout.text(path)[:300].encode()):
             continue
@@ -37,18 +36,15 @@ def read_make(checkout: Checkout, build: Build) -> None:
         targets = list(makefile.targets())
         build.targets += targets
         if any(target.kind != "other" for target in targets) or (not folder and "$(MAKE)" in checkout.text(path)):
-            build.recipes.append(
-                BuildRecipe(path=path, line=1, system="make", root=folder or ".", commands=(("make",),))
-            )
-            build.dependencies.append(
-                Dependency(path=path, line=1, name="make", kind="program", required=not makefile.has_rival)
-            )
+            has_rival = any(recipe.system == "cmake" for recipe in build.recipes)
+            recipe = BuildRecipe(path=path, line=1, system="make", root=folder or ".", commands=(("make",),))
+            build.recipes.append(recipe)
+            build.need(path, 1, "make", "program", required=not has_rival)
 
 
 class _Makefile:
     def __init__(self, checkout: Checkout, build: Build, folder: str) -> None:
         self.checkout, self.build, self.folder = checkout, build, folder
-        self.has_rival = any(recipe.system == "cmake" for recipe in build.recipes)
         self.variables: dict[str, str] = {}
         self.rules: list[_Rule] = []
         self.included: set[str] = set()
@@ -70,9 +66,8 @@ class _Makefile:
                 name, operator, value = assignment.groups()
                 old = self.variables.get(name, "")
                 value = value.replace(f"$({name})", old)
-                self.variables[name] = (
-                    f"{old} {value}" if operator == "+" else old if operator == "?" and old else value
-                )[:100_000]
+                value = f"{old} {value}" if operator == "+" else old if operator == "?" and old else value
+                self.variables[name] = value[:100_000]
             elif included := re.match(r"-?include\s+(.*)", line):
                 for word in self.expand(included[1]).split():
                     self.read(normpath(join(self.folder, word)))
@@ -81,9 +76,7 @@ class _Makefile:
                 self.rules.append(_Rule(head, path, number, [recipe]))
             for library in re.findall(r"(?<!\S)-l([A-Za-z][\w+-]+)", line if line[:1] != "\t" or "-o" in line else ""):
                 if library not in _ALWAYS_THERE:  # conditions are not evaluated, so none is known to be required
-                    self.build.dependencies.append(
-                        Dependency(path=path, line=number, name=library, kind="library", required=False)
-                    )
+                    self.build.need(path, number, library, "library", required=False)
             number += raw.count("\n") + 1
 
     def expand(self, text: str) -> str:

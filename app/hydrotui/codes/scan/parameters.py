@@ -17,20 +17,7 @@ _NOT_READING = re.compile(
     r"set(?!ting)\w*|put|write\w*|print\w*|[fs]n?printf|log|info|warn\w*|error|debug|push|append|insert|erase|remove|"
     r"open|join|format|split|replace|strip|startswith|endswith|has\w*|contains|count|exists?|section|attr|attribute|getattr"
 )
-_KEY_VARIABLE = {
-    "key",
-    "keyword",
-    "name",
-    "par",
-    "param",
-    "parameter",
-    "var",
-    "varname",
-    "token",
-    "tag",
-    "option",
-    "word",
-}
+_KEY_VARIABLE = re.compile(r"key|keyword|name|par|param|parameter|var|varname|token|tag|option|word")
 
 
 def _words(name: str) -> list[str]:
@@ -38,17 +25,16 @@ def _words(name: str) -> list[str]:
 
 
 def settle(sources: list[SourceFacts], configs: list[ConfigFile], python_leads: bool) -> list[Parameter]:
-    """Return the parameters in the order of `sources`, each once."""
+    """Add the keys to their sources' parameters, and return all those in the order of `sources`, each once."""
     keys = {key.name.lower() for config in configs for key in config.keys}
     sections = {key.section.lower() for config in configs for key in config.keys}
     groups: dict[tuple[str, str, str], list[tuple[str, Lookup]]] = defaultdict(list)
     for source in sources:
         for lookup in source.lookups:
             scope = source.path if lookup.form in ("comparison", "table", "declaration") else ""
-            groups[lookup.form, scope, "" if lookup.form == "declaration" else lookup.subject].append(
-                (source.path, lookup)
-            )
-    found = [parameter for source in sources for parameter in source.parameters]
+            subject = "" if lookup.form == "declaration" else lookup.subject
+            groups[lookup.form, scope, subject].append((source.path, lookup))
+    by_path = {source.path: source for source in sources}
     for (form, scope, subject), group in groups.items():
         if form == "declaration":
             group = _in_use(group, [source for source in sources if source.path != scope])
@@ -56,15 +42,10 @@ def settle(sources: list[SourceFacts], configs: list[ConfigFile], python_leads: 
             group = list(_with_sections(group, sections))
         inert = form == "table" and scope.endswith(".py") and not python_leads  # such a table writes another's input
         if not inert and _reads_settings(form, subject, [lookup for _, lookup in group], keys):
-            found += [
-                Parameter(
-                    path=path, line=use.line, name=use.key, section=use.section, default=use.default, reader="key"
-                )
-                for path, use in group
-            ]
-    order = {source.path: index for index, source in enumerate(sources)}
+            for path, use in group:
+                by_path[path].parameter(use.key, use.line, "key", use.default, use.section)
     unique: dict[tuple[str, str], Parameter] = {}
-    for parameter in sorted(found, key=lambda parameter: (order[parameter.path], parameter.line)):
+    for parameter in (each for source in sources for each in sorted(source.parameters, key=lambda each: each.line)):
         first = unique.setdefault((parameter.section, parameter.name), parameter)
         if first.default is None and parameter.default is not None and first.reader == parameter.reader:
             unique[parameter.section, parameter.name] = parameter
@@ -87,7 +68,7 @@ def _reads_settings(form: str, subject: str, lookups: list[Lookup], keys: set[st
             return about_settings or in_configs or (typed and len(names) >= 2)
         return in_configs and shipped >= 0.5 * len(names) and not any(_NOT_READING.fullmatch(word) for word in last)
     if form == "comparison":
-        return in_configs or (bool(_KEY_VARIABLE.intersection(words)) and storing >= max(2, len(lookups) / 2))
+        return in_configs or (any(map(_KEY_VARIABLE.fullmatch, words)) and storing >= max(2, len(lookups) / 2))
     if form == "table":
         return in_configs or (about_settings and (storing > 0 or "defaults" in words)) or storing >= 5
     return form == "declaration" or in_configs or bool(_SETTINGS.intersection(last))

@@ -7,6 +7,7 @@ from hydrotui.codes.strict_model import StrictModel
 Language = Literal["python", "c", "c++", "fortran", "shell"]
 Syntax = Literal["key-space-value", "key-equals-value", "ini", "yaml", "json", "toml", "namelist", "xml"]
 Reader = Literal["key", "option", "namelist", "position", "argv", "environment"]  # position: a line of a file
+NeedKind = Literal["python", "library", "program"]
 BuildSystem = Literal["cmake", "make", "python"]
 
 
@@ -93,7 +94,7 @@ class Dependency(Fact):
     """A dependency must be installed; what the checkout carries itself is left out."""
 
     name: str
-    kind: Literal["python", "library", "program"]
+    kind: NeedKind
     required: bool = True
     version: str | None = None  # as "==8.316" (an exact pin), ">=2.0" or ">=1.2,<2"
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from posixpath import basename, dirname
+from posixpath import basename, commonprefix, dirname
 
 from hydrotui.codes.scan.checkout import HEADERS, Checkout, role, stem, suffix
 from hydrotui.codes.scan.cmake import Build
@@ -27,9 +27,8 @@ class Programs:
         self.checkout, self.sources, self.build = checkout, sources, build
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in sources:
-            self._by_name[basename(dirname(path)) + ".py" if path.endswith("/__init__.py") else basename(path)].append(
-                path
-            )
+            module = basename(dirname(path)) + ".py" if path.endswith("/__init__.py") else basename(path)
+            self._by_name[module].append(path)
         self._uses = {path: self._imported(source) for path, source in sources.items()}
         self._used = {path for paths in self._uses.values() for path in paths}
         self._roots = {target.root for target in build.targets if target.sources and target.kind != "other"}
@@ -37,9 +36,7 @@ class Programs:
         for target in build.targets:
             mains = [path for path in target.sources if path in sources and sources[path].main]
             if target.kind == "executable" and mains:
-                self.targets.setdefault(
-                    next((path for path in mains if stem(path) == stem(target.name)), mains[0]), target
-                )
+                self.targets.setdefault(min(mains, key=lambda path: stem(path) != stem(target.name)), target)
         self.mains = [path for path, source in sources.items() if self._is_program(source)]
 
     def _is_program(self, source: SourceFacts) -> bool:
@@ -73,9 +70,7 @@ class Programs:
         if main in self.targets and len(self.targets[main].sources) > 1:
             files += [path for path in self.targets[main].sources if path in self.sources and path != main]
         elif self.checkout.sources[main] not in ("python", "shell") and main not in self.targets:
-            beside = [
-                path for path, source in self.sources.items() if dirname(path) == dirname(main) and not source.main
-            ]
+            beside = [path for path in self.sources if dirname(path) == dirname(main) and not self.sources[path].main]
             files += [path for path in beside if self.sources[path].code and not self.is_dead(path)]
         seen = set(files)
         for path in files:
@@ -123,9 +118,7 @@ class Programs:
         name = target.name if target else stem(dirname(main) if stem(main) == "__main__" else main)
         runs = [command for command in commands if command.entry_point == main]
         title = re.search(r"[A-Za-z][\w-]+", readme)
-        titles = [
-            _plain(word) for word in (self.checkout.root.name, title[0] if title else "") if len(_plain(word)) > 2
-        ]
+        titles = [word for word in map(_plain, (self.checkout.root.name, title[0] if title else "")) if len(word) > 2]
         named = any(title in _plain(name) or (len(_plain(name)) > 3 and _plain(name) in title) for title in titles)
         at_top = any("/" not in command.path for command in runs)
         merits = [
@@ -165,5 +158,4 @@ def _plain(name: str) -> str:
 
 def _shared(path: str, other: str) -> int:
     """Return how many folders two paths have in common."""
-    pairs = list(zip(path.split("/")[:-1], other.split("/")[:-1], strict=False))
-    return next((index for index, (left, right) in enumerate(pairs) if left != right), len(pairs))
+    return len(commonprefix([path.split("/")[:-1], other.split("/")[:-1]]))

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Iterator
 
 from hydrotui.codes.scan.findings import Import, Lookup, SourceFacts
-from hydrotui.codes.scan.profile import Argument
 
 _PYTHON_2 = [
     (r"(^[ \t]*|[:;][ \t]*)(?:print|exec)(?:[ \t]*>>|[ \t]+(?=[^\s(=])|(?=['\"]))", r"\1_ = "),
@@ -147,9 +146,9 @@ class _Module:
 
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
         optional = not isinstance(self.parents[node], ast.Module)
-        prefix = (
-            "." * node.level + (f"{node.module}." if node.module else "") if isinstance(node, ast.ImportFrom) else ""
-        )
+        prefix = ""
+        if isinstance(node, ast.ImportFrom):
+            prefix = "." * node.level + (f"{node.module}." if node.module else "")
         self.found.imports += [Import(prefix + alias.name, node.lineno, optional) for alias in node.names]
 
     def _call(self, node: ast.Call) -> None:
@@ -166,7 +165,7 @@ class _Module:
             found.short_options(_string(second) or "", node.lineno)
             for word in filter(None, map(_string, getattr(third, "elts", ()))):
                 flag = word.rstrip("=")
-                found.option(Argument(name=flag, flags=(f"--{flag}",), takes_value=word != flag, line=node.lineno))
+                found.option(flag, (f"--{flag}",), node.lineno, takes_value=word != flag)
         elif key and (last == "getenv" or name.endswith("environ.get")):
             found.parameter(key, node.lineno, "environment", _value(second))
         elif last in ("write_text", "write_bytes") and isinstance(node.func, ast.Attribute):
@@ -181,11 +180,8 @@ class _Module:
             first, second, third = [*node.args[words[0] :], None, None][:3]
             named = _value(keywords.get("fallback") or keywords.get("default")) or self._rescue(node)
             section = _section(node.func.value) if isinstance(node.func, ast.Attribute) else ""
-            found.lookup(
-                Lookup(
-                    "call", name, _string(first) or "", _place(first or node)[0], section, named or _value(second)
-                )._replace(second=_string(second), third=named or _value(third))
-            )
+            key, line, default = _string(first) or "", _place(first or node)[0], named or _value(second)
+            found.lookup(Lookup("call", name, key, line, section, default, _string(second), named or _value(third)))
 
     def _rescue(self, node: ast.AST) -> str | None:
         """Return the value that `except` assigns when the one statement of a `try` fails."""
@@ -210,16 +206,7 @@ class _Module:
         switch = _string(keywords.get("action")) in _SWITCHES or "is_flag" in keywords
         name = max(flags or words, key=len).lstrip("-")
         for _ in range(min(int(count), 9) if count.isdecimal() and not flags else 1):
-            self.found.option(
-                Argument(
-                    name=name,
-                    flags=flags,
-                    required=required,
-                    takes_value=not switch,
-                    default=_value(default),
-                    line=node.lineno,
-                )
-            )
+            self.found.option(name, flags, node.lineno, _value(default), required=required, takes_value=not switch)
 
     def _index(self, node: ast.Subscript) -> None:
         name, parent = _dotted(node.value), self.parents[node]
@@ -246,16 +233,10 @@ class _Module:
                 name = _dotted(target).rpartition(".")[2]
             elif isinstance(parent, ast.If | ast.IfExp) and child is not parent.test:
                 test, otherwise = ast.unparse(parent.test), parent.orelse
-                refuses = isinstance(otherwise, list) and re.search(
-                    r"exit|raise|[Uu]sage", "".join(map(ast.unparse, otherwise))
-                )
-                if (
-                    any(
-                        re.search(rf"len\({re.escape(argv)}\) >|^{re.escape(argv)}(\[\d:\])?$", test)
-                        for argv in self.argv
-                    )
-                    and not refuses
-                ):
+                fallback = "".join(map(ast.unparse, otherwise)) if isinstance(otherwise, list) else ""
+                argv = "|".join(map(re.escape, self.argv))
+                counts = re.search(rf"len\(({argv})\) >|^({argv})(\[\d:\])?$", test)
+                if counts and not re.search(r"exit|raise|[Uu]sage", fallback):
                     required = False
                     default = _value(otherwise) if isinstance(otherwise, ast.AST) else default
         self.found.slot(index, name, node.lineno, required, default)
@@ -279,10 +260,9 @@ class _Module:
             stores = isinstance(first, ast.Assign) and _value(first.value) is None
             earlier = self.values.get(_dotted(first.targets[0]), []) if isinstance(first, ast.Assign) else []
             default = _value(earlier[0].value) if earlier and earlier[0] is not first else None
+            subject = _dotted(node.left)
             for key in filter(None, map(_string, getattr(right, "elts", [right]))):
-                self.found.lookup(
-                    Lookup("comparison", _dotted(node.left), key, node.lineno, "", default, stores=stores)
-                )
+                self.found.lookup(Lookup("comparison", subject, key, node.lineno, default=default, stores=stores))
 
     def _table(self, node: ast.Dict) -> None:
         parent = self.parents[node]

@@ -11,22 +11,7 @@ from hydrotui.codes.scan.profile import ReadmeCommand
 MAX_DOCUMENTS = 60
 
 _BUILDERS = re.compile(r"c?make|gmake|ninja|meson|g\+\+|gcc|gfortran|clang\+*|mpi(cc|cxx|f90)|pip3?|\./configure")
-_OTHERS = {
-    "cd",
-    "mkdir",
-    "git",
-    "export",
-    "source",
-    "wget",
-    "curl",
-    "tar",
-    "cp",
-    "ln",
-    "conda",
-    "module",
-    "sudo",
-    "brew",
-}
+_OTHERS = re.compile(r"cd|mkdir|git|export|source|wget|curl|tar|cp|ln|conda|module|sudo|brew")
 _LAUNCHERS = re.compile(r"python[\d.]*|bash|sh|mpirun|mpiexec|srun|nohup|time|env")
 _PROSE = re.compile(r"\b(the|is|are|was|will|can|to|and|of|sure|that|which|has|with|a|an|for|from|by)\s|[a-z][.:,]$")
 
@@ -39,9 +24,8 @@ def documents(checkout: Checkout) -> list[str]:
         and role(path) in ("main", "helper")
         and not basename(path).upper().startswith(("CHANGE", "CONTRIB", "LICEN", "CODE_OF"))
     ]
-    return sorted(found, key=lambda path: (path.count("/"), not basename(path).lower().startswith("readme")))[
-        :MAX_DOCUMENTS
-    ]
+    found.sort(key=lambda path: (path.count("/"), not basename(path).lower().startswith("readme")))
+    return found[:MAX_DOCUMENTS]
 
 
 def program_of(command: str) -> str:
@@ -70,13 +54,9 @@ def read_commands(checkout: Checkout, programs: dict[str, list[str]]) -> list[Re
             kind: Literal["run", "build", "other"]
             if _BUILDERS.fullmatch(first) or re.match(r"(setup|pip)\.py$|(build|compile|install)(\w*\.sh)?$", name):
                 kind = "build"
-            elif first in _OTHERS:
+            elif _OTHERS.fullmatch(first):
                 kind = "other"
-            elif (
-                re.fullmatch(r"[\w./+-]+", program)
-                and not program.endswith("/")
-                and _starts(command, program, bool(matches), marked)
-            ):
+            elif re.fullmatch(r"[\w./+-]*[\w.+-]", program) and _starts(command, program, bool(matches), marked):
                 kind = "run"
             else:
                 continue
@@ -84,12 +64,8 @@ def read_commands(checkout: Checkout, programs: dict[str, list[str]]) -> list[Re
             if prose and not (marked and (program.startswith("./") or first != program)):
                 continue
             exact = normpath(join(folder, program))
-            near = (
-                [match for match in matches if match == exact]
-                or [m for m in matches if m.startswith(folder)]
-                or matches
-            )
-            entry = near[0] if near and kind == "run" else None
+            nearest = min(matches, key=lambda match: (match != exact, not match.startswith(folder)), default=None)
+            entry = nearest if kind == "run" else None
             found.append(
                 ReadmeCommand(path=path, line=number, command=command, kind=kind, folder=folder, entry_point=entry)
             )

@@ -50,6 +50,10 @@ def survey(path: Path) -> Profile:
             outputs.setdefault(output.pattern, output)
     leading = programs.targets.get(entries[0].path) if entries else None
     first = (leading.system, leading.root) if leading else None
+    build.targets.sort(
+        key=lambda made: (made != leading, role(made.name) == "test", made.kind, role(made.path) != "main")
+    )
+    build.recipes.sort(key=lambda recipe: ((recipe.system, recipe.root) != first, role(recipe.path) != "main"))
     sizes = Counter(checkout.sources[source.path] for source in live if suffix(source.path) not in HEADERS)
     profile = Profile(
         root=str(checkout.root),
@@ -59,17 +63,8 @@ def survey(path: Path) -> Profile:
         parameters=tuple(parameters),
         config_files=tuple(config_files.judge(candidates, parameters, strings, front_page)),
         outputs=tuple(outputs.values()),
-        build_targets=tuple(
-            sorted(
-                build.targets,
-                key=lambda made: (made != leading, role(made.name) == "test", made.kind, role(made.path) != "main"),
-            )
-        ),
-        build_recipes=tuple(
-            sorted(
-                build.recipes, key=lambda recipe: ((recipe.system, recipe.root) != first, role(recipe.path) != "main")
-            )
-        ),
+        build_targets=tuple(build.targets),
+        build_recipes=tuple(build.recipes),
         dependencies=tuple(find_dependencies(checkout, build.dependencies, live, set(core))),
         readme_commands=tuple(commands),
         fingerprint=identify(checkout),
@@ -117,24 +112,20 @@ def _gaps(profile: Profile, checkout: Checkout, sources: dict[str, SourceFacts])
     by_position = next((parameter for parameter in profile.parameters if parameter.reader == "position"), None)
     if not profile.parameters:
         yield Gap(message="No parameter was found: the source has none, or reads them in a way that is not recognised.")
-    elif not (profile.config_files or by_position) and any(
-        parameter.reader in ("key", "namelist") for parameter in profile.parameters
-    ):
+    elif not (profile.config_files or by_position) and {"key", "namelist"} & {
+        each.reader for each in profile.parameters
+    }:
         yield Gap(message="The source reads keys, but no shipped file holds them.")
     if by_position:
         message = "Settings are read by their position in a file; their names are those of the variables."
         yield Gap(message=message, path=by_position.path, line=by_position.line)
     if not profile.outputs:
         yield Gap(message="No name of an output file was found: the code prints its results or is told where to write.")
-    for entry in profile.entry_points[:1]:
-        if entry.language not in ("python", "shell") and entry.target is None:
-            yield Gap(
-                message="No CMake or Make target was found that builds this program.", path=entry.path, line=entry.line
-            )
-    for entry in profile.entry_points[:10]:
-        if (error := sources[entry.path].syntax_error) and (
-            role(entry.path) == "main" or entry is profile.entry_points[0]
-        ):
+    for rank, entry in enumerate(profile.entry_points[:10]):
+        if rank == 0 and entry.language not in ("python", "shell") and entry.target is None:
+            message = "No CMake or Make target was found that builds this program."
+            yield Gap(message=message, path=entry.path, line=entry.line)
+        if (error := sources[entry.path].syntax_error) and (rank == 0 or role(entry.path) == "main"):
             yield Gap(message=f"Python 3 cannot parse this script: {error[1]}", path=entry.path, line=error[0])
     runs = [command for command in profile.readme_commands if command.kind == "run"]
     if not runs:
