@@ -1,6 +1,5 @@
 """Grading by code. Conversions are checked against SI definitions, and hbar c = 197.327 MeV fm."""
 
-import dataclasses
 import math
 import sys
 
@@ -22,7 +21,7 @@ def task(tmp_path_factory):
 
 
 def graded(task, answer, **key):
-    alone = dataclasses.replace(task, parts=(TaskPart.model_validate({"name": "A", "points": 1, **key}),))
+    alone = task.model_copy(update={"parts": [TaskPart.model_validate({"name": "A", "points": 1, **key})]})
     return grade_answers(alone, {"A": answer})[0]
 
 
@@ -81,7 +80,7 @@ async def test_a_failure_of_the_grader_is_no_score(task, monkeypatch):
 
 
 async def test_a_task_of_rubrics_alone_has_no_score_without_a_judge(task):
-    result = await grade(dataclasses.replace(task, parts=task.parts[3:]), solution_of(RIGHT))
+    result = await grade(task.model_copy(update={"parts": task.parts[3:]}), solution_of(RIGHT))
     assert result.score is None
     assert "need a judge" in result.ungraded
 

@@ -1,6 +1,5 @@
 """The judge, through litellm against the scripted server. With the right answers it is asked about C, then D."""
 
-import dataclasses
 import json
 
 import pytest
@@ -25,7 +24,7 @@ def whole(tmp_path_factory):
 @pytest.fixture(scope="module")
 def task(whole):
     """Without the formula, which costs a process: 61 points."""
-    return dataclasses.replace(whole, parts=tuple(part for part in whole.parts if not part.formula))
+    return whole.model_copy(update={"parts": [part for part in whole.parts if not part.formula]})
 
 
 def ruling(*points, error_class="correct", **changes):

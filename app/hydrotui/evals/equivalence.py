@@ -6,7 +6,6 @@ No simplifier decides this: failing to simplify proves nothing. `formula_process
 import contextlib
 import json
 import math
-import operator
 import random
 import re
 import resource
@@ -21,6 +20,7 @@ from typing import Any, Literal
 
 from mpmath import mp
 
+from hydrotui.reference import formulas
 from hydrotui.reference.formulas import Call, Formula, Name, Negative, Number, Operation, parse, symbols
 
 Point = dict[str, float]
@@ -33,7 +33,6 @@ _PRECISIONS = ((40, 80), (400, 800))  # digits: a value counts once both of a pa
 _SETTLED, _EXACT = 1e-20, 1e-50  # relative
 _ROUNDED_DIGITS, _MAX_ROUNDING = 4, 1e-3  # 0.3333 stands for 1/3, and 0.33 for itself
 _MAX_BITS = 1000  # of an exponent or an argument: sin(9^9^9) would need pi to as many digits
-_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _RENAMED = {"abs": "fabs", "Gamma": "gamma"}
 _UNDECLARED = {"e": mp.e, "i": mp.j, "I": mp.j}  # unless the task has a symbol of that name
 _GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (\w+)")
@@ -62,7 +61,7 @@ class _TooSlow(BaseException):
 def _walk(formula: Formula, values: Mapping[str, Any], nudged: Number | None) -> Any:
     match formula:
         case Number(digits):
-            return mp.mpf(digits) + (mp.mpf(10) ** _last_place(digits) / 2 if formula == nudged else 0)
+            return mp.mpf(digits) + (mp.mpf(10) ** Decimal(digits).as_tuple().exponent / 2 if formula == nudged else 0)
         case Name(name):
             return +mp.pi if name == "pi" else mp.inf if name == "oo" else +mp.convert(values[name])
         case Negative(operand):
@@ -70,7 +69,7 @@ def _walk(formula: Formula, values: Mapping[str, Any], nudged: Number | None) ->
         case Operation("^", left, right):
             return mp.power(_walk(left, values, nudged), _moderate(_walk(right, values, nudged)))
         case Operation(sign, left, right):
-            return _OPERATORS[sign](_walk(left, values, nudged), _walk(right, values, nudged))
+            return formulas.OPERATORS[sign](_walk(left, values, nudged), _walk(right, values, nudged))
         case Call(function, arguments):
             given = [_walk(argument, values, nudged) for argument in arguments]
             if function not in ("sqrt", "log", "log10", "abs"):
@@ -82,10 +81,6 @@ def _moderate(value: Any) -> Any:
     if not mp.mag(value) <= _MAX_BITS:
         raise OverflowError
     return value
-
-
-def _last_place(digits: str) -> int:
-    return int(Decimal(digits).as_tuple().exponent)
 
 
 def _value(formula: Formula, values: Mapping[str, Any], nudged: Number | None = None) -> Any:
@@ -151,22 +146,11 @@ def _spelling(name: str) -> str:
     return re.sub("var(?=epsilon|phi|theta|rho)|_", "", "".join(letters))
 
 
-def _rounded(formula: Formula) -> set[Number]:
-    match formula:
-        case Number(digits) if "." in digits and len(Decimal(digits).as_tuple().digits) >= _ROUNDED_DIGITS:
-            return {formula}
-        case Negative(operand):
-            return _rounded(operand)
-        case Operation(_, left, right):
-            return _rounded(left) | _rounded(right)
-        case Call(_, arguments):
-            return set().union(*map(_rounded, arguments))
-    return set()
-
-
 def _rounding(formula: Formula, values: Mapping[str, Any], value: Any) -> Any:
     """Return how far half a unit in the last place of each long decimal moves the value."""
-    moved = (_value(formula, values, number) for number in _rounded(formula))
+    decimals = (leaf for leaf in formulas.leaves(formula) if isinstance(leaf, Number) and "." in leaf.digits)
+    rounded = (each for each in decimals if len(Decimal(each.digits).as_tuple().digits) >= _ROUNDED_DIGITS)
+    moved = (_value(formula, values, number) for number in rounded)
     return sum(abs(each - value) for each in moved if each is not None)
 
 
@@ -209,9 +193,8 @@ def work(question: FormulaQuestion, seconds: float | None = None) -> FormulaRepl
         if not references:
             return FormulaReply("no reference", "has no finite value in its ranges")
         if question.answer is None:
-            return FormulaReply(
-                "equal", samples=[(point, float(each.real), float(each.imag)) for point, each in references]
-            )
+            samples = [(point, float(each.real), float(each.imag)) for point, each in references]
+            return FormulaReply("equal", samples=samples)
         allowed = seconds and seconds + _ALLOWANCE * (time.process_time() - began)
         try:
             with _limited(allowed):

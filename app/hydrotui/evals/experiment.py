@@ -16,13 +16,14 @@ from hydrotui.agent.solving.solver import solve
 from hydrotui.evals.grading import grade
 from hydrotui.evals.isolation import approve_confined, hidden_paths
 from hydrotui.evals.judge import judge_endpoint
-from hydrotui.evals.plan import ExperimentPlan, problem_of, unused_path
-from hydrotui.evals.record import SESSIONS, Attempt, Experiment, Slot, read_attempts
+from hydrotui.evals.plan import ExperimentPlan, unused_path
+from hydrotui.evals.record import DESIGN, SESSIONS, Attempt, Experiment, Slot, read_attempts
 from hydrotui.sessions.journal import read_journal
 from hydrotui.sessions.lock import SessionLock
 from hydrotui.sessions.workspace import JOURNAL
 from hydrotui_engine import studies
 from hydrotui_engine.errors import BlockedError, HydrotuiError, InputError
+from hydrotui_engine.machine.files import write_json
 
 _MAX_SILENCES = 3  # attempts in a row to which a model gives no reply at all, before it is given up
 
@@ -43,7 +44,7 @@ def opened(experiment: Experiment) -> Iterator[None]:
             raise BlockedError(f"Another hydrotui is running the experiment in {folder}. Let it end.") from None
         try:
             experiment.stored.update(read_attempts(folder))
-            experiment.save_design()
+            write_json(folder / DESIGN, experiment.design)
             for attempt in [each for each in experiment.stored.values() if not (each.solution or each.failure)]:
                 for run in studies.find_runs(folder / attempt.session, live=True):
                     studies.cancel(run.path)
@@ -103,7 +104,7 @@ async def _solve(plan: ExperimentPlan, slot: Slot) -> Attempt:
     began, solution, failure = time.monotonic(), None, ""
     try:
         solution, _ = await solve(
-            problem_of(task),
+            task.problem,
             session,
             approve_confined,
             model=slot.model,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from hydrotui.agent.llm.model import Endpoint
 from hydrotui.agent.solving.answers import Answer, ChoiceAnswer, FormulaAnswer, NumberAnswer
 from hydrotui.agent.solving.solution import Solution
-from hydrotui.evals.equivalence import FormulaQuestion, FormulaReply
+from hydrotui.evals.equivalence import Finding, FormulaQuestion, FormulaReply
 from hydrotui.evals.formula_process import answer_all, question
 from hydrotui.evals.grades import ErrorClass, Grade, NumberReading, PartGrade
 from hydrotui.evals.judge import judged
@@ -17,6 +17,15 @@ from hydrotui.evals.quantities import converted, describe_mismatch, within
 from hydrotui.evals.task import EvalTask
 from hydrotui.reference import formulas
 from hydrotui_engine.errors import BlockedError, InputError
+
+_FINDINGS: dict[Finding, tuple[ErrorClass, str]] = {
+    "equal": ("correct", "Equivalent to the reference."),
+    "factor": ("derivation", "It is {} times the reference."),
+    "symbols": ("formulaic or conceptual", "It differs, and has symbols not asked for: {}."),
+    "undefined": ("formulaic or conceptual", "It has no finite value where the reference has one."),
+    "different": ("formulaic or conceptual", "It is another function than the reference."),
+    "slow": ("incomplete", "It cannot be evaluated in {}."),
+}
 
 
 @dataclass(frozen=True)
@@ -88,7 +97,10 @@ def _verdict(part: TaskPart, answer: Answer | None, reply: FormulaReply | None) 
         case NumberKey() as key, _ if reply and reply.samples and not reply.samples[0][2]:
             return _number(key, reply.samples[0][1], "")
         case FormulaKey(), _ if reply:
-            return _formula(reply)
+            if reply.finding == "no reference":
+                raise BlockedError(f"A reference formula {reply.detail}.")
+            error_class, reason = _FINDINGS[reply.finding]
+            return _Verdict(error_class, reason.format(reply.detail))
         case ChoiceKey() as key, ChoiceAnswer() | FormulaAnswer() | NumberAnswer():
             return _choice(key, str(answer))
     return _Verdict("incomplete", f"The answer is not the {'number' if part.number else 'formula'} that was asked for.")
@@ -109,24 +121,6 @@ def _number(key: NumberKey, given: float, unit: str) -> _Verdict:
         return _Verdict("correct", "Within the tolerance.", error_size)
     fault = "The digits are right, but the unit is not" if within(given, key) else describe_mismatch(value, key)
     return _Verdict("calculation", f"{fault}: {value:.10g} against {key}.", error_size)
-
-
-def _formula(reply: FormulaReply) -> _Verdict:
-    match reply.finding:
-        case "equal":
-            return _Verdict("correct", "Equivalent to the reference.")
-        case "factor":
-            return _Verdict("derivation", f"It is {reply.detail} times the reference.")
-        case "symbols":
-            return _Verdict("formulaic or conceptual", f"It differs, and has symbols not asked for: {reply.detail}.")
-        case "undefined":
-            return _Verdict("formulaic or conceptual", "It has no finite value where the reference has one.")
-        case "different":
-            return _Verdict("formulaic or conceptual", "It is another function than the reference.")
-        case "slow":
-            return _Verdict("incomplete", f"It cannot be evaluated in {reply.detail}.")
-        case "no reference":
-            raise BlockedError(f"A reference formula {reply.detail}.")
 
 
 def _choice(key: ChoiceKey, given: str) -> _Verdict:

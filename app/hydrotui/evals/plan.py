@@ -1,6 +1,5 @@
 """Plan an experiment, and check and size it before any model is called."""
 
-import dataclasses
 import itertools
 import os
 from collections import Counter
@@ -12,7 +11,6 @@ from typing import Any
 
 from hydrotui.agent.commands import MODEL_ADVICE
 from hydrotui.agent.settings import limits, model_settings
-from hydrotui.agent.solving.problem import Problem
 from hydrotui.agent.solving.solver import offered_tools
 from hydrotui.display import duration
 from hydrotui.evals.isolation import LEAKING_TOOLS
@@ -118,7 +116,7 @@ def make_plan(sources: Sequence[str], out: Path | None, models: Sequence[str] = 
 
     Writes nothing. Raises InputError for all that can be known to be wrong.
     """
-    folder = (typed_path(str(out)) if out else _new_folder()).resolve()
+    folder = (typed_path(str(out)) if out else unused_path(HOME / f"{datetime.now():%Y-%m-%d-%H%M%S}")).resolve()
     if folder.exists() and not (folder.is_dir() and ((folder / DESIGN).exists() or not any(folder.glob("[!.]*")))):
         raise InputError(f"--out {out} is neither an experiment nor an empty folder. Name a new one.")
     earlier = read_design(folder)
@@ -144,25 +142,15 @@ def make_plan(sources: Sequence[str], out: Path | None, models: Sequence[str] = 
     return ExperimentPlan(experiment, {task.name: task for task in tasks})
 
 
-def problem_of(task: EvalTask) -> Problem:
-    return dataclasses.replace(task.problem, files=tuple(_given_files(task)))
-
-
-def _given_files(task: EvalTask) -> list[tuple[Path, Path]]:
-    home = task.folder / FILES
-    found = (path for path in sorted(home.rglob("*")) if path.is_file() and "__pycache__" not in path.parts)
-    return [(path, path.relative_to(home)) for path in found]
-
-
 def _faults(task: EvalTask, experiment: Path) -> list[str]:
     faults, keys = [], [task.folder / name for name in (KEYS, SCRIPT) if (task.folder / name).exists()]
-    for source, place in _given_files(task):
+    for source, place in task.problem.files:
         if place.parts[0] in _RESERVED:
             faults.append(f"{source}: a session has its own {place.parts[0]}. Rename it.")
         elif any(map(source.samefile, keys)):
             faults.append(f"{source} would give the solver the references. Remove it.")
-    if task.files and experiment.is_relative_to(task.files.resolve()):
-        faults.append(f"--out lies in {task.files}, which the solver is given. Name another folder.")
+    if (given := task.folder / FILES).is_dir() and experiment.is_relative_to(given.resolve()):
+        faults.append(f"--out lies in {given}, which the solver is given. Name another folder.")
     return faults
 
 
@@ -190,7 +178,3 @@ def unused_path(folder: Path) -> Path:
     """Return the path itself, or else the first of NAME-2, NAME-3, ... that does not exist."""
     numbered = (folder.with_name(f"{folder.name}-{number}") for number in itertools.count(2))
     return next(path for path in itertools.chain([folder], numbered) if not os.path.lexists(path))
-
-
-def _new_folder() -> Path:
-    return unused_path(HOME / datetime.now().strftime("%Y-%m-%d-%H%M%S"))

@@ -13,7 +13,7 @@ from hydrotui.agent.solving.solution import Solution
 from hydrotui.evals.grades import Grade
 from hydrotui.evals.keys import Kind
 from hydrotui.sessions.credentials import redact
-from hydrotui_engine.machine.files import read_json, write_json, write_text
+from hydrotui_engine.machine.files import read_json, write_text
 from hydrotui_engine.studies.storage.status import Frozen
 
 HOME = Path("experiments")
@@ -128,9 +128,6 @@ class Experiment:
     @property
     def spent(self) -> Spending:
         return sum((each.solving + each.judging + each.discarded for each in self.stored.values()), Spending())
-
-    def save_design(self) -> None:
-        write_json(self.folder / DESIGN, self.design)
 
     def keep(self, attempt: Attempt) -> Attempt:
         (self.folder / ATTEMPTS).mkdir(exist_ok=True)

@@ -121,17 +121,19 @@ def _readings(found: Sequence[ArmScores], labels: Sequence[str]) -> str:
 
 
 def _attempts(attempts: Sequence[Attempt]) -> str:
-    rows = [(str(each.slot), _verdict(each), _ending(each), each.session) for each in attempts]
+    rows = []
+    for each in attempts:
+        score = f"ungraded: {each.ungraded}" if each.score is None else f"{each.score:.1f}"
+        ended = f"{_ENDINGS.get(end.outcome, end.outcome)}, at step {end.steps}" if (end := each.solution) else ""
+        rows.append((str(each.slot), score, ended, each.session))
     lost = [(str(each.slot), *loss) for each in attempts for loss in _losses(each)]
-    conditions = Counter(each.conditions for each in attempts)
+    conditions = [(str(count), text) for text, count in Counter(each.conditions for each in attempts).items()]
     return section(
         "## Attempts",
         "`hydrotui replay SESSION` plays one." if rows else "",
         table(("Attempt", "Score", "Ended", "Session"), rows),
         section("### Points lost", table(("Attempt", "Part", "Answer", "Reference", "Class", "Reason"), lost)),
-        section(
-            "### Conditions", table(("Attempts", "Version and limits"), [(str(n), c) for c, n in conditions.items()])
-        ),
+        section("### Conditions", table(("Attempts", "Version and limits"), conditions)),
     )
 
 
@@ -141,12 +143,3 @@ def _losses(attempt: Attempt) -> Iterator[tuple[str, ...]]:
         if part.error_class != "correct" or short:
             reason = " ".join([part.reason, *short])
             yield part.name, part.answer or "", part.expected or "", part.error_class or UNCLASSED, reason
-
-
-def _verdict(attempt: Attempt) -> str:
-    return f"ungraded: {attempt.ungraded}" if attempt.score is None else f"{attempt.score:.1f}"
-
-
-def _ending(attempt: Attempt) -> str:
-    solution = attempt.solution
-    return f"{_ENDINGS.get(solution.outcome, solution.outcome)}, at step {solution.steps}" if solution else ""

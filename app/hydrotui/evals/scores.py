@@ -50,26 +50,16 @@ class ArmScores:
     readings: dict[str, ReadingErrors]  # of each figure task
     all_readings: ReadingErrors
     attempts: list[Attempt]
-
-    @property
-    def solving(self) -> Spending:
-        return sum((attempt.solving for attempt in self.attempts), Spending())
-
-    @property
-    def judging(self) -> Spending:
-        return sum((attempt.judging for attempt in self.attempts), Spending())
+    solving: Spending
+    judging: Spending
 
 
 def standings(experiment: Experiment) -> list[ArmScores]:
-    attempts = experiment.attempts()
-    return [
-        _standing(experiment, arm, [each for each in attempts if each.slot.arm == arm])
-        for arm in experiment.design.arms
-    ]
+    return [_standing(experiment, arm) for arm in experiment.design.arms]
 
 
-def _standing(experiment: Experiment, arm: Arm, attempts: list[Attempt]) -> ArmScores:
-    design = experiment.design
+def _standing(experiment: Experiment, arm: Arm) -> ArmScores:
+    design, attempts = experiment.design, [each for each in experiment.attempts() if each.slot.arm == arm]
     scores: dict[str, list[float]] = defaultdict(list)
     parts: dict[str, list[PartGrade]] = defaultdict(list)
     for attempt in attempts:
@@ -94,6 +84,8 @@ def _standing(experiment: Experiment, arm: Arm, attempts: list[Attempt]) -> ArmS
         readings={name: reading_errors(parts[name]) for name in figures},
         all_readings=reading_errors(part for name in figures for part in parts[name]),
         attempts=attempts,
+        solving=sum((attempt.solving for attempt in attempts), Spending()),
+        judging=sum((attempt.judging for attempt in attempts), Spending()),
     )
 
 

@@ -5,7 +5,7 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from hydrotui.agent.solving.problem import Problem, read_problem
 from hydrotui.agent.solving.solver import offered_tools
 from hydrotui.evals import keys
 from hydrotui.evals.formula_process import answer_all, question
-from hydrotui.evals.keys import FORMAT, Kind, TaskFile, TaskPart
+from hydrotui.evals.keys import FORMAT, TaskFile, TaskPart
 from hydrotui.sessions.workspace import JOURNAL
 from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.limits import read_bounded
@@ -36,25 +36,13 @@ _TABLES: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True)
-class EvalTask:
+class EvalTask(TaskFile):
+    """A task is its task.toml, with what lies beside that."""
+
     name: str  # its path within the suite, or within the folder that was given
     folder: Path
-    title: str
-    field: str
-    kind: Kind
-    author: str
-    max_steps: int | None
-    without: tuple[str, ...]
-    recompute_seconds: float
-    parts: tuple[TaskPart, ...]
-    problem: Problem
+    problem: Problem  # with the files that the solver gets
     fingerprint: str  # of all that the solver and the grader read
-
-    @property
-    def files(self) -> Path | None:
-        """Return the folder whose contents the solver gets."""
-        return self.folder / FILES if (self.folder / FILES).is_dir() else None
 
     @property
     def script(self) -> Path | None:
@@ -134,20 +122,9 @@ def _read(folder: Path, name: str, faults: list[str]) -> EvalTask | None:
                 digest.update(os.fsencode(path.name) + hashlib.file_digest(file, "sha256").digest())
         except OSError as error:
             faults.append(f"{path} cannot be read: {error.strerror}.")
-    return EvalTask(
-        name=name,
-        folder=folder,
-        title=written.title,
-        field=written.field,
-        kind=written.kind,
-        author=written.author,
-        max_steps=written.max_steps,
-        without=tuple(written.without),
-        recompute_seconds=written.recompute_seconds,
-        parts=tuple(written.parts),
-        problem=problem,
-        fingerprint=digest.hexdigest()[:16],
-    )
+    problem = replace(problem, files=tuple((path, path.relative_to(folder / FILES)) for path in given))
+    fingerprint = digest.hexdigest()[:16]
+    return EvalTask.model_construct(**dict(written), name=name, folder=folder, problem=problem, fingerprint=fingerprint)
 
 
 def _formula_faults(tasks: list[EvalTask]) -> Iterator[str]:
@@ -155,14 +132,6 @@ def _formula_faults(tasks: list[EvalTask]) -> Iterator[str]:
     for (task, name, _), reply in zip(asked, answer_all([question(key) for *_, key in asked]), strict=True):
         if not reply.samples:
             yield f"{task.folder / KEYS}: parts[{name!r}].formula.expression {reply.detail}."
-
-
-def _tool_faults(without: list[Any], kind: object) -> Iterator[str]:
-    for name in without:
-        try:
-            offered_tools(Problem("", ""), [str(name)], simulate=kind == "engine")
-        except InputError as error:
-            yield f"without: {error}"
 
 
 def _read_keys(path: Path) -> TaskFile:
@@ -178,7 +147,11 @@ def _read_keys(path: Path) -> TaskFile:
         written = TaskFile.model_validate(table)
     except ValidationError as error:
         faults = [_complaint(fault, table) for fault in error.errors()]
-    faults += _tool_faults(_listed(table, "without"), table.get("kind"))
+    for tool in _listed(table, "without"):
+        try:
+            offered_tools(Problem("", ""), [str(tool)], simulate=table.get("kind") == "engine")
+        except InputError as error:
+            faults.append(f"without: {error}")
     names = Counter(_name(part) for part in _listed(table, "parts"))
     faults += [
         f"parts: {count} are named {name!r}. Rename them." for name, count in names.items() if name and count > 1

@@ -4,9 +4,9 @@ The grammar is numbers, names, + - * / ^ (or **), brackets and the `FUNCTIONS`. 
 `pi` and `oo` is a plain symbol, so that E, I, N, S, e, gamma and lambda mean what the problem says they mean.
 """
 
+import operator
 import re
 from dataclasses import dataclass
-from typing import Literal
 
 from hydrotui_engine.errors import InputError
 
@@ -15,6 +15,7 @@ FUNCTIONS = dict.fromkeys([*_OF_ONE.split(), "Gamma", "zeta"], 1) | dict.fromkey
     ["atan2", "besselj", "besseli", "besselk", "polylog"], 2
 )  # with the number of their arguments
 CONSTANTS = ("pi", "oo")
+OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "^": operator.pow}
 
 _ALSO_SYMBOLS = ("Gamma", "zeta")  # a width and the bulk viscosity, unless a bracket follows at once
 _SYNONYMS = {"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "Abs": "abs", "π": "pi"}
@@ -46,7 +47,7 @@ class Negative:
 
 @dataclass(frozen=True)
 class Operation:
-    sign: Literal["+", "-", "*", "/", "^"]
+    sign: str  # one of OPERATORS
     left: "Formula"
     right: "Formula"
 
@@ -80,17 +81,20 @@ def parse_assignment(text: str) -> tuple[str, Formula]:
     raise InputError(f"Write {text!r} as SYMBOL=VALUE.")
 
 
-def symbols(formula: Formula) -> set[str]:
+def leaves(formula: Formula) -> set[Number | Name]:
+    """Return the formula's numbers and names."""
     match formula:
-        case Name(name) if name not in CONSTANTS:
-            return {name}
         case Negative(operand):
-            return symbols(operand)
+            return leaves(operand)
         case Operation(_, left, right):
-            return symbols(left) | symbols(right)
+            return leaves(left) | leaves(right)
         case Call(_, arguments):
-            return set().union(*map(symbols, arguments))
-    return set()
+            return set().union(*map(leaves, arguments))
+    return {formula}
+
+
+def symbols(formula: Formula) -> set[str]:
+    return {leaf.name for leaf in leaves(formula) if isinstance(leaf, Name) and leaf.name not in CONSTANTS}
 
 
 class _Parser:
@@ -123,27 +127,19 @@ class _Parser:
 
     def _sum(self) -> Formula:
         formula = self._product()
-        while True:
-            if self._take("+"):
-                formula = Operation("+", formula, self._product())
-            elif self._take("-"):
-                formula = Operation("-", formula, self._product())
-            else:
-                return formula
+        while (sign := self._next) in ("+", "-"):
+            self._take(sign)
+            formula = Operation(sign, formula, self._product())
+        return formula
 
     def _product(self) -> Formula:
         formula, divided = self._signed(), False
-        while True:
-            if self._take("*"):
-                formula, divided = Operation("*", formula, self._signed()), False
-            elif self._take("/"):
-                formula, divided = Operation("/", formula, self._signed()), True
-            elif self._next == "(" or self._next[:1].isalpha():
-                if divided:
-                    raise self._fault("a/b c can be read in two ways. Write a/(b c) or (a/b)*c")
-                formula = Operation("*", formula, self._signed())
-            else:
-                return formula
+        while (sign := self._next) in ("*", "/", "(") or sign[:1].isalpha():
+            if not (self._take("*") or self._take("/")) and divided:
+                raise self._fault("a/b c can be read in two ways. Write a/(b c) or (a/b)*c")
+            divided = sign == "/"
+            formula = Operation("/" if divided else "*", formula, self._signed())
+        return formula
 
     def _signed(self) -> Formula:
         self._depth += 1

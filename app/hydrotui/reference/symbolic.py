@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import operator
 import resource
 import sys
 from collections.abc import Collection
@@ -12,22 +11,11 @@ from typing import Any
 import sympy
 from sympy.integrals.risch import NonElementaryIntegral
 
+from hydrotui.reference import formulas
 from hydrotui.reference.algebra import REFUSED, AlgebraTask
-from hydrotui.reference.formulas import (
-    Call,
-    Formula,
-    Name,
-    Negative,
-    Number,
-    Operation,
-    parse,
-    parse_assignment,
-    parse_equation,
-    symbols,
-)
+from hydrotui.reference.formulas import Call, Formula, Name, Negative, Number, Operation, parse, symbols
 from hydrotui_engine.errors import InputError
 
-_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "^": operator.pow}
 _RENAMED = {"abs": sympy.Abs, "Gamma": sympy.gamma, "log10": lambda x: sympy.log(x, 10)}
 _CONSTANTS = {"pi": sympy.pi, "oo": sympy.oo}
 _DIGITS = 12
@@ -48,7 +36,7 @@ def to_sympy(formula: Formula, positive: Collection[str] = ()) -> Any:
         case Negative(operand):
             return -to_sympy(operand, positive)
         case Operation(sign, left, right):
-            return _OPERATORS[sign](to_sympy(left, positive), to_sympy(right, positive))
+            return formulas.OPERATORS[sign](to_sympy(left, positive), to_sympy(right, positive))
         case Call(function, arguments):
             apply = _RENAMED.get(function) or getattr(sympy, function)
             return apply(*(to_sympy(argument, positive) for argument in arguments))
@@ -69,9 +57,9 @@ class _Printer(sympy.StrPrinter):  # type: ignore[misc]
 
 def work(task: AlgebraTask) -> str:
     values: dict[Any, Any] = {}  # put in all at once: one after the other, x/y at x = y = 0 would be 0
-    for name, value in map(parse_assignment, task.values):
+    for name, value in map(formulas.parse_assignment, task.values):
         values[to_sympy(Name(name), task.positive)] = to_sympy(value, task.positive).xreplace(values)
-    sides = [parse_equation(text) for text in task.formulas]
+    sides = [formulas.parse_equation(text) for text in task.formulas]
     if not sides or (len(sides) > 1 and task.action != "solve"):
         raise InputError(f"Give {task.action} one formula.")
     expressions = [to_sympy(Operation("-", left, right) if right else left, task.positive) for left, right in sides]
@@ -152,11 +140,9 @@ def _serve(seconds: float) -> int:
     except Exception as error:  # sympy gives up in many ways
         print(f"sympy could not do this ({type(error).__name__}: {' '.join(str(error).split())[:300]}).")
         return REFUSED
-    print(
-        text
-        if len(text) <= _MAX_RESULT_LENGTH
-        else f"{text[:_MAX_RESULT_LENGTH]}... (cut short, so not usable as it is)"
-    )
+    if len(text) > _MAX_RESULT_LENGTH:
+        text = f"{text[:_MAX_RESULT_LENGTH]}... (cut short, so not usable as it is)"
+    print(text)
     return 0
 
 

@@ -7,27 +7,15 @@ The text goes through our own parser, and all numbers are floats, so no input ca
 import contextlib
 import functools
 import math
-import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import pint
 
-from hydrotui.reference.formulas import (
-    Call,
-    Formula,
-    Name,
-    Negative,
-    Number,
-    Operation,
-    parse,
-    parse_assignment,
-    parse_equation,
-    symbols,
-)
+from hydrotui.reference import formulas
+from hydrotui.reference.formulas import Call, Formula, Name, Negative, Number, Operation, parse, symbols
 from hydrotui_engine.errors import InputError
 
-_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _SPELLED = {"%": " percent ", "°C": " degC ", "°F": " degF ", "°": " degree "}
 _OFFSET_ADVICE = "A temperature in degC or degF can only be converted by itself. In a formula or a unit, write K."
 
@@ -66,12 +54,12 @@ def meanings(*texts: str) -> dict[str, str]:
 
 def check(formula: str, units: Sequence[str], expected: str = "", *, natural: bool = False) -> str:
     """Return the dimension of a formula or an equation, given SYMBOL=UNIT for each symbol, or raise DimensionError."""
-    sides = [side for side in parse_equation(formula) if side]
+    sides = [side for side in formulas.parse_equation(formula) if side]
     sides = [side for side in sides if side != Number("0")] or sides  # zero has every dimension
     with _explained():
         known = {
             name: _quantity(unit, natural).to_base_units() * math.nan  # no value, so that 1/(a - b) is no pole
-            for name, unit in (parse_assignment(_spelled(text)) for text in units)
+            for name, unit in (formulas.parse_assignment(_spelled(text)) for text in units)
         }
         if missing := set().union(*map(symbols, sides)) - set(known):
             raise InputError(f"Give the units of {', '.join(sorted(missing))}, as SYMBOL=UNIT; 1 for a pure number.")
@@ -158,7 +146,7 @@ def _walk(formula: Formula, look_up: Callable[[str], Any]) -> Any:
             a, b = _walk(left, look_up), _walk(right, look_up)
             if sign in "+-" and a.dimensionality != b.dimensionality:
                 raise DimensionError(f"In a sum, {_term(left)} is {_dimension(a)}, {_term(right)} {_dimension(b)}.")
-            return _OPERATORS[sign](a, b)
+            return formulas.OPERATORS[sign](a, b)
         case Call("sqrt", (argument,)):
             return _walk(argument, look_up) ** 0.5
         case Call("abs", (argument,)):
