@@ -75,9 +75,9 @@ def examine(
     if launch.interpreter and program is None:
         found.blockers.append(f"the script {launch.program} is not in the checkout")
     elif launch.interpreter == "python":
-        _examine_python(record, profile, run, found, logs, view, stop)
+        _examine_python(record, run, found, logs, view, stop)
     elif not launch.interpreter:
-        _examine_built(record, profile, program, found, logs, view)
+        _examine_built(record, program, found, logs, view)
     needed = [each for each in profile.dependencies if each.kind == "program" and each.path == launch.entry]
     for name in dict.fromkeys([*run.needs.programs, *(each.name for each in needed if each.required)]):
         if not shutil.which(name):
@@ -127,9 +127,8 @@ def build(
         if ran.fault():
             errors = re.findall(r".*\b[Ee]rror\b.*(?:\n +\S.*)?", ran.printed())
             cause = missing_dependency(ran) or (" ".join(errors[0].split())[:400] if errors else output_tail(ran))
-            pins = "".join(
-                f" It needs {_cited(each)}." for each in _libraries(record.profile(), recipe) if _exact(each)
-            )
+            pinned = filter(_exact, _libraries(record.profile(), recipe))
+            pins = "".join(f" It needs {_cited(each)}." for each in pinned)
             raise BlockedError(f"The build failed: `{shlex.join(command)}` {ran.fault()}: {cause}.{pins}")
     for link, target in outward_links(copy).items():  # a scratch copy follows them, outside the sandbox
         if not any(target.is_relative_to(real(place)) for place in (*view.readable, *system_folders())):
@@ -143,16 +142,10 @@ def missing_dependency(ran: CommandResult) -> str:
 
 
 def _examine_python(
-    record: SkillRecord,
-    profile: Profile,
-    run: MinimalRun,
-    found: EnvironmentReport,
-    logs: Path,
-    view: View,
-    stop: threading.Event | None,
+    record: SkillRecord, run: MinimalRun, found: EnvironmentReport, logs: Path, view: View, stop: threading.Event | None
 ) -> None:
     """Check the code's Python and its modules. Those that only other scripts import are left out."""
-    python, entry = python_of(record), record.launch.entry
+    python, entry, profile = python_of(record), record.launch.entry, record.profile()
     wanted = [
         each
         for each in profile.dependencies
@@ -178,10 +171,8 @@ def _examine_python(
             found.blockers += filter(None, (_unmet(each, versions[name]) for each in asked))
 
 
-def _examine_built(
-    record: SkillRecord, profile: Profile, program: Path | None, found: EnvironmentReport, logs: Path, view: View
-) -> None:
-    launch = record.launch
+def _examine_built(record: SkillRecord, program: Path | None, found: EnvironmentReport, logs: Path, view: View) -> None:
+    launch, profile = record.launch, record.profile()
     if record.program:
         if program is None or not os.access(program, os.X_OK):
             found.blockers.append(f"{record.program} is not a program")

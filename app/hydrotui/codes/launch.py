@@ -106,14 +106,13 @@ def argument_faults(entry: EntryPoint, words: Sequence[str], config: str = "") -
     reader = _config_argument(entry)
     if reader and reader.name in given and entry.language not in _INTERPRETERS:  # Boost and CLI11 merge the two
         given.update(re.findall(r"^\s*([\w-]+)\s*=", config, re.M))
-    required = [each.name for each in entry.positionals if each.required and each.name not in given]
+    lacking = [each for each in entry.arguments if each.required and each.name not in given]
+    required = [each.name for each in lacking if not each.flags]
     if positional < len(required):
         faults.append(f"gives {positional} of the {len(required)} arguments required ({', '.join(required)})")
     elif entry.arguments and positional > len(entry.positionals):
         faults.append(f"gives {positional} arguments where {len(entry.positionals)} are read")
-    if absent := [
-        each.flags[-1] for each in entry.arguments if each.flags and each.required and each.name not in given
-    ]:
+    if absent := [each.flags[-1] for each in lacking if each.flags]:
         faults.append(f"lacks the required {', '.join(absent)}")
     return faults
 
@@ -139,9 +138,8 @@ def _judge(profile: Profile, entry: EntryPoint, command: ReadmeCommand) -> tuple
     words = words[place + 1 :]
     if any(word in ("-h", "--help", "--version", "--bibtex", "--cite", "--license") for word in words):
         return words, ["runs nothing"]
-    if blanks := [
-        word for word in words if _PLACEHOLDER.search(word) or word in (each.name for each in entry.arguments)
-    ]:
+    declared = {each.name for each in entry.arguments}
+    if blanks := [word for word in words if _PLACEHOLDER.search(word) or word in declared]:
         return words, [f"has the placeholder {blanks[0]}"]
     absent, config = [], ""
     suffixes = {PurePosixPath(path).suffix for path in _config_paths(profile)} - {".dat", ".txt"}

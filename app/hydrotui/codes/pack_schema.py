@@ -119,9 +119,7 @@ class MinimalRun(StrictModel):
     program: str = ""  # the built program's file name, if the scan cannot tell it
     folder: Inside = ""  # where it starts, made if absent; "." is the top
     arguments: tuple[str, ...] | None = None  # in place of the derived ones; still checked against the source
-    values: dict[str, str] = Field(
-        default_factory=dict
-    )  # of required arguments, by the names that the source gives them
+    values: dict[str, str] = Field(default_factory=dict)  # of required arguments, by their names in the source
     config: Inside = ""  # a file of the checkout, or one of `files`
     syntax: str = ""  # of the config, as `configs` names it, if it cannot be told from the file
     set: dict[str, Value] = Field(default_factory=dict)  # keys of the config that make the run small

@@ -120,13 +120,8 @@ def write_manifest(record: SkillRecord, void: str = "") -> None:
 
 
 def write_skill(record: SkillRecord, profile: Profile, code: Code) -> None:
-    files = {
-        "references/parameters.md": _parameters(profile, code),
-        "references/configs.md": _configs(record, profile),
-        "references/outputs.md": _outputs(profile, code),
-        "references/build.md": _build(profile),
-        "scripts/validate.sh": _SCRIPT.format(name=shlex.quote(record.name)),
-    }
+    files = {f"references/{name}.md": "".join(tables) for name, tables in _references(record, profile, code).items()}
+    files["scripts/validate.sh"] = _SCRIPT.format(name=shlex.quote(record.name))
     for name, text in files.items():
         (record.skill_folder / name).parent.mkdir(parents=True, exist_ok=True)
         write_text(record.skill_folder / name, text, durable=False)
@@ -134,44 +129,41 @@ def write_skill(record: SkillRecord, profile: Profile, code: Code) -> None:
     write_manifest(record)
 
 
-def _parameters(profile: Profile, code: Code) -> str:
+def _references(record: SkillRecord, profile: Profile, code: Code) -> dict[str, list[str]]:
+    """Return the tables of each page in references/."""
     read = [(".".join(filter(None, (each.section, each.name))), each) for each in profile.parameters]
     seen = {name.lower() for key, each in read for name in (key, each.name)}
     known = [
         (key, each.unit, each.meaning, "yes" if {key.lower(), key.lower().rpartition(".")[2]} & seen else "no")
         for key, each in code.parameters.items()
     ]
-    rows = [(key, each.default or "", each.reader, _at(each)) for key, each in read]
-    return _table("Meanings, from the pack", ("Key", "Unit", "Meaning", "Found by the scan"), known) + _table(
-        "Read by the source", ("Key", "Default", "Read as", "Where"), rows
-    )
-
-
-def _configs(record: SkillRecord, profile: Profile) -> str:
-    rows = [(each.path, each.syntax, ", ".join(record.unread_keys.get(each.path, ()))) for each in profile.config_files]
-    return _table("Example configs", ("File", "Syntax", "Keys that nothing reads"), rows)
-
-
-def _outputs(profile: Profile, code: Code) -> str:
+    keys = [(key, each.default or "", each.reader, _at(each)) for key, each in read]
+    unread = record.unread_keys
+    files = [(each.path, each.syntax, ", ".join(unread.get(each.path, ()))) for each in profile.config_files]
     declared = [(name, each.pattern, each.meaning) for name, each in code.outputs.items()]
     observables = [(name, each.unit, each.output, each.meaning) for name, each in code.observables.items()]
-    return (
-        _table("Outputs, from the pack", ("Name", "Files", "Meaning"), declared)
-        + _table("Observables, from the pack", ("Name", "Unit", "Output", "Meaning"), observables)
-        + _table("Written by the source", ("Files", "Where"), [(each.pattern, _at(each)) for each in profile.outputs])
-    )
-
-
-def _build(profile: Profile) -> str:
+    written = [(each.pattern, _at(each)) for each in profile.outputs]
     programs = [(_at(each), each.target or "", _usage(each)) for each in profile.entry_points[:10]]
     recipes = [(each.root, "; ".join(map(shlex.join, each.commands)), _at(each)) for each in profile.build_recipes]
     needs = [(each.name, each.version or "", each.kind, _at(each)) for each in profile.dependencies]
-    return (
-        _table("Programs, likeliest first", ("Source", "Built as", "Arguments"), programs)
-        + _table("Builds", ("Folder", "Commands", "Where"), recipes)
-        + _table("Dependencies", ("Name", "Version", "Kind", "Where"), needs)
-        + _table("Gaps", ("Gap", "File"), [(each.message, each.path or "") for each in profile.gaps])
-    )
+    return {
+        "parameters": [
+            _table("Meanings, from the pack", ("Key", "Unit", "Meaning", "Found by the scan"), known),
+            _table("Read by the source", ("Key", "Default", "Read as", "Where"), keys),
+        ],
+        "configs": [_table("Example configs", ("File", "Syntax", "Keys that nothing reads"), files)],
+        "outputs": [
+            _table("Outputs, from the pack", ("Name", "Files", "Meaning"), declared),
+            _table("Observables, from the pack", ("Name", "Unit", "Output", "Meaning"), observables),
+            _table("Written by the source", ("Files", "Where"), written),
+        ],
+        "build": [
+            _table("Programs, likeliest first", ("Source", "Built as", "Arguments"), programs),
+            _table("Builds", ("Folder", "Commands", "Where"), recipes),
+            _table("Dependencies", ("Name", "Version", "Kind", "Where"), needs),
+            _table("Gaps", ("Gap", "File"), [(each.message, each.path or "") for each in profile.gaps]),
+        ],
+    }
 
 
 def _table(heading: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -49,6 +49,16 @@ class Staged:
         line = shlex.join(word.replace(f"{self.root}/", "") for word in self.command)
         return line if self.cwd == self.root else f"{line} (started in {self.cwd.relative_to(self.root)}/)"
 
+    def name_of(self, output: Path) -> str:
+        return output.relative_to(self.root).as_posix() if output.is_relative_to(self.root) else "standard output"
+
+    def keep(self, outputs: Sequence[Path], folder: Path) -> None:
+        """Move the outputs that lie in the copy to the same places in `folder`."""
+        for path in outputs:
+            if path.is_relative_to(self.root):
+                (kept := folder / path.relative_to(self.root)).parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(path, kept)
+
 
 @dataclass(frozen=True)
 class RunOutcome:
@@ -56,6 +66,10 @@ class RunOutcome:
     outputs: dict[str, list[Path]]  # fresh and not empty
     fault: str  # a predicate, as in "exited with status 0 but wrote no output"
     warnings: tuple[str, ...] = ()
+
+    @property
+    def files(self) -> list[Path]:
+        return sorted({path for paths in self.outputs.values() for path in paths})
 
 
 def scratch_copy(source: Path, copy: Path) -> None:

@@ -13,10 +13,9 @@ from typing import Any
 from hydrotui.codes.compose import recompose
 from hydrotui.codes.environment import build, build_lines, examine, missing_dependency
 from hydrotui.codes.extraction import Extracted, NoTableError, column_mean, extract
-from hydrotui.codes.pages import write_manifest
 from hydrotui.codes.records import TIERS, SkillRecord, SkillValidation, ValidatedObservable, load_record
 from hydrotui.codes.scratch import RunOutcome, Staged, find_program, output_tail, run_staged, stage
-from hydrotui.codes.validity import Validity, applied_pack, file_digest
+from hydrotui.codes.validity import Validity, applied_pack, file_digest, store
 from hydrotui.sessions.events import Tier
 from hydrotui_engine.errors import BlockedError, HydrotuiError
 from hydrotui_engine.reporting.style import colour, drawing, figure_paths, literal
@@ -42,13 +41,11 @@ def validate(
     with _validation_lock(load_record(name)):
         before = recompose(name)
         climb = _Validator(before.model_copy(update={"validation": None, "confirmed": False}), on_tiers, stop)
-        _store(climb.record)  # so that a kill leaves it unverified
+        store(climb.record)  # so that a kill leaves it unverified
         done, earlier = climb.run(repair, seconds), before.validation
         same = earlier is not None and (earlier.command, earlier.program_digest) == (done.command, done.program_digest)
         confirmed = before.confirmed and same and done.passed
-        record = climb.record.model_copy(update={"validation": done, "confirmed": confirmed})
-        _store(record)
-    return Validity(record, "")
+        return store(climb.record.model_copy(update={"validation": done, "confirmed": confirmed}))
 
 
 class _Validator:
@@ -89,7 +86,7 @@ class _Validator:
         found = examine(self.record, self._knowledge, self._folder, self._stop)
         if repair and found.unbuilt and not found.blockers:
             self.record = self.record.model_copy(update={"repaired": False})
-            _store(self.record)
+            store(self.record)
             builds = examine(self.record, self._knowledge, self._folder, self._stop).builds
             build(
                 self.record, builds, self._knowledge, self._folder, lambda text: self._tell("running", text), self._stop
@@ -117,11 +114,10 @@ class _Validator:
                 raise BlockedError(f"It {outcome.fault}: {lack}.")
             raise _FailedError(f"It {outcome.fault}. Last words: {output_tail(outcome.ran)}")
         self._warnings += outcome.warnings
-        files = sorted({path for paths in outcome.outputs.values() for path in paths})
-        names = [_shown(path, staged) for path in files]
+        names = [staged.name_of(path) for path in outcome.files]
         self._facts["outputs"] = tuple(names[:100])
         listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
-        size = sum(path.stat().st_size for path in files)
+        size = sum(path.stat().st_size for path in outcome.files)
         self._tell("passed", f"{listed}: {size:,} fresh bytes in {outcome.ran.seconds:.1f} s")
         return staged, outcome
 
@@ -133,11 +129,7 @@ class _Validator:
             raise
         except BlockedError as error:
             raise _FailedError(error) from None
-        for path in files:
-            if path.is_relative_to(staged.root):
-                kept = self._folder / "outputs" / path.relative_to(staged.root)
-                kept.parent.mkdir(parents=True, exist_ok=True)
-                path.replace(kept)
+        staged.keep(files, self._folder / "outputs")
         spread = "" if found.error is None else f" ± {found.error:.2g}"
         said = f"{reading.name} = {found.value:.5g}{spread} {reading.unit}".strip()
         self._facts |= {"observable": reading, "figure": str(_plot(found, self._folder, self.record.title, said))}
@@ -158,24 +150,16 @@ class _Validator:
                 name=name, value=found.value, error=found.error, unit=declared.unit, basis=declared.meaning
             )
             return reading, found, files
-        files = [path for paths in outcome.outputs.values() for path in paths]
-        for path in sorted(files, key=lambda path: -path.stat().st_size):
+        for path in sorted(outcome.files, key=lambda path: -path.stat().st_size):
             with contextlib.suppress(NoTableError):
                 found = column_mean([path], -1)
                 basis = (
-                    f"No pack defines an observable. This is the last column of {_shown(path, staged)}: "
+                    f"No pack defines an observable. This is the last column of {staged.name_of(path)}: "
                     "it shows that the code writes finite numbers, not that they are right."
                 )
-                return (
-                    ValidatedObservable(name=f"mean of {found.y_label}", value=found.value, basis=basis, generic=True),
-                    found,
-                    [path],
-                )
+                name = f"mean of {found.y_label}"
+                return ValidatedObservable(name=name, value=found.value, basis=basis, generic=True), found, [path]
         raise NoTableError("No output is a text table of numbers, and no pack has an extractor. Refine the pack.")
-
-
-def _shown(path: Path, staged: Staged) -> str:
-    return path.relative_to(staged.root).as_posix() if path.is_relative_to(staged.root) else "standard output"
 
 
 def _plot(found: Extracted, folder: Path, title: str, said: str) -> Path:
@@ -190,11 +174,6 @@ def _plot(found: Extracted, folder: Path, title: str, said: str) -> Path:
             axes.set_xticks([])
         axes.set(xlabel=literal(found.x_label, 80), ylabel=literal(found.y_label, 60))
     return figure_paths(folder / "diagnostic")[0]
-
-
-def _store(record: SkillRecord) -> None:
-    record.save()
-    write_manifest(record)
 
 
 @contextlib.contextmanager

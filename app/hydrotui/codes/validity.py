@@ -67,7 +67,11 @@ def confirm(name: str) -> Validity:
     found = check_validity(name)
     if not found.verified:
         raise BlockedError(f"There is nothing to confirm. {found} Next: hydrotui skill validate {name}")
-    record = found.record.model_copy(update={"confirmed": True})
+    return store(found.record.model_copy(update={"confirmed": True}))
+
+
+def store(record: SkillRecord) -> Validity:
+    """Save a record that has just been checked, and make SKILL.md say the same."""
     record.save()
     write_manifest(record)
     return Validity(record, "")

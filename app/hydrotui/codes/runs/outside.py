@@ -99,11 +99,7 @@ class ConfirmedCode:
                     numbers[name] = Number(value=found.value, error=found.error, unit=observable.unit)
                 except BlockedError as error:
                     failures.append(f"No {name}: {error}")
-            for path in {path for paths in outcome.outputs.values() for path in paths}:
-                if path.is_relative_to(staged.root):
-                    kept = self._place / "outputs" / path.relative_to(staged.root)
-                    kept.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.move(path, kept)
+            staged.keep(outcome.files, self._place / "outputs")
         notes = [*outcome.warnings, *failures]
         if not self._knowledge.code.observables:
             notes.append(f"No pack names an observable. The outputs are in points/{self._place.name}/outputs.")
