@@ -1,28 +1,21 @@
-"""Draws the suite's figures, and reads them back from their pixels.
+"""Read the suite's figures back from their pixels. `scripts/make_suite_files.py` draws them.
 
 Reading knows only what a solver sees: the frame, the values at its ends, and the colours. It uses none of
 matplotlib's coordinates, so it checks that a stored picture shows the data that its references come from.
 """
 
-import io
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageColor
 from scipy import ndimage
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 Array = NDArray[np.float64]
 
 BLUE, ORANGE, GREEN = "#0060c0", "#e06000", "#009060"
 
-_WIDTH, _HEIGHT = 960, 660  # pixels
-_FRAME = (100.49, 70.51, 740, 530)  # left, bottom, width, height: just short of where a line snaps to the next pixel
 _SAME_COLOUR = 70  # a distance in RGB that takes in the core of a smoothed line
 
 
@@ -39,45 +32,6 @@ class Scale:
         if self.log:
             return np.asarray(self.low * (self.high / self.low) ** along)
         return np.asarray(self.low + (self.high - self.low) * along)
-
-
-def new_axes(x: Scale, y: Scale, *, grid: bool = True) -> "Axes":
-    from matplotlib.figure import Figure
-
-    left, bottom, width, height = _FRAME
-    figure = Figure(figsize=(_WIDTH / 100, _HEIGHT / 100), dpi=100)
-    axes = figure.add_axes((left / _WIDTH, bottom / _HEIGHT, width / _WIDTH, height / _HEIGHT))
-    axes.set_xscale("log" if x.log else "linear")
-    axes.set_xlim(x.low, x.high)
-    axes.set_xlabel(x.label, fontsize=13)
-    set_vertical(axes, y)
-    if grid:
-        axes.set_axisbelow(True)
-        axes.grid(which="major", color="0.78")
-        axes.grid(which="minor", color="0.92")
-    return axes
-
-
-def set_vertical(axes: "Axes", y: Scale, colour: str = "black") -> None:
-    axes.set_yscale("log" if y.log else "linear")
-    axes.set_ylim(y.low, y.high)
-    axes.set_ylabel(y.label, fontsize=13, color=colour)
-    axes.minorticks_on()
-    axes.tick_params(which="both", labelsize=12)
-
-
-def add_legend(axes: "Axes") -> None:
-    """Above the frame, where it hides no data."""
-    axes.figure.legend(loc="upper center", ncols=3, frameon=False, fontsize=13)
-
-
-def save(axes: "Axes", path: Path) -> None:
-    """With a palette, to keep it small, and without metadata."""
-    figure, raw = axes.get_figure(root=True), io.BytesIO()
-    assert figure is not None
-    figure.savefig(raw, format="raw", dpi=100)
-    picture = Image.frombytes("RGBA", (_WIDTH, _HEIGHT), raw.getvalue()).convert("RGB")
-    picture.quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(path, optimize=True)
 
 
 class Picture:

@@ -29,7 +29,6 @@ Answers = dict[str, float | str]
 Thermal = Callable[..., "Run | dict[str, float]"]  # of a task and overrides: yields and mean pT by the engine's names
 
 SPECIES = {"pi+": 211, "p": 2212}
-PROFILE_STEP = 0.4  # fm
 ANY_PT = (0.0, 5.0)  # GeV; what lies above is below every tolerance here
 
 
@@ -92,15 +91,6 @@ def setting_that_gives(target: float, observable: Callable[[float], float], sett
     """Inverse interpolation through all the settings, for an observable that is monotonic in them."""
     values = [observable(setting) for setting in settings]
     return float(np.polynomial.Polynomial.fit(values, settings, len(settings) - 1)(target))
-
-
-def write_profile(task: Path, total: float, width_x: float, width_y: float) -> None:
-    """A Gaussian of this integral and these widths [fm], cut at 10^-4 of its peak."""
-    half = math.ceil(4.3 * max(width_x, width_y) / PROFILE_STEP)
-    axis = PROFILE_STEP * np.arange(-half, half + 1)
-    shape = np.exp(-0.5 * ((axis / width_x) ** 2 + (axis[:, None] / width_y) ** 2))
-    values = np.where(shape > 1e-4, shape, 0.0) * total / (2 * np.pi * width_x * width_y)
-    np.savetxt(task / "files" / "profile.dat", values, fmt="%.4g")
 
 
 def counted(run: Run, species: str) -> Hadrons:
@@ -193,10 +183,8 @@ def radial_flow(physics: Physics) -> Surface:
     at = RegularGridInterpolator((flow.t, r), history, bounds_error=False, fill_value=None)
 
     def crossing(angle: float) -> Array:
-        origin, ray = (
-            np.array([hydro.tau0, 0]),
-            np.array([(flow.t[-1] - hydro.tau0) * math.cos(angle), r[-1] * math.sin(angle)]),
-        )
+        origin = np.array([hydro.tau0, 0])
+        ray = np.array([(flow.t[-1] - hydro.tau0) * math.cos(angle), r[-1] * math.sin(angle)])
         ray /= max(math.cos(angle), math.sin(angle))
         return np.asarray(origin + ray * brentq(lambda x: at(origin + x * ray)[0, 0] - math.log(cold), 0, 1, xtol=1e-5))
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy.optimize import brentq
 
-from hydrotui.evals.suite.plots import BLUE, Array, Picture, Scale, crossings, new_axes, save
+from hydrotui.evals.suite.plots import BLUE, Array, Picture, Scale, crossings
 
 FIGURE = Path(__file__).parent / "figure.png"
 TIME, ANGLE = Scale("Time (s)", 0, 20), Scale("Deflection (mrad)", -6, 10)
@@ -13,26 +13,17 @@ REST, AMPLITUDE = 1.37, 8.3  # mrad
 DECAY_TIME, PERIOD, DELAY = 9.4, 4.63, 1.12  # s
 
 
-def _deflection(time: ArrayLike) -> Array:
-    t = np.asarray(time, dtype=float)
+def deflection(t: Array | float) -> Array:
     return np.asarray(REST + AMPLITUDE * np.exp(-t / DECAY_TIME) * np.cos(2 * np.pi * (t - DELAY) / PERIOD))
 
 
-def make_files() -> None:
-    axes, time = new_axes(TIME, ANGLE), np.linspace(0, 20, 1000)
-    axes.plot(time, _deflection(time), color=BLUE, linewidth=2)
-    save(axes, FIGURE)
-
-
 def answers() -> dict[str, float]:
-    from scipy.optimize import brentq
-
     first = DELAY - PERIOD / (2 * np.pi) * np.arctan(PERIOD / (2 * np.pi * DECAY_TIME))  # the first maximum
     return {
-        "A": float(_deflection(first)),
-        "B": float(_deflection(first + 1.5 * PERIOD)),
-        "C": float(_deflection(14.0)),
-        "D": brentq(lambda t: float(_deflection(t)), first + 2 * PERIOD, first + 2.5 * PERIOD),
+        "A": float(deflection(first)),
+        "B": float(deflection(first + 1.5 * PERIOD)),
+        "C": float(deflection(14.0)),
+        "D": brentq(lambda t: float(deflection(t)), first + 2 * PERIOD, first + 2.5 * PERIOD),
         "E": PERIOD,
     }
 

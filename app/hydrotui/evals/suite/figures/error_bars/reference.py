@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hydrotui.evals.suite.plots import BLUE, ORANGE, Array, Picture, Scale, add_legend, new_axes, save
+from hydrotui.evals.suite.plots import BLUE, ORANGE, Array, Picture, Scale
 
 FIGURE = Path(__file__).parent / "figure.png"
 ENERGY, RATIO = Scale("Collision energy (GeV)", 1, 1000, log=True), Scale("Yield ratio", 0, 0.4)
@@ -25,15 +25,6 @@ SOUTH = np.array([
     (83.0, 0.137, 0.064, 0.049),
     (340.0, 0.212, 0.041, 0.028),
 ])  # fmt: skip
-
-
-def make_files() -> None:
-    axes = new_axes(ENERGY, RATIO)
-    for name, data, colour, marker in [("North", NORTH, BLUE, "o"), ("South", SOUTH, ORANGE, "s")]:
-        energy, ratio, *errors = data.T
-        axes.errorbar(energy, ratio, errors, fmt=marker, color=colour, markersize=7, capsize=5, label=name)
-    add_legend(axes)
-    save(axes, FIGURE)
 
 
 def answers() -> dict[str, float]:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy.optimize import minimize
 
-from hydrotui.evals.suite.plots import Array, Picture, Scale, new_axes, save
+from hydrotui.evals.suite.plots import Array, Picture, Scale
 
 FIGURE = Path(__file__).parent / "figure.png"
 X, Y, TEMPERATURE = Scale("x (fm)", -8, 8), Scale("y (fm)", -6, 6), Scale("Temperature (MeV)", 100, 500)
@@ -14,32 +14,14 @@ BUMPS = [(196, -0.4, 0.3, 4.6), (226, 2.7, -1.6, 1.35), (151, -3.1, 2.2, 1.5)]  
 PLACES = {"C": (-3.0, 2.0), "D": (0.0, -3.0), "E": (5.0, 3.0)}  # fm
 
 
-def _temperature(x: ArrayLike, y: ArrayLike) -> Array:
-    bumps = [
-        height * np.exp(-(np.subtract(x, x0) ** 2 + np.subtract(y, y0) ** 2) / (2 * width**2))
-        for height, x0, y0, width in BUMPS
-    ]
+def temperature_at(x: Array | float, y: Array | float) -> Array:
+    bumps = [height * np.exp(-((x - x0) ** 2 + (y - y0) ** 2) / (2 * width**2)) for height, x0, y0, width in BUMPS]
     return np.asarray(103 + np.sum(bumps, axis=0))
 
 
-def make_files() -> None:
-    axes = new_axes(X, Y, grid=False)
-    x, y = np.meshgrid(np.linspace(-8, 8, 321), np.linspace(-6, 6, 241))
-    bands = axes.contourf(x, y, _temperature(x, y), LEVELS, cmap="turbo")
-    bar = axes.figure.colorbar(bands, cax=axes.inset_axes((1.025, 0, 0.04, 1)), ticks=LEVELS[::2].tolist())
-    bar.set_label(TEMPERATURE.label, fontsize=13)
-    bar.ax.tick_params(labelsize=12)
-    save(axes, FIGURE)
-
-
 def answers() -> dict[str, float]:
-    from scipy.optimize import minimize
-
-    def coldness(place: Array) -> float:
-        return -float(_temperature(place[0], place[1]))
-
-    x, y = minimize(coldness, np.array(BUMPS[1][1:3])).x
-    return {"A": float(x), "B": float(y)} | {part: float(_temperature(*place)) for part, place in PLACES.items()}
+    x, y = minimize(lambda place: -float(temperature_at(*place)), np.array(BUMPS[1][1:3])).x
+    return {"A": float(x), "B": float(y)} | {part: float(temperature_at(*place)) for part, place in PLACES.items()}
 
 
 def cross_check() -> dict[str, float]:

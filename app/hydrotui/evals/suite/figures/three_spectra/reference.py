@@ -3,40 +3,29 @@
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy.optimize import brentq
 
-from hydrotui.evals.suite.plots import BLUE, GREEN, ORANGE, Array, Picture, Scale, add_legend, crossings, new_axes, save
+from hydrotui.evals.suite.plots import BLUE, GREEN, ORANGE, Array, Picture, Scale, crossings
 
 FIGURE = Path(__file__).parent / "figure.png"
 MOMENTUM, YIELD = Scale("$p_T$ (GeV)", 0, 4), Scale("$dN/dp_T^2$ (GeV$^{-2}$)", 1e-2, 1e3, log=True)
 COLOURS = {"X": BLUE, "Y": ORANGE, "Z": GREEN}
 
 
-def _spectrum(species: str, momentum: ArrayLike) -> Array:
-    p = np.asarray(momentum, dtype=float)
+def spectrum(species: str, p: Array | float) -> Array:
     if species == "X":
         return np.asarray(730 * (1 + p / 3.3) ** -13.2)
     height, mass, slope = {"Y": (27.0, 1.1, 0.47), "Z": (3.4, 0.6, 0.56)}[species]  # GeV^-2, GeV, GeV
     return np.asarray(height * np.exp((mass - np.hypot(mass, p)) / slope))
 
 
-def make_files() -> None:
-    axes, momentum = new_axes(MOMENTUM, YIELD), np.linspace(0, 4, 400)
-    for species, colour in COLOURS.items():
-        axes.plot(momentum, _spectrum(species, momentum), color=colour, linewidth=2, label=f"Species {species}")
-    add_legend(axes)
-    save(axes, FIGURE)
-
-
 def answers() -> dict[str, float]:
-    from scipy.optimize import brentq
-
     return {
-        "A": float(_spectrum("X", 0.5)),
-        "B": float(_spectrum("Y", 2.5)),
-        "C": brentq(lambda p: float(_spectrum("Z", p)) - 0.1, 0, 4),
-        "D": brentq(lambda p: float(_spectrum("X", p)) - 0.3, 0, 4),
-        "E": float(_spectrum("Y", 2.0) / _spectrum("Z", 2.0)),
+        "A": float(spectrum("X", 0.5)),
+        "B": float(spectrum("Y", 2.5)),
+        "C": brentq(lambda p: float(spectrum("Z", p)) - 0.1, 0, 4),
+        "D": brentq(lambda p: float(spectrum("X", p)) - 0.3, 0, 4),
+        "E": float(spectrum("Y", 2.0) / spectrum("Z", 2.0)),
     }
 
 

@@ -31,7 +31,3 @@ def answers() -> bench.Answers:
 def cross_check() -> bench.Answers:
     """The entropy density is the same all over an isotherm, so the comoving volume stands for the entropy."""
     return _parts(lambda *changes: bench.radial_flow(bench.physics_of(TASK, *changes)).volume)
-
-
-def make_files() -> None:
-    bench.write_profile(TASK, 1200, 2.0, 2.0)

@@ -32,7 +32,3 @@ def cross_check() -> bench.Answers:
         "B": 1000 * (bench.counted(final, "pi+").mean_pt - bench.cooper_frye(surface, pion).mean_pt),
         "C": bench.counted(final, "p").mean_pt,
     }
-
-
-def make_files() -> None:
-    bench.write_profile(TASK, 1500, 2.1, 2.1)

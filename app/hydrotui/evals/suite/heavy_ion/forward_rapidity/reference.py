@@ -30,7 +30,3 @@ def cross_check() -> bench.Answers:
         "B": pions[1].dndy / pions[0].dndy,
         "C": protons[1].mean_pt / protons[0].mean_pt,
     }
-
-
-def make_files() -> None:
-    bench.write_profile(TASK, 500, 1.5, 1.5)

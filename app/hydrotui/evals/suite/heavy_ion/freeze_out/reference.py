@@ -24,7 +24,3 @@ def answers() -> bench.Answers:
 
 def cross_check() -> bench.Answers:
     return _parts(bench.thermal_by_numpy)
-
-
-def make_files() -> None:
-    bench.write_profile(TASK, 1800, 2.2, 2.2)

@@ -19,7 +19,3 @@ def answers() -> bench.Answers:
 
 def cross_check() -> bench.Answers:
     return _parts(lambda species, pt: bench.cooper_frye(bench.simulate(TASK).surface, bench.SPECIES[species], pt).v2)
-
-
-def make_files() -> None:
-    bench.write_profile(TASK, 2200, 1.8, 2.6)

@@ -32,7 +32,3 @@ def cross_check() -> bench.Answers:
         return bench.cooper_frye(surface, bench.SPECIES[species], (0.2, 3.0), delta_f=delta_f).v2
 
     return _parts(v2)
-
-
-def make_files() -> None:
-    bench.write_profile(TASK, 1500, 1.7, 2.5)

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import brentq, minimize_scalar
+from scipy.optimize import brentq, least_squares, minimize_scalar
 
-from hydrotui.evals.suite.plots import BLUE, Array, Picture, Scale, new_axes, save
+from hydrotui.evals.suite.plots import BLUE, Array, Picture, Scale
 
 FIGURE = Path(__file__).parent / "characteristic.png"
 CURRENT, VOLTAGE = Scale("Current (mA)", 0.1, 100, log=True), Scale("Voltage (V)", 2, 20, log=True)
@@ -25,19 +25,10 @@ def _resistance(temperature: float, cold: float, activation: float, room: float 
     return cold * math.exp(activation / temperature - activation / room)
 
 
-def _steady(temperature: float, cold: float, activation: float, cooling: float) -> tuple[float, float]:
+def steady_state(temperature: float, cold: float, activation: float, cooling: float) -> tuple[float, float]:
     """The current in A and the voltage in V."""
     resistance, power = _resistance(temperature, cold, activation), cooling * (temperature - ROOM)
     return math.sqrt(power / resistance), math.sqrt(power * resistance)
-
-
-def make_files() -> None:
-    axes = new_axes(CURRENT, VOLTAGE)
-    current, voltage = np.transpose([_steady(ROOM + rise, *SHOWN) for rise in np.geomspace(0.05, 250, 600)])
-    axes.plot(1e3 * current, voltage, color=BLUE, linewidth=2)
-    ticks = [2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 16, 18, 20]
-    axes.set_yticks(ticks, [str(tick) for tick in ticks])
-    save(axes, FIGURE)
 
 
 def _gain(temperature: float) -> float:
@@ -75,8 +66,6 @@ def _peak(B: float, T_0: float) -> float:
 
 def _fitted() -> tuple[float, float, float]:
     """R_0, B and K, from the resistance against the power along the drawn curve."""
-    from scipy.optimize import least_squares
-
     current, voltage = Picture(FIGURE, CURRENT, VOLTAGE).curve(BLUE)  # mA, V
 
     def misses(bead: Array) -> Array:
@@ -110,13 +99,13 @@ def _inductance(R: float, a: float, tau: float) -> float:
 
 def _ballast() -> float:
     """The least series resistance with which the source's voltage rises all along the characteristic."""
-    current, voltage = np.transpose([_steady(ROOM + rise, *GIVEN) for rise in np.linspace(1, 600, 6000)])
+    current, voltage = np.transpose([steady_state(ROOM + rise, *GIVEN) for rise in np.linspace(1, 600, 6000)])
     return brentq(lambda series: float(np.diff(voltage + series * current).min()), 0, 1e4)
 
 
 def _mode(capacitance: float) -> complex:
     """The least stable eigenvalue of the bead and the capacitor on a constant current."""
-    current, working = _steady(WORKING, *GIVEN)
+    current, working = steady_state(WORKING, *GIVEN)
 
     def rates(state: Array) -> Array:
         voltage, temperature = state
