@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,8 @@ from hydrotui.cli.output import JsonOption, print_aside, print_json, print_table
 
 if TYPE_CHECKING:
     from hydrotui.codes.runs.folder import CodeRunPlan, RunFolder
+
+_POLL_SECONDS = 0.1
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="A verified, confirmed skill.")]
 _Out = Annotated[Path, typer.Option(metavar="DIR", help="The run's folder. Name it again to resume.")]
@@ -130,8 +133,9 @@ def _carry_out(plan: "CodeRunPlan", out: Path, detach: bool, as_json: bool) -> N
 
 
 def _follow(folder: "RunFolder") -> None:
-    from hydrotui.codes.runs.control import follow
-
-    for status in follow(folder):
-        if status.live:
-            print_aside(status.message)
+    """Print each new message of the run, until it ends."""
+    shown = None
+    while (status := folder.status()).live:
+        if status.message != shown:
+            print_aside(shown := status.message)
+        time.sleep(_POLL_SECONDS)

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 import sys
 from dataclasses import dataclass
 
@@ -13,11 +14,12 @@ from hydrotui.evals.formula_process import answer_all, question
 from hydrotui.evals.grades import ErrorClass, Grade, NumberReading, PartGrade
 from hydrotui.evals.judge import judged
 from hydrotui.evals.keys import ChoiceKey, FormulaKey, NumberKey, TaskPart, plain_choice
-from hydrotui.evals.quantities import converted, describe_mismatch, within
 from hydrotui.evals.task import EvalTask
 from hydrotui.reference import formulas
 from hydrotui_engine.errors import BlockedError, InputError
 
+_ANGLE = re.compile("radian|degree$|arcminute|arcsecond|turn|revolution|°$")
+_HERTZ = re.compile(r"\w*(?:Hz|hertz)\b")
 _FINDINGS: dict[Finding, tuple[ErrorClass, str]] = {
     "equal": ("correct", "Equivalent to the reference."),
     "factor": ("derivation", "It is {} times the reference."),
@@ -110,17 +112,47 @@ def _number(key: NumberKey, given: float, unit: str) -> _Verdict:
     from hydrotui.reference.units import DimensionError
 
     try:
-        value = converted(given, unit, key)
+        value = _converted(given, unit, key)
     except DimensionError:
         fault = f"{unit} has the wrong dimension" if unit else "The unit is missing"
         return _Verdict("formulaic or conceptual", f"{fault}: the reference is {key}.")
     except InputError as error:
         return _Verdict("calculation", f"It cannot be put in the reference's unit. {error}")
     error_size = min(abs(value - key.value), sys.float_info.max / 1e9)  # so that a mean of them is finite
-    if within(value, key):
+    if key.accepts(value):
         return _Verdict("correct", "Within the tolerance.", error_size)
-    fault = "The digits are right, but the unit is not" if within(given, key) else describe_mismatch(value, key)
+    fault = "The digits are right, but the unit is not" if key.accepts(given) else _describe_mismatch(value, key)
     return _Verdict("calculation", f"{fault}: {value:.10g} against {key}.", error_size)
+
+
+def _converted(value: float, unit: str, key: NumberKey) -> float:
+    """Return the value in the reference's unit. Another dimension raises DimensionError, and no unit InputError."""
+    if unit.strip() == key.unit:
+        return value
+    from hydrotui.reference import units
+
+    given, wanted = unit.strip() or "1", key.unit or "1"
+    names = [*re.findall(r"°?\w+|°", f"{given} {wanted}"), *units.meanings(given, wanted).values()]
+    if any(_ANGLE.search(name) for name in names):  # pint has 1 Hz = 1 rad/s, but beside an angle it counts turns
+        given, wanted = (_HERTZ.sub(r"(2*pi*\g<0>)", text) for text in (given, wanted))
+
+    def convert(number: float) -> float:
+        return units.convert(f"{number!r}*({given})", wanted, natural=key.natural)
+
+    return value * (convert(1.0) - convert(0.0)) if key.difference else convert(value)
+
+
+def _describe_mismatch(value: float, key: NumberKey) -> str:
+    """Return how a wrong value differs, if in a familiar way."""
+    if key.accepts(-value):
+        return "The sign is wrong"
+    ratio = value / key.value if key.value else 0.0
+    if 0 < ratio < math.inf and key.tolerance < 0.2 * abs(key.value):
+        power = min(abs(round(math.log10(ratio))), 300)
+        for name, factor in (("2", 2.0), ("2 pi", math.tau), (f"10^{power}", 10.0**power)):
+            if key.accepts(value / factor if ratio > 1 else value * factor):
+                return f"Too {'large' if ratio > 1 else 'small'} by a factor of {name}"
+    return "Outside the tolerance"
 
 
 def _choice(key: ChoiceKey, given: str) -> _Verdict:

@@ -12,6 +12,7 @@ FORMAT = 1
 Kind = Literal["research", "engine", "figure", "lookup", "olympiad"]
 
 _SHIFTED = {"degree_Celsius", "degree_Fahrenheit", "decibel"}
+_ROUND_OFF = 2e-15  # relative: a value at the very edge of the tolerance is inside it
 
 
 def _words(text: str) -> str:
@@ -71,6 +72,11 @@ class NumberKey(Section):
         if self.digits:
             return 10.0 ** (Decimal(repr(self.value)).adjusted() - self.digits + 1)
         return self.relative * abs(self.value) if self.relative else self.absolute or 0.0
+
+    def accepts(self, value: float, centre: float | None = None) -> bool:
+        """Return whether a value, in `unit`, is within tolerance of the reference or another centre."""
+        centre = self.value if centre is None else centre
+        return abs(value - centre) <= self.tolerance * (1 + 1e-9) + _ROUND_OFF * abs(centre)
 
     def __str__(self) -> str:
         return f"{self.value:.15g} ± {self.tolerance:.3g} {self.unit}".rstrip()

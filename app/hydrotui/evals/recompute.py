@@ -14,7 +14,6 @@ from hydrotui.codes.processes import run_command
 from hydrotui.evals.equivalence import FormulaReply
 from hydrotui.evals.formula_process import answer_all, question
 from hydrotui.evals.keys import ChoiceKey, FormulaKey, NumberKey, TaskPart, plain_choice
-from hydrotui.evals.quantities import within
 from hydrotui.evals.recompute_child import FUNCTIONS
 from hydrotui.evals.task import KEYS, SCRIPT, EvalTask
 from hydrotui.reference import formulas
@@ -87,7 +86,7 @@ def _differences(
             match part.key, given.get(part.name):
                 case _, None:
                     yield f"{said} nothing."
-                case NumberKey() as key, value if not within(value, key):
+                case NumberKey() as key, value if not key.accepts(value):
                     yield f"{said} {value:.15g}, but {KEYS} has {key}."
                 case ChoiceKey() as key, value if plain_choice(value) != plain_choice(key.answer):
                     yield f"{said} {value!r}, but {KEYS} has {key.answer!r}."
@@ -104,7 +103,7 @@ def _differences(
     yield from (fault for fault, reply in zip(texts, replies, strict=True) if reply.finding != "equal")
     for part in parts:
         first, second = (results[function].get(part.name) for function in FUNCTIONS)
-        if part.number and first is not None and second is not None and not within(second, part.number, first):
+        if part.number and first is not None and second is not None and not part.number.accepts(second, first):
             yield f"{part.name}: the two ways give {first:.15g} and {second:.15g}, further apart than the tolerance."
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import sys
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
@@ -11,7 +10,6 @@ import psutil
 from hydrotui.codes.processes import code_environment
 from hydrotui.codes.runs.folder import CodeRunPlan, RunFolder
 from hydrotui.codes.runs.outside import inherited, refuse_checkout
-from hydrotui.sessions.events import RunUpdated
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.machine.files import write_json
 from hydrotui_engine.studies.storage.claims import claim_for_launcher
@@ -42,19 +40,6 @@ def launch(plan: CodeRunPlan, out: Path) -> RunFolder:
     if not claim_for_launcher(files, LAUNCHER_COMMAND, environment, lambda draft: write_json(draft.plan, plan)):
         raise BlockedError(f"Another process has just started {out}.")
     return folder
-
-
-def follow(folder: RunFolder, name: str = "") -> Iterator[RunUpdated]:
-    """Yield the status whenever it changes, until the run ends."""
-    shown = None
-    while True:
-        status = folder.status(name)
-        if (news := status.model_dump(exclude={"time"})) != shown:
-            yield status
-        if not status.live:
-            return
-        shown = news
-        time.sleep(_POLL_SECONDS)
 
 
 def cancel(folder: RunFolder) -> None:
