@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.limits import read_bounded
@@ -22,6 +22,12 @@ MANIFEST = "pack.toml"
 ENTRY_POINTS = "hydrotui.packs"  # each names a package that is a pack's folder, or holds such folders
 
 Section = TypeVar("Section", bound=BaseModel)
+
+
+class StrictModel(BaseModel):
+    """This model, for a pack's tables, scans and skills' records, is immutable and refuses an undeclared key."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 @dataclass(frozen=True)

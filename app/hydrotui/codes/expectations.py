@@ -5,8 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from hydrotui.codes.strict_model import StrictModel
-from hydrotui.packs import load_pack
+from hydrotui.packs import StrictModel, load_pack
 from hydrotui_engine.observables.comparison import RESOLVED, significance
 
 Condition = Literal["fixed norm", "fixed dNch/deta"]

@@ -11,8 +11,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from hydrotui.codes.strict_model import StrictModel
-from hydrotui.packs import Pack, load_pack, pack_digest, pack_folders, read_pack
+from hydrotui.packs import Pack, StrictModel, load_pack, pack_digest, pack_folders, read_pack
 from hydrotui_engine.config.tables import merged
 from hydrotui_engine.errors import InputError
 

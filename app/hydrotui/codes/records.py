@@ -12,7 +12,7 @@ from pathlib import Path
 from pydantic import Field
 
 from hydrotui.codes.scan.profile import Profile
-from hydrotui.codes.strict_model import StrictModel
+from hydrotui.packs import StrictModel
 from hydrotui.sessions.events import Tier
 from hydrotui_engine.config.user_settings import data_folder
 from hydrotui_engine.errors import BlockedError, InputError

@@ -7,6 +7,7 @@ import shutil
 import threading
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -88,9 +89,7 @@ class _Validator:
             self.record = self.record.model_copy(update={"repaired": False})
             store(self.record)
             builds = examine(self.record, self._knowledge, self._folder, self._stop).builds
-            build(
-                self.record, builds, self._knowledge, self._folder, lambda text: self._tell("running", text), self._stop
-            )
+            build(self.record, builds, self._knowledge, self._folder, partial(self._tell, "running"), self._stop)
             self.record = self.record.model_copy(update={"repaired": True})
             found = examine(self.record, self._knowledge, self._folder, self._stop)
             if found.unbuilt:

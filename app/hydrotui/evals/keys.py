@@ -126,9 +126,6 @@ class ChoiceKey(Section):
         return self.answer
 
 
-Key = NumberKey | FormulaKey | ChoiceKey
-
-
 class RubricItem(Section):
     points: float = Field(gt=0, le=1e6)
     criterion: Words
@@ -155,7 +152,7 @@ class TaskPart(Section):
         return self
 
     @property
-    def key(self) -> Key | None:
+    def key(self) -> NumberKey | FormulaKey | ChoiceKey | None:
         return self.number or self.formula or self.choice
 
 

@@ -102,6 +102,7 @@ def _measured(value: float | None, below: float | None, above: float | None) -> 
 def isotope(name: str) -> str:
     """Describe an isotope such as Pb-208 or 208Pb, or an element."""
     import periodictable
+    from scipy.constants import value
 
     written = _ISOTOPE.fullmatch(name)
     word = written[2].lower() if written and not (written[1] and written[3]) else ""
@@ -117,20 +118,15 @@ def isotope(name: str) -> str:
         return f"{element.name} (Z = {element.number}): {facts}\n{source}"
     if (number := int(digits)) not in element.isotopes:
         raise InputError(f"The table has {element.symbol}-{element.isotopes[0]} to {element.isotopes[-1]}.")
-    facts = _nuclide(element.number, number, element[number].mass, periodictable.elements.H[1].mass)
+    protons, neutrons, mass = element.number, number - element.number, element[number].mass
+    defect = protons * periodictable.elements.H[1].mass + neutrons * value("neutron mass in u") - mass  # u
+    binding = defect * value("atomic mass constant energy equivalent in MeV")
+    facts = (
+        f"Z = {protons}, N = {neutrons}; mass of the neutral atom {mass} u; "
+        f"binding energy {binding:.3f} MeV ({binding / number:.4f} MeV per nucleon)"
+    )
     abundance = f"{shares.get(number, 0):.6g} %" if shares else "not tabulated"  # it has none for uranium
     return f"{element.symbol}-{number}: {facts}; natural abundance {abundance}\n{source} It has no half-lives."
-
-
-def _nuclide(protons: int, nucleons: int, mass: float, hydrogen: float) -> str:
-    from scipy.constants import value
-
-    defect = protons * hydrogen + (nucleons - protons) * value("neutron mass in u") - mass  # u
-    binding = defect * value("atomic mass constant energy equivalent in MeV")
-    return (
-        f"Z = {protons}, N = {nucleons - protons}; mass of the neutral atom {mass} u; "
-        f"binding energy {binding:.3f} MeV ({binding / nucleons:.4f} MeV per nucleon)"
-    )
 
 
 def _near(word: str, names: list[str]) -> str:

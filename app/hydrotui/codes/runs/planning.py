@@ -9,8 +9,7 @@ from hydrotui.codes import configs
 from hydrotui.codes.records import load_record, record_names
 from hydrotui.codes.runs.folder import CodeRunPlan, ScanPoint
 from hydrotui.codes.runs.outside import ConfirmedCode
-from hydrotui.codes.strict_model import StrictModel
-from hydrotui.packs import Pack, load_pack, pack_folders
+from hydrotui.packs import Pack, StrictModel, load_pack, pack_folders
 from hydrotui_engine import studies
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.stages.initial.source import check_initial

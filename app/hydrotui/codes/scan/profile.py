@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from hydrotui.codes.strict_model import StrictModel
+from hydrotui.packs import StrictModel
 
 Language = Literal["python", "c", "c++", "fortran", "shell"]
 Syntax = Literal["key-space-value", "key-equals-value", "ini", "yaml", "json", "toml", "namelist", "xml"]

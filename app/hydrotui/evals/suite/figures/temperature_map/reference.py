@@ -20,7 +20,10 @@ def temperature_at(x: Array | float, y: Array | float) -> Array:
 
 
 def answers() -> dict[str, float]:
-    x, y = minimize(lambda place: -float(temperature_at(*place)), np.array(BUMPS[1][1:3])).x
+    def coldness(place: Array) -> float:
+        return -float(temperature_at(place[0], place[1]))
+
+    x, y = minimize(coldness, np.array(BUMPS[1][1:3])).x
     return {"A": float(x), "B": float(y)} | {part: float(temperature_at(*place)) for part, place in PLACES.items()}
 
 
