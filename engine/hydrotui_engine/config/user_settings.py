@@ -55,11 +55,8 @@ def validate_table(table: object, name: str, kind: type[Model]) -> Model:
         for fault in error.errors():
             cause = fault["msg"].removeprefix("Value error, ").removesuffix(".")
             if fault["type"] == "extra_forbidden":
-                cause = (
-                    "unknown key"
-                    if fault["loc"][1:]
-                    else f"unknown key. [{name}] takes: {', '.join(kind.model_fields)}"
-                )
+                keys = ", ".join(kind.model_fields)
+                cause = "unknown key" if fault["loc"][1:] else f"unknown key. [{name}] takes: {keys}"
             lines.append(f"{path}: {'.'.join(map(str, (name, *fault['loc'])))}: {cause}.")
         raise InputError("\n".join(lines)) from None
 

@@ -55,11 +55,10 @@ def compare_paired(
     if difference.value is None or difference.error is None:
         return Comparison(events, difference, ratio, None, "undefined", None)
     rounding = ROUNDING * max(abs(value), abs(base))
+    if error <= rounding and abs(difference.value) > rounding:
+        return Comparison(events, difference, ratio, None, "resolved", None)
     if error <= rounding:
-        differs = abs(difference.value) > rounding
-        return Comparison(
-            events, difference, ratio, None if differs else 0.0, "resolved" if differs else "identical", None
-        )
+        return Comparison(events, difference, ratio, 0.0, "identical", None)
     t = abs(difference.value) / error
     sigma = significance(t, events)
     if sigma >= RESOLVED:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +33,7 @@ from hydrotui_engine.observables.settings import Analysis
 
 _MODULE = "<run_path>"  # the __name__ of a file of observables while it runs, as under runpy
 _LOADED = TypeAdapter(list[tuple[int, str, Description]])
-Columns = dict[str, float] | str  # the numbers of one event, or the reason that its record cannot give them
+Columns = list[float] | str  # the numbers of one event, or the reason that its record cannot give them
 _COLUMNS, _NUMBERS = TypeAdapter[Columns](Columns), TypeAdapter(list[float])
 _running: ContextVar[str] = ContextVar("running", default="")  # the file whose code this thread is in
 _processes: weakref.WeakValueDictionary[tuple[str, ...], CustomProcess] = weakref.WeakValueDictionary()
@@ -153,17 +153,17 @@ class CustomObservable:
             try:
                 returned = self.function(event)
             except _NoHadronsError:
-                return {}
+                return []
             except _NoSpectraError as error:
                 return f"analysis.custom: {self.name}: {error}"
             if returned is None:
-                return {}
+                return []
             numbers = np.atleast_1d(returned)
             if numbers.dtype.kind not in "biuf" or numbers.ndim > 1:
                 raise InputError(f"{self.name} must return real numbers, not {returned!r}")
             if len(numbers) != 1 and self.combine is None:
                 raise InputError(f"{self.name} returns several numbers: give combine= a function of their means")
-        return {f"{self.name}#{place}": float(number) for place, number in enumerate(numbers)}
+        return list(map(float, numbers))
 
     def combined(self, means: list[list[float]]) -> list[float]:
         """Return the observable's value for each list of the means of its columns."""
@@ -223,19 +223,11 @@ def load_custom(paths: Sequence[str]) -> list[LoadedObservable]:
     process = _processes.get(tuple(paths))  # the variants of a study share one
     if process is None or not process.alive:
         process = _processes[tuple(paths)] = CustomProcess(paths)
-    return [_remote(process, *each) for each in process.ask(_LOADED, "load", sources)]
-
-
-def _remote(process: CustomProcess, number: int, name: str, description: Description) -> LoadedObservable:
-    def columns_of(event: EventData) -> Columns:
-        columns = process.ask(_COLUMNS, "columns_of", number, event)
-        if isinstance(columns, str):
-            return columns
-        return {f"{name}#{place}": value for place, value in enumerate(columns.values())}
-
-    return LoadedObservable(
-        name, description, columns_of, lambda means: process.ask(_NUMBERS, "combined", number, means)
-    )
+    ask = process.ask
+    return [
+        LoadedObservable(name, about, partial(ask, _COLUMNS, "columns_of", at), partial(ask, _NUMBERS, "combined", at))
+        for at, name, about in ask(_LOADED, "load", None, sources)
+    ]
 
 
 def run_sources(sources: Sequence[tuple[str, bytes]]) -> list[CustomObservable]:

@@ -53,7 +53,7 @@ class CustomProcess:
         return self._end.alive
 
     def ask(self, kind: TypeAdapter[Answer], *request: object) -> Answer:
-        """Call a method of the child's `Server`: its name, then its arguments."""
+        """Have the child "load" files, or call a loaded observable: the method, the number and the argument."""
         assert self._child.stdin and self._child.stdout
         with self._lock:
             try:

@@ -105,7 +105,7 @@ class Ensemble:
             if isinstance(columns, str):
                 self._unmet[custom.name] = columns
             else:
-                row |= columns
+                row |= {f"{custom.name}#{place}": value for place, value in enumerate(columns)}
         for name, value in row.items():
             self._columns.put(len(self), name, [value])
         self._indices.append(index)

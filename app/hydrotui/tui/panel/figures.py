@@ -1,6 +1,7 @@
 """The session's saved figures, with zoom."""
 
 import asyncio
+import io
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _MAX_ZOOM = 16
+_MAX_PIXELS = 25_000_000
 _PANS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 
 
@@ -80,22 +82,21 @@ class Figures(View):
             if viewport is self._wanted:
                 self._wanted = None
                 if rows:
-                    self._strips = [
-                        self._title(),
-                        *(Strip(row).apply_style(self.visual_style.rich_style) for row in rows),
-                    ]
+                    style = self.visual_style.rich_style
+                    self._strips = [self._title(), *(Strip(row).apply_style(style) for row in rows)]
                     self.refresh()
                 else:
                     self._say(text, "$text-error")
         self._working = False
 
     def _cells(self, read: Reader, viewport: _Viewport) -> list[list[Segment]]:
-        from hydrotui.tui.panel.picture import decode, in_cells
+        from hydrotui.reference.graphs import decode_image
+        from hydrotui.tui.panel.picture import in_cells
 
         if not self._image or self._image[0] != (viewport.path, viewport.stamp):
             if (content := read(viewport.path)) is None:
                 raise InputError(f"{viewport.path} is not in this session's folder.")
-            self._image = (viewport.path, viewport.stamp), decode(content, viewport.path)
+            self._image = (viewport.path, viewport.stamp), decode_image(io.BytesIO(content), viewport.path, _MAX_PIXELS)
         return in_cells(
             self._image[1], viewport.columns, viewport.rows, viewport.zoom, viewport.centre, colour=viewport.colour
         )

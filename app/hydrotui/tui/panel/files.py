@@ -11,7 +11,7 @@ from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.session import Session
 from hydrotui.sessions.workspace import read_inside
 from hydrotui_engine.errors import HydrotuiError, InputError, check_format
-from hydrotui_engine.machine.files import atomic_write
+from hydrotui_engine.machine.files import write_text
 
 Reader = Callable[[str], bytes | None]  # by path in the session, on a thread; may raise HydrotuiError or OSError
 
@@ -99,5 +99,4 @@ class StudyFile:
             self._draft.unlink(missing_ok=True)
             return
         kept = {"format": _DRAFT_FORMAT, "text": redact(draft.text), "base": redact(draft.base)}
-        with atomic_write(self._draft, durable=False) as partial:
-            partial.write_text(json.dumps(kept))
+        write_text(self._draft, json.dumps(kept), durable=False)

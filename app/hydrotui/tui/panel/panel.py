@@ -36,12 +36,6 @@ _VIEWS = {  # with a shorter name
     "log": "log",
     "study": "study",
 }
-_PLAIN_VIEWS: dict[str, type[View]] = {
-    "fireball": Fireball,
-    "convergence": ConvergenceView,
-    "results": ResultsView,
-    "log": RunLog,
-}
 _VIEW_KEYS = "left right up down pageup pagedown home end enter a p v plus equals_sign minus ctrl+s ctrl+r"
 _GATHER_SECONDS = 0.1  # events that come within this are drawn together
 
@@ -124,9 +118,8 @@ class RunPanel(Widget, can_focus=True):
 
             self._editor = Editor(self._study)
             return self._editor
-        if name == "figures":
-            return Figures(self._read)
-        return _PLAIN_VIEWS[name]()
+        plain = {"fireball": Fireball, "convergence": ConvergenceView, "results": ResultsView, "log": RunLog}
+        return Figures(self._read) if name == "figures" else plain[name]()
 
     def _draw_soon(self) -> None:
         if self.is_mounted and not self._timer:

@@ -1,7 +1,6 @@
 """An image in text cells, which need no graphics protocol and so pass through tmux and SSH."""
 
 import functools
-import io
 import itertools
 
 import numpy as np
@@ -10,18 +9,11 @@ from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
 
-from hydrotui.reference.graphs import decode_image
-
-_MAX_PIXELS = 25_000_000
 _QUADRANTS = " ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█"  # by bit: upper left, upper right, lower left, lower right
 _BRAILLE_BITS = np.array([1, 8, 2, 16, 4, 32, 64, 128])  # row by row
 _INK = (0.03, 0.25)  # the share of black that makes a dot: one pixel across it, but within these limits
 _GAMMA = 2.2  # shrinking pales thin lines, and this darkens them again
 _COLOUR_STEP = 17  # fewer colours make longer runs of one style
-
-
-def decode(content: bytes, name: str) -> Image.Image:
-    return decode_image(io.BytesIO(content), name, _MAX_PIXELS)
 
 
 def in_cells(

@@ -4,15 +4,7 @@
 the experiments' spellings and `conversion` for their units. `matching` decides what stands beside each variant.
 """
 
-from hydrotui_engine.observables.measured.matching import MEASURABLE, Matches, Setup, check_analysis, match_measurements
+from hydrotui_engine.observables.measured.matching import Matches, Setup, check_analysis, match_measurements
 from hydrotui_engine.observables.measured.measurement import Conditions, PublishedData
 
-__all__ = [
-    "MEASURABLE",
-    "Conditions",
-    "Matches",
-    "PublishedData",
-    "Setup",
-    "check_analysis",
-    "match_measurements",
-]
+__all__ = ["Conditions", "Matches", "PublishedData", "Setup", "check_analysis", "match_measurements"]

@@ -18,7 +18,6 @@ from hydrotui_engine.observables.measured.user_table import MAX_LISTED, Choice, 
 from hydrotui_engine.observables.registry import OBSERVABLES
 from hydrotui_engine.observables.settings import Analysis, MeasuredFile
 
-MEASURABLE = tuple(OBSERVABLES)
 MAX_FAULTS = 3  # unusable columns that a note names
 
 
@@ -91,9 +90,9 @@ def shipped_measurements() -> tuple[PublishedData, ...]:
 
 
 def _choices(table: MeasuredFile, analysis: Analysis) -> tuple[list[Choice], list[str]]:
-    if table.observable not in MEASURABLE and not analysis.custom:
+    if table.observable not in OBSERVABLES and not analysis.custom:
         raise InputError(
-            f"analysis.measured: there is no observable {table.observable!r}. Use one of: {', '.join(MEASURABLE)}."
+            f"analysis.measured: there is no observable {table.observable!r}. Use one of: {', '.join(OBSERVABLES)}."
         )
     if table.system is not None and system_of(table.system) is None:
         raise InputError(f'analysis.measured: {table.system!r} is no system. Write it as "Pb+Pb" or "Ca48+Ca48".')

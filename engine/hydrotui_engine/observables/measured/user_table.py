@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, zip_longest
+from itertools import compress, pairwise, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -102,12 +102,8 @@ def _measurements(table: MeasuredFile, series: Series) -> list[PublishedData]:
         for where, (_, row) in zip_longest(bins, rows):
             factor = converted.factor * (where.centre if where and converted.times_pt else 1.0)
             errors = tuple(Uncertainty(e.source, e.minus * factor, e.plus * factor) for e in _sources(row))
-            if curve or where is None:
-                points[conditions].append(Point(row.value * factor, errors, where))
-            else:
-                points[replace(conditions, centrality=(where.low, where.high))].append(
-                    Point(row.value * factor, errors)
-                )
+            own = conditions if curve or where is None else replace(conditions, centrality=(where.low, where.high))
+            points[own].append(Point(row.value * factor, errors, where if curve else None))
     if not points:
         raise fault
     if any(len({point.bin for point in found}) < len(found) for found in points.values()):
@@ -195,13 +191,10 @@ def _with_edges(bins: list[Bin]) -> list[Bin]:
 
 def _sources(row: Row) -> tuple[Uncertainty, ...]:
     """Return a row's errors, less a total that stands beside its statistical and systematic parts."""
-    parts = tuple(each for each in row.uncertainties if not re.fullmatch(r"tot(al)?(err\w*|unc\w*)?", _label(each)))
-    has_both = all(any(_label(each).startswith(kind) for each in parts) for kind in ("stat", "sys"))
-    return parts if has_both else row.uncertainties
-
-
-def _label(uncertainty: Uncertainty) -> str:
-    return notation.plain(uncertainty.source)
+    labels = [notation.plain(each.source) for each in row.uncertainties]
+    if not all(any(label.startswith(kind) for label in labels) for kind in ("stat", "sys")):
+        return row.uncertainties
+    return tuple(compress(row.uncertainties, (not re.fullmatch(r"tot(al)?(err\w*|unc\w*)?", each) for each in labels)))
 
 
 def _final_state(series: Series, qualifiers: Qualifiers) -> str:

@@ -1,6 +1,7 @@
 """The size and shape of the initial state. These observables need no hydro."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +18,9 @@ INITIAL_PROPERTIES = (
     *("beta2", "beta2_projectile", "beta2_target"),
 )
 
+_FIGURE = ("initial",)
 _initial = partial(Observable, group="initial", rank="detail")
-_plotted = partial(_initial, figures=("initial",))
+_plotted = partial(_initial, figures=_FIGURE)
 _quadrupole = partial(_initial, rank="specialist")  # beside a nucleus's name, it would be read as its deformation
 
 
@@ -63,41 +65,25 @@ def _compactness(
     ]
 
 
+def _mean(name: str, meaning: str, unit: str, symbol: str, **traits: Any) -> Observable:
+    """Declare the mean of a property of the initial state."""
+    label = rf"$\langle{' ' if symbol[0].isalpha() else ''}{symbol}\rangle$"
+    return _initial(name, Description(f"mean {meaning}", unit, label), (name,), **traits)
+
+
 OBSERVABLES = (
-    _initial("b", Description("mean impact parameter", "fm", r"$\langle b\rangle$"), ("b",), rank="main"),
-    _plotted(
-        "npart",
-        Description("mean number of participants", "", r"$\langle N_\mathrm{part}\rangle$"),
-        ("npart",),
-        rank="main",
-        quantity="npart",
-    ),
-    _initial(
-        "mult",
-        Description("mean integral of the reduced thickness T_R", "", r"$\langle\int T_R\rangle$"),
-        ("mult",),
-        rank="main",
-    ),
-    *(
-        _initial(
-            f"ecc{n}",
-            Description(f"mean eccentricity eps{n}", "", rf"$\langle\varepsilon_{n}\rangle$"),
-            (f"ecc{n}",),
-            rank="main" if n < 4 else "detail",
-        )
-        for n in (2, 3, 4, 5)
-    ),
-    _plotted(
-        "area", Description("mean A_perp = sqrt(<x^2><y^2> - <xy>^2)", "fm^2", r"$\langle A_\perp\rangle$"), ("area",)
-    ),
-    _quadrupole(
+    _mean("b", "impact parameter", "fm", "b", rank="main"),
+    _mean("npart", "number of participants", "", r"N_\mathrm{part}", rank="main", figures=_FIGURE, quantity="npart"),
+    _mean("mult", "integral of the reduced thickness T_R", "", r"\int T_R", rank="main"),
+    *(_mean(f"ecc{n}", f"eccentricity eps{n}", "", rf"\varepsilon_{n}", rank="main") for n in (2, 3)),
+    *(_mean(f"ecc{n}", f"eccentricity eps{n}", "", rf"\varepsilon_{n}") for n in (4, 5)),
+    _mean("area", "A_perp = sqrt(<x^2><y^2> - <xy>^2)", "fm^2", r"A_\perp", figures=_FIGURE),
+    _mean(
         "beta2",
-        Description(
-            "mean quadrupole of the sampled nucleons of both nuclei: not the deformation parameter, nor 0 for a sphere",
-            "",
-            r"$\langle\beta_2^\mathrm{sampled}\rangle$",
-        ),
-        ("beta2",),
+        "quadrupole of the sampled nucleons of both nuclei: not the deformation parameter, nor 0 for a sphere",
+        "",
+        r"\beta_2^\mathrm{sampled}",
+        rank="specialist",
     ),
     *(
         _plotted(

@@ -44,7 +44,8 @@ def _line(fault: ErrorDetails, where: str, name: str) -> str:
         return f"[{where}]: {cause}." if where else f"{cause}."
     if isinstance(fault.get("ctx", {}).get("error"), SpellingError):
         return f"{where}: {cause}."
-    where = f"{where} = {_shortened(toml(given))}"
+    text = toml(given)
+    where = f"{where} = {text if len(text) <= 60 else text[:57] + '...'}"
     if known is None:
         return f"{where}: this must be a table. {_contents(name, list(declared))}"
     if kind == "value_error":
@@ -69,10 +70,6 @@ def _other_unit(given: float, known: StudyKey) -> str:
     sizes = units_for(known.unit) if to else {}
     fitting = next((unit for unit, size in sizes.items() if float(low) <= given * size <= float(high)), None)
     return f' A plain number is in {known.unit}: if you mean {fitting}, write "{given:g} {fitting}".' if fitting else ""
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= 60 else text[:57] + "..."
 
 
 def _children(table: str, declared: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from pydantic import ConfigDict
 
 from hydrotui_engine.config.spelling import plain_table
 from hydrotui_engine.config.tables import KeyPath, Table, lookup
-from hydrotui_engine.observables.measured import MEASURABLE
+from hydrotui_engine.observables.registry import OBSERVABLES
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.stages.hydro.settings import BUILT_IN_EOS
 from hydrotui_engine.stages.initial.settings import names_a_file
@@ -35,7 +35,7 @@ def plain_study(table: Table, folder: Path, source: object) -> Table:
     plain: Table = _with_known_names(plain_table(table, StudyKeys, source), (), folder)
     measured = lookup(plain, ("analysis", "measured"))
     if isinstance(measured, list) and not lookup(plain, ("analysis", "custom")):  # the user's V2 is not our v2
-        names = {name.lower(): name for name in MEASURABLE}
+        names = {name.lower(): name for name in OBSERVABLES}
         for each in measured:
             if isinstance(name := lookup(each, ("observable",)), str):
                 each["observable"] = names.get(name.lower(), name)

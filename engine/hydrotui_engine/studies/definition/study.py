@@ -17,12 +17,7 @@ from hydrotui_engine.physics import Physics
 from hydrotui_engine.studies.definition.errors import MAX_FAULTS, error_lines
 from hydrotui_engine.studies.definition.inputs import located_paths, require_utf8
 from hydrotui_engine.studies.definition.overrides import changed_text, parse_overrides
-from hydrotui_engine.studies.definition.settings import (
-    STUDY_FORMAT,
-    Launcher,
-    Output,
-    StudySettings,
-)
+from hydrotui_engine.studies.definition.settings import STUDY_FORMAT, Launcher, Output, StudySettings
 from hydrotui_engine.studies.definition.spelling import plain_study
 from hydrotui_engine.studies.definition.variants import Variant, expand_variants
 

@@ -1,6 +1,5 @@
 """This module expands a study's variants, scans and centrality classes into the settings of each."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -161,9 +160,8 @@ def _variants(base: Table, families: list[_Family], folder: Path, faults: list[s
         tuned_on = None if classes[0].initial.dnch_deta is None else classes[0] if own_norm else base_physics
         changes = {dotted(path): value for path, value in flatten(family.changes).items() if value != {}}
         for physics in classes:
-            variant = Variant(family.name, family.name, physics, changes, tuned_on)
-            name = f"{family.name}/{class_name(physics)}"
-            yield dataclasses.replace(variant, name=name) if len(classes) > 1 else variant
+            suffix = "/{:g}-{:g}".format(*physics.collision.centrality) if len(classes) > 1 else ""
+            yield Variant(family.name + suffix, family.name, physics, changes, tuned_on)
 
 
 def _classes(table: Table, folder: Path) -> list[Physics]:
@@ -174,7 +172,3 @@ def _classes(table: Table, folder: Path) -> list[Physics]:
     if _are_several(classes):
         return [Physics.model_validate(merged(table, nest(_CENTRALITY, each))) for each in classes]
     return [Physics.model_validate(table)]
-
-
-def class_name(physics: Physics) -> str:
-    return "{:g}-{:g}".format(*physics.collision.centrality)
