@@ -1,6 +1,8 @@
 """The registry is the one way to a tool, for the model and slash commands alike. It enforces the approvals."""
 
 import asyncio
+import functools
+import inspect
 import os
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -100,6 +102,29 @@ class Tool(Generic[Given]):
         parameters |= {"$defs": whole["$defs"]} if "$defs" in whole else {}
         function = {"name": self.name, "description": self.description, "parameters": parameters}
         return {"type": "function", "function": function}
+
+
+Function = TypeVar("Function", bound=Callable[[Context, Any], Output | Awaitable[Output]])
+
+
+class Toolbox(list[Tool[Any]]):
+    """This lists the tools of one module."""
+
+    def __init__(self, group: Group = "study") -> None:
+        self._group = group
+
+    def tool(self, description: str, *, rerun: Rerun | None, **traits: bool) -> Callable[[Function], Function]:
+        """Declare a function as the tool of its name and argument type. A blocking one is run on a thread."""
+
+        def declare(function: Function) -> Function:
+            _, given = inspect.signature(function).parameters.values()
+            run: Any = function
+            if not inspect.iscoroutinefunction(function):
+                run = functools.partial(asyncio.to_thread, run)
+            self.append(Tool(function.__name__, description, given.annotation, run, self._group, rerun=rerun, **traits))
+            return function
+
+        return declare
 
 
 class Registry:

@@ -29,7 +29,8 @@ class Survey:
 
     def _visit(self, folder: Path) -> list[Path]:
         start, at_top = (len(self.files), self._bytes), folder == self._workspace
-        folders, sizes, uncopied = [], {}, []
+        folders, uncopied = [], []
+        sizes: dict[Path, int] = {}
         try:
             with os.scandir(folder) as entries:
                 for entry in entries:

@@ -4,16 +4,14 @@ Git has no switch to ignore a repository's own settings, and those can name prog
 sees the session's repository here, which also lets it belong to someone else, or be read-only.
 """
 
+import contextlib
 import functools
 import re
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
 
-from hydrotui.sessions.git import ADDRESS, Git
+from hydrotui.sessions.git import ADDRESS, PLAIN_FILE, Commit, Git, read_log
 from hydrotui.sessions.rewriting import Edit, rewrite
 from hydrotui.sessions.workspace import JOURNAL, MAX_RECORD_BYTES, git_folder_of, read_inside
 from hydrotui_engine.config.limits import check_size
@@ -22,35 +20,14 @@ from hydrotui_engine.errors import BlockedError, InputError
 BRANCH = "refs/heads/main"
 
 _ID = re.compile("[0-9a-f]{40}")
-_PLAIN_FILE = "100"  # how its mode begins, unlike that of a link or a submodule
 
 
-@dataclass(frozen=True)
-class Change:
-    path: str
-    before: str | None  # the id of the content; None where there was no plain file
-    after: str | None
-
-
-@dataclass(frozen=True)
-class Commit:
-    id: str
-    time: datetime
-    author: str  # "hydrotui", "user", or whoever committed by hand
-    subject: str
-    changes: tuple[Change, ...]
-
-    @property
-    def short(self) -> str:
-        return self.id[:7]
-
-
-class Commits:
+class Commits(contextlib.ExitStack):
     """These are a folder's or a bundle's commits, as they were on opening. Having none raises BlockedError."""
 
     def __init__(self, source: Path) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="hydrotui-")
-        home = Path(self._scratch.name)
+        super().__init__()
+        home = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="hydrotui-")))
         try:
             for part in ("objects/pack", "objects/info", "refs/heads"):
                 (home / part).mkdir(parents=True)
@@ -82,17 +59,7 @@ class Commits:
 
     def log(self) -> list[Commit]:
         """List the commits, the oldest first."""
-        options = ("--first-parent", "--reverse", "--root", "--raw", "--no-abbrev", "--no-renames", "-z")
-        words = iter(self._git.text("log", *options, "--format=%H %ct %an%n%s", self.head).split("\0"))
-        found: list[tuple[str, list[Change]]] = []
-        for word in filter(None, (word.lstrip("\n") for word in words)):
-            if word.startswith(":"):
-                old_mode, new_mode, old, new, _ = word[1:].split()
-                before, after = (old_mode.startswith(_PLAIN_FILE), new_mode.startswith(_PLAIN_FILE))
-                found[-1][1].append(Change(next(words), old if before else None, new if after else None))
-            else:
-                found.append((word, []))
-        return [_commit(heading, changes) for heading, changes in found]
+        return read_log(self._git, self.head)
 
     def find(self, name: str) -> str:
         """Return the full id of the commit that git knows by this name, such as 3f2a91c or HEAD~2."""
@@ -104,7 +71,7 @@ class Commits:
     def files(self, commit: str = "") -> dict[str, str]:
         """Return the id of each plain file's content, by its path."""
         rows = (row.partition("\t") for row in self._git.text("ls-tree", "-rz", commit or self.head).split("\0"))
-        return {path: about.split()[2] for about, _, path in rows if about.startswith(_PLAIN_FILE)}
+        return {path: about.split()[2] for about, _, path in rows if about.startswith(PLAIN_FILE)}
 
     def content(self, content_id: str) -> bytes:
         size = int(self._git.text("cat-file", "-s", content_id))
@@ -133,21 +100,6 @@ class Commits:
     def journal(self, commit: str = "") -> bytes | None:
         content_id = self.files(commit).get(JOURNAL)
         return self.content(content_id) if content_id else None
-
-    def close(self) -> None:
-        self._scratch.cleanup()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-
-def _commit(heading: str, changes: list[Change]) -> Commit:
-    about, _, subject = heading.partition("\n")
-    name, seconds, author = about.split(" ", 2)
-    return Commit(name, datetime.fromtimestamp(int(seconds or 0), UTC), author, subject, tuple(changes))
 
 
 def head_of(folder: Path) -> str:

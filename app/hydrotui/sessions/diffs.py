@@ -3,8 +3,9 @@
 import difflib
 from collections.abc import Sequence
 
-from hydrotui.sessions.commits import Commit, Commits
+from hydrotui.sessions.commits import Commits
 from hydrotui.sessions.events import Event
+from hydrotui.sessions.git import Commit
 from hydrotui.sessions.steps import commits_of, last_step
 from hydrotui.sessions.workspace import JOURNAL, OUTPUTS, RUNS, STUDY
 from hydrotui_engine.config.decoding import decode_loosely, encoding_of

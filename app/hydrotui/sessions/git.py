@@ -1,10 +1,11 @@
-"""Run git, sealed off from the user's settings, hooks, variables and other repositories."""
+"""Run git, sealed off from the user's settings, hooks, variables and other repositories, and read its log."""
 
 import functools
 import os
 import shutil
 import subprocess
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -15,7 +16,9 @@ if TYPE_CHECKING:
     import git
 
 ADDRESS = "session@hydrotui.invalid"
+PLAIN_FILE = "100"  # how its mode begins, unlike that of a link or a submodule
 
+_NO_FILE = ("000000", "160000")  # the modes of what is gone, and of a submodule
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     f"core.excludesFile={os.devnull}",
@@ -98,3 +101,53 @@ class Git:
             "GIT_COMMITTER_NAME": "hydrotui",
             "GIT_COMMITTER_EMAIL": ADDRESS,
         }
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    before: str | None  # the id of the content; None where there was no plain file
+    after: str | None
+    entry: tuple[str, str] | None  # the new mode and id, of a link too
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    author: str  # "hydrotui", "user", or whoever committed by hand
+    address: str
+    authored: str  # seconds and time zone
+    committed: str
+    subject: str
+    message: bytes
+    changes: list[Change]
+
+    @property
+    def short(self) -> str:
+        return self.id[:7]
+
+    @property
+    def time(self) -> datetime:
+        return datetime.fromtimestamp(int(self.committed.partition(" ")[0] or 0), UTC)
+
+
+def read_log(git: Git, head: str) -> list[Commit]:
+    """List the first-parent history of `head`, the oldest commit first."""
+    options = ("--first-parent", "-m", "--reverse", "--root", "--raw", "--no-abbrev", "--no-renames", "-z")
+    heading = "--format=%H%n%an%n%ae%n%ad%n%cd%n%s%n%B"
+    words = iter(git("log", *options, "--date=raw", heading, head).split(b"\0"))
+    log: list[Commit] = []
+    for word in filter(None, (word.lstrip(b"\n") for word in words)):
+        if word.startswith(b":"):
+            old_mode, mode, old, new, _ = word[1:].decode().split()
+            before, after = (
+                old if old_mode.startswith(PLAIN_FILE) else None,
+                new if mode.startswith(PLAIN_FILE) else None,
+            )
+            entry = None if mode in _NO_FILE else (mode, new)
+            log[-1].changes.append(Change(os.fsdecode(next(words)), before, after, entry))
+        else:
+            *about, message = word.split(b"\n", 6)
+            name, author, address, authored, committed, subject = (each.decode(errors="replace") for each in about)
+            log.append(Commit(name, author, address, authored, committed, subject, message, []))
+    return log

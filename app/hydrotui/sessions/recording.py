@@ -6,7 +6,6 @@ Nothing in it is executed or written, no lock is taken, and no link is followed 
 import contextlib
 import functools
 from pathlib import Path
-from typing import Self
 
 from hydrotui.sessions.commits import Commits
 from hydrotui.sessions.events import Event
@@ -16,10 +15,11 @@ from hydrotui.sessions.workspace import JOURNAL, MAX_RECORD_BYTES, read_inside
 from hydrotui_engine.errors import BlockedError, InputError
 
 
-class Recording:
+class Recording(contextlib.ExitStack):
     """This reads a session, and must be closed or used in `with`. What is no session raises InputError."""
 
     def __init__(self, source: Path) -> None:
+        super().__init__()
         self.source = source
         self.name = source.resolve().name.removesuffix(".bundle")
         self._commits: Commits | None = None
@@ -54,7 +54,7 @@ class Recording:
     def commits(self) -> Commits:
         """Return the commits. Raise BlockedError, with the reason, if there are none."""
         if self._commits is None:
-            self._commits = Commits(self.source)
+            self._commits = self.enter_context(Commits(self.source))
         return self._commits
 
     @functools.cached_property
@@ -79,13 +79,3 @@ class Recording:
             with contextlib.suppress(BlockedError):
                 return self.commits().content(self._committed[path])
         return content
-
-    def close(self) -> None:
-        if self._commits:
-            self._commits.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

@@ -1,18 +1,18 @@
-"""Write to the session's own git repository."""
+"""Write to the session's own git repository. One that is the user's own is never written to."""
 
 import contextlib
 import functools
+import os
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from hydrotui.sessions.commits import Commits
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.git import Git
-from hydrotui.sessions.location import choose_git_folder
-from hydrotui.sessions.workspace import SEPARATE_GIT
+from hydrotui.sessions.workspace import JOURNAL, SEPARATE_GIT, git_folder_of
 from hydrotui_engine.errors import BlockedError
 
 _NO_FILTER = ("clean=", "smudge=", "process=", "required=false")
@@ -25,7 +25,7 @@ class Repository:
     """This commits the paths that it is given, and leaves the rest of the folder and the index alone."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._git_folder = folder, choose_git_folder(folder)
+        self._folder, self._git_folder = folder, _choose_git_folder(folder)
         self._new = not self._is_there()
 
     @property
@@ -70,17 +70,20 @@ class Repository:
             self._take(*commits.pack(commits.head))
             self._git("read-tree", "HEAD")
 
-    def commit(self, paths: Sequence[str], message: str, *, author: str = "hydrotui") -> str | None:
-        """Commit those of these files that have changed or gone, and return the commit's short id."""
-        return self._commit(self._folder, paths, message, author)
+    def commit(
+        self, paths: Sequence[str], message: str, *, author: str = "hydrotui", drafts: Mapping[str, bytes] | None = None
+    ) -> str | None:
+        """Commit those of these files that have changed or gone, and return the commit's short id.
 
-    def commit_content(self, path: str, content: bytes | None, message: str) -> str | None:
-        """Commit a file as it was before, or as absent, leaving the one in the folder as it is now."""
+        `drafts` stand in for the folder's files, which stay as they are now.
+        """
+        if drafts is None:
+            return self._commit(self._folder, paths, message, author)
         with tempfile.TemporaryDirectory() as tree:
-            if content is not None:
+            for path, content in drafts.items():
                 (Path(tree) / path).parent.mkdir(parents=True, exist_ok=True)
                 (Path(tree) / path).write_bytes(content)
-            return self._commit(Path(tree), [path], message, "hydrotui")
+            return self._commit(Path(tree), paths, message, author)
 
     def _commit(self, tree: Path, paths: Sequence[str], message: str, author: str) -> str | None:
         if not paths:
@@ -125,16 +128,6 @@ class Repository:
     def _committed(self) -> set[str]:
         return set(self._git.names("ls-tree", "-rz", "--name-only", "HEAD")) if self._exists() else set()
 
-    def has(self, path: str) -> bool:
-        """Tell whether the last commit has the file exactly as it is now."""
-        if not self._exists():
-            return False
-        with contextlib.suppress(BlockedError):
-            return self._git.text("rev-parse", f"HEAD:{path}") == self._git.text(
-                "hash-object", "--no-filters", "--", path
-            )
-        return False
-
     def committed_size(self, path: str) -> int | None:
         """Return a file's size in bytes in the last commit, or None if that lacks it."""
         with contextlib.suppress(BlockedError):
@@ -160,6 +153,25 @@ class Repository:
                     time.sleep(0.05)
                 if not _git_at_work(self._folder.resolve()):
                     lock.unlink()
+
+
+def _choose_git_folder(folder: Path) -> Path:
+    """Return the repository that a session in this folder commits to. It need not exist yet."""
+    found = git_folder_of(folder)
+    if found.name == SEPARATE_GIT:
+        return found
+    if not found.is_symlink() and not found.is_file() and not os.path.lexists(found / "HEAD"):
+        return folder / SEPARATE_GIT if _in_users_work_tree(folder) else found
+    with contextlib.suppress(BlockedError), Commits(folder) as commits:
+        if not commits.is_users:
+            return found
+    return folder / SEPARATE_GIT
+
+
+def _in_users_work_tree(folder: Path) -> bool:
+    """Tell whether the folder holds files and lies in a repository, whose commands a .git would capture."""
+    used = any(path.name not in (".git", JOURNAL) for path in folder.glob("*"))
+    return used and any(os.path.lexists(above / ".git") for above in folder.resolve().parents)
 
 
 def _git_at_work(folder: Path) -> bool:

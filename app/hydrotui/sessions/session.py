@@ -6,7 +6,7 @@ import textwrap
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from hydrotui.sessions.backups import Backup
 from hydrotui.sessions.credentials import redact
@@ -143,7 +143,7 @@ class Session:
 
     def untrack(self, name: str) -> None:
         """Take a file out of the next commits, and leave it in the folder."""
-        self._git(lambda: self._repository.commit_content(name, None, f"Give {name} back to the user"))
+        self._commit([name], f"Give {name} back to the user", drafts={})
 
     @contextlib.contextmanager
     def replacing(self, call_id: str, path: Path) -> Iterator[bool]:
@@ -159,7 +159,7 @@ class Session:
             if backup.failed:
                 raise InputError(f"{name} is unchanged: no copy of it could be kept. Write under a new name.")
             known = private or not path.exists() or self._texts.get(name) == sha256_of(path)
-            if not known and not self._repository.has(name):
+            if not known and name not in self._repository.unchanged():
                 self._keep_before_replacing(name)
             yield bool(private)
             kept = backup.name if private else ""
@@ -170,12 +170,10 @@ class Session:
         if not (cause := objection(self.folder.resolve(), name)):
             writes = [event for event in self.uncommitted() if isinstance(event, FilesWritten) and name in event.paths]
             if writes and (name not in writes[0].existed or self._repository.committed_size(name) is not None):
-                self._git(lambda: self._repository.commit([name], f"Edit {name}"))
+                self._commit([name], f"Edit {name}")
             else:
-                self._git(
-                    lambda: self._repository.commit([name], f"Keep the user's own edits to {name}", author="user")
-                )
-            if self._repository.has(name):
+                self._commit([name], f"Keep the user's own edits to {name}", author="user")
+            if name in self._repository.unchanged():
                 return
             cause = self.git_fault or "it is being changed"
         raise InputError(
@@ -193,9 +191,9 @@ class Session:
         except InputError:
             return  # the tools will say what is wrong with the file
         if known and known.call_id and pending:
-            self._commit_draft(STUDY, known.text.encode())
+            self._commit([STUDY], f"Edit {STUDY}", drafts={STUDY: known.text.encode()})
         message = f"Keep the user's own edits to {STUDY}" if known else f"Take in the user's {STUDY}"
-        self._git(lambda: self._repository.commit([STUDY], message, author="user"))
+        self._commit([STUDY], message, author="user")
 
     def _keep_files(self, call_id: str = "", *, ours: Sequence[str] = ()) -> None:
         if self._calls - {call_id}:
@@ -210,14 +208,11 @@ class Session:
         edited = [path for path in edited if path not in written and path not in ours and not path.startswith(busy)]
         for path, draft in list(self._drafts.items()):
             if path not in ours and read_inside(self.folder, path) != draft:
-                self._commit_draft(path, self._drafts.pop(path))
+                self._commit([path], f"Edit {path}", drafts={path: self._drafts.pop(path)})
                 edited.append(path)
         if paths := sorted({*sort_out(self.folder, edited)[0], *self._gone(edited)}):
             subject = f"Keep the user's own edits to {paths[0] if len(paths) == 1 else f'{len(paths)} files'}"
-            self._git(lambda: self._repository.commit(paths, subject, author="user"))
-
-    def _commit_draft(self, path: str, content: bytes) -> None:
-        self._git(lambda: self._repository.commit_content(path, content, f"Edit {path}"))
+            self._commit(paths, subject, author="user")
 
     def _gone(self, paths: Sequence[str]) -> list[str]:
         return [path for path in paths if not os.path.lexists(self.folder / path)]
@@ -237,15 +232,15 @@ class Session:
             present = [path for path in (STUDY, JOURNAL, *paths) if (self.folder / path).is_file()]
             self._journal.sync()
             self._drafts.clear()
-            self._git(lambda: self._repository.commit([*present, *kept, *self._gone(written)], f"{line}\n\n{body}"))
+            self._commit([*present, *kept, *self._gone(written)], f"{line}\n\n{body}")
             if not self.git_fault:
                 self._committed = count
             if left:
                 self.show(Notice(level="warning", text=f"Saved but not committed: {first_few(left, 3)}."))
 
-    def _git(self, commit: Callable[[], str | None]) -> None:
+    def _commit(self, paths: Sequence[str], message: str, **how: Any) -> None:
         try:
-            made = commit()
+            made = self._repository.commit(paths, message, **how)
         except BlockedError as error:
             if str(error) != self.git_fault:
                 text = f"Nothing was committed: {error}. The journal and the runs are still saved."

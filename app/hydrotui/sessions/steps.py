@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hydrotui.sessions import events as kinds
-from hydrotui.sessions.commits import Commit, Commits
+from hydrotui.sessions.commits import Commits
 from hydrotui.sessions.events import Event
+from hydrotui.sessions.git import Commit
 from hydrotui.sessions.workspace import JOURNAL, OUTPUTS
 
 _CONVERSATION = (

@@ -7,9 +7,9 @@ from collections.abc import Container
 from pathlib import Path
 
 from hydrotui.sessions.backups import BACKUPS, copy_file
-from hydrotui.sessions.commits import Change, Commits
+from hydrotui.sessions.commits import Commits
 from hydrotui.sessions.events import FilesWritten, Notice, RunLaunched, Undone
-from hydrotui.sessions.git import Git
+from hydrotui.sessions.git import Change, Git
 from hydrotui.sessions.session import Session
 from hydrotui.sessions.steps import Step, commits_of, last_step
 from hydrotui.sessions.workspace import JOURNAL, OUTPUTS, RUNS, STUDY, read_inside

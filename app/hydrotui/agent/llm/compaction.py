@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Sequence
-from importlib.resources import files
 
 from hydrotui.agent.llm.history import Message, messages
 from hydrotui.agent.llm.model import ContextError
 from hydrotui.agent.llm.retry import Models
+from hydrotui.agent.prompting import read_prompt
 from hydrotui.agent.runs.wording import standing
 from hydrotui.sessions.events import Compacted, Event, ModelReply, RunEnded, RunLaunched, UserMessage
 from hydrotui.sessions.session import Session
@@ -48,7 +48,7 @@ async def compact(session: Session, models: Models) -> bool:
 
 async def _notes(history: Sequence[Message], models: Models, room: int) -> str:
     words = min(max(room // 60, 150), 1500)
-    prompt = files("hydrotui.agent").joinpath("prompts/summary.md").read_text(encoding="utf-8").format(words=words)
+    prompt = read_prompt("summary").format(words=words)
 
     async def summary(characters: int) -> str:
         transcript = _transcript(history, characters)

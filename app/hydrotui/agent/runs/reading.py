@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from hydrotui.codes.runs.folder import RESULTS, CodeRunPlan, RunFolder
+from hydrotui.codes.runs.folder import CodeRunPlan, RunFolder
 from hydrotui.sessions.events import (
     Comparison,
     CustomMeasured,
@@ -166,11 +166,3 @@ def can_resume_outside(folder: Path, plan: CodeRunPlan) -> bool:
         return False
     before = RunFolder(folder).plan()
     return plan.continues(before) and all(point in plan.points for point in before.points)
-
-
-def kept_in_git(status: RunUpdated) -> list[str]:
-    run = status.run
-    if status.outside:
-        return [f"{run}/{name}" for name in RESULTS]
-    layout = Layout(Path(run))
-    return list(map(str, (layout.study_file, layout.results, layout.validation_report, layout.figure)))

@@ -6,8 +6,7 @@ import operator
 import re
 from pathlib import Path
 
-from hydrotui.agent.runs.reading import kept_in_git
-from hydrotui.codes.runs.folder import RunFolder
+from hydrotui.codes.runs.folder import RESULTS, RunFolder
 from hydrotui.sessions.events import RunEnded, RunUpdated
 from hydrotui.sessions.manifest import MANIFEST
 from hydrotui.sessions.session import Session
@@ -55,4 +54,8 @@ def make_portable(home: Path, run: str) -> None:
 
 def run_files(status: RunUpdated) -> list[str]:
     """Return what is committed when a run has ended."""
-    return [f"{RUNS}/.gitignore", f"{status.run}/{MANIFEST}", *kept_in_git(status)]
+    run = Path(status.run)
+    layout = Layout(run)
+    ours = layout.study_file, layout.results, layout.validation_report, layout.figure
+    results = [run / name for name in RESULTS] if status.outside else ours
+    return [f"{RUNS}/.gitignore", *map(str, (run / MANIFEST, *results))]

@@ -2,28 +2,29 @@
 
 import asyncio
 import contextlib
+import dataclasses
 from collections.abc import Callable, Collection, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from hydrotui.agent.assistant import Assistant
 from hydrotui.agent.commands import MODEL_ADVICE
 from hydrotui.agent.llm.spending import spending
-from hydrotui.agent.registry import Approver, Tool
+from hydrotui.agent.prompting import read_prompt
+from hydrotui.agent.registry import Approver, Arguments, Context, Output, Tool
 from hydrotui.agent.settings import limits, model_settings
 from hydrotui.agent.solving.answers import Sheet
 from hydrotui.agent.solving.problem import Problem
-from hydrotui.agent.solving.simulating import stop_runs, study_tools, wait_for_runs
 from hydrotui.agent.solving.solution import PAGE, RECORD, Solution
 from hydrotui.agent.threads import uninterrupted
-from hydrotui.agent.tools import TOOLS
+from hydrotui.agent.tools import TOOLS, run
 from hydrotui.agent.tools.review import reviewer_of
 from hydrotui.agent.tools.wolfram import ASK_WOLFRAM
 from hydrotui.sessions.events import ApprovalAnswered, Event, ModelReply, Notice, Outcome
 from hydrotui.sessions.session import Session
 from hydrotui.sessions.workspace import choose_workspace
-from hydrotui_engine.errors import InputError
+from hydrotui.sessions.written import first_few
+from hydrotui_engine.errors import HydrotuiError, InputError
 
 GROUPS = ("files", "code", "vision", "review", "reference", "wolfram")
 
@@ -58,8 +59,7 @@ async def solve(
     if any(folder.iterdir()):
         raise InputError(f"{folder} is not empty, and a problem needs a session of its own. Give a new folder.")
     simulating = any(tool.group == "study" for tool in tools)
-    pages = ("prompts/solve.md", "prompts/simulate.md") if simulating else ("prompts/solve.md",)
-    prompt = "\n".join(files("hydrotui.agent").joinpath(page).read_text(encoding="utf-8") for page in pages)
+    prompt = "\n".join(map(read_prompt, ["solve", "simulate"] if simulating else ["solve"]))
     with contextlib.closing(Session(folder)) as session:
         session.listener = listener
         copies = problem.copy_to(folder)
@@ -80,12 +80,12 @@ async def solve(
         try:
             if simulating:
                 await assistant.start()
-            outcome = await wait_for_runs(assistant, await assistant.chat(_request(problem, sheet)))
+            outcome = await _wait_for_runs(assistant, await assistant.chat(_request(problem, sheet)))
         except asyncio.CancelledError:
             outcome = "interrupted"
             raise
         finally:
-            await stop_runs(assistant)
+            await _stop_runs(assistant)
             solution = _solution(problem, model, tools, sheet, outcome, session.events)
             solution = solution.model_copy(update={"provider_fault": assistant.provider_fault})
             solution.save(folder)
@@ -96,7 +96,7 @@ async def solve(
 def offered_tools(problem: Problem, without: Collection[str], *, simulate: bool = False) -> list[Tool[Any]]:
     """List the tools beside the answer sheet's. Raise InputError for a name that is no group or tool."""
     offered = [reviewer_of(problem.text) if tool.group == "review" else tool for tool in TOOLS if tool.group in GROUPS]
-    offered += study_tools() if simulate else []
+    offered += _study_tools() if simulate else []
     groups, names = (*GROUPS, "study") if simulate else GROUPS, [tool.name for tool in offered]
     if unknown := [name for name in without if name not in (*groups, *names, ASK_WOLFRAM.name)]:
         raise InputError(
@@ -104,6 +104,37 @@ def offered_tools(problem: Problem, without: Collection[str], *, simulate: bool 
             f"the tools are {', '.join(names)}."
         )
     return [tool for tool in offered if tool.group not in without and tool.name not in without]
+
+
+def _study_tools() -> list[Tool[Any]]:
+    """Return the study tools, changed so that runs stay on this machine."""
+
+    async def launch(context: Context, _: Arguments) -> Output:
+        return await run.launch_run(context, run.Where(on="local"))
+
+    return [
+        dataclasses.replace(tool, arguments=Arguments, run=launch) if tool.name == "launch_run" else tool
+        for tool in TOOLS
+        if tool.group == "study"
+    ]
+
+
+async def _wait_for_runs(assistant: Assistant, outcome: Outcome) -> Outcome:
+    """Wait for each run that the model leaves going, and wake the model for its results."""
+    while outcome == "done":
+        await assistant.runs.wait()
+        if not assistant.should_wake():
+            break
+        outcome = await assistant.wake()
+    return outcome
+
+
+async def _stop_runs(assistant: Assistant) -> None:
+    for name in assistant.runs.launched()[-1:]:
+        with contextlib.suppress(HydrotuiError):  # it never began
+            if (await asyncio.to_thread(assistant.runs.status, name)).live:
+                await assistant.runs.cancel(name)
+    await assistant.runs.detach()
 
 
 def _request(problem: Problem, sheet: Sheet) -> str:
@@ -114,8 +145,7 @@ def _request(problem: Problem, sheet: Sheet) -> str:
     ]
     if problem.files:
         given = [str(copy) for _, copy in problem.files]
-        more = f" and {len(given) - _MAX_NAMED} more" if given[_MAX_NAMED:] else ""
-        lines.append(f"These files are in the workspace: {', '.join(given[:_MAX_NAMED])}{more}.")
+        lines.append(f"These files are in the workspace: {first_few(given, _MAX_NAMED)}.")
     names = ", ".join(f'"{part.name}"' for part in sheet.parts)
     lines.append(f"The parts to hand in are {names}." if sheet.fixed else "First name its parts with list_parts.")
     return "\n".join(lines)

@@ -5,11 +5,10 @@ import contextlib
 import itertools
 import signal
 import sys
-from typing import Any
 
 from pydantic import Field
 
-from hydrotui.agent.registry import Arguments, Context, Output, ScriptError, Tool
+from hydrotui.agent.registry import Arguments, Context, Output, ScriptError, Toolbox
 from hydrotui.agent.safety.paths import allowed_path
 from hydrotui.agent.safety.scripts import Finished, confinement, run_undoably
 from hydrotui.agent.safety.study_files import pin_users_files
@@ -20,6 +19,7 @@ from hydrotui.sessions.events import FilesWritten
 from hydrotui.sessions.written import first_few
 from hydrotui_engine.errors import BlockedError, InputError
 
+TOOLS = Toolbox("code")
 SCRIPTS = "scripts"
 
 _ADVICE = {  # for failures that come from the sandbox, and that no second attempt will mend
@@ -48,6 +48,11 @@ class Python(Limited):
     path: str = Field("", description="Instead of code: a script to run, such as one mended with edit_file")
 
 
+@TOOLS.tool(
+    "Run Bash in the workspace, with the user's approval. No network, no input, and nothing stays in the "
+    "background. Launch studies with launch_run, not from here.",
+    rerun="script",
+)
 async def run_bash(context: Context, given: Shell) -> Output:
     code = redact(given.command)
     await context.approve(f"Run this in Bash? {await confinement(context)}\n{code}", "shell")
@@ -55,6 +60,12 @@ async def run_bash(context: Context, given: Shell) -> Output:
     return await _run(context, "bash", script, given.seconds)
 
 
+@TOOLS.tool(
+    "Run a Python script in the workspace, with the user's approval. It has numpy, scipy, sympy, matplotlib, "
+    "h5py and hydrotui_engine, and no network. It can read runs/ but not write there: save figures under "
+    "figures/. Each call is a new process. The script is saved under scripts/.",
+    rerun="script",
+)
 async def run_python(context: Context, given: Python) -> Output:
     if bool(given.code.strip()) == bool(given.path):
         raise InputError("Give either code or path. To keep a script under a name, use write_file and then path.")
@@ -117,26 +128,3 @@ def _failure(finished: Finished) -> str:
     number = -finished.status if finished.status < 0 else finished.status - 128  # as a shell reports a signal
     cause = f" ({signal.strsignal(number)})" if number in signal.valid_signals() else ""
     return f"failed with exit status {finished.status}{cause}."
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool(
-        "run_python",
-        "Run a Python script in the workspace, with the user's approval. It has numpy, scipy, sympy, matplotlib, "
-        "h5py and hydrotui_engine, and no network. It can read runs/ but not write there: save figures under "
-        "figures/. Each call is a new process. The script is saved under scripts/.",
-        Python,
-        run_python,
-        "code",
-        rerun="script",
-    ),
-    Tool(
-        "run_bash",
-        "Run Bash in the workspace, with the user's approval. No network, no input, and nothing stays in the "
-        "background. Launch studies with launch_run, not from here.",
-        Shell,
-        run_bash,
-        "code",
-        rerun="script",
-    ),
-)

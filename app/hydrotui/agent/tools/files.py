@@ -7,11 +7,10 @@ import fnmatch
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from pydantic import Field
 
-from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.registry import Arguments, Context, Output, Toolbox
 from hydrotui.agent.safety.paths import Access, allowed_path
 from hydrotui.agent.texts import MAX_RESULT_LENGTH, compact, load_text, write_with_folders
 from hydrotui.agent.threads import uninterrupted
@@ -19,6 +18,7 @@ from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.workspace import JOURNAL
 from hydrotui_engine.errors import BlockedError, InputError
 
+TOOLS = Toolbox("files")
 _MAX_READ_LENGTH = 2 * MAX_RESULT_LENGTH
 _MAX_FINDS = 60
 _SEARCH_SECONDS = 10.0
@@ -51,10 +51,10 @@ class Editing(Arguments):
     everywhere: bool = Field(False, description="Replace every occurrence. Otherwise there must be just one.")
 
 
-async def read_file(context: Context, given: Reading) -> Output:
-    path = await asyncio.to_thread(allowed_path, context, given.path, write=False)
-    text = await asyncio.to_thread(load_text, path, given.path, to_look_at=True)
-    lines = _lines(redact(text))
+@TOOLS.tool("Read a text file, with line numbers.", rerun=None)
+def read_file(context: Context, given: Reading) -> Output:
+    path = allowed_path(context, given.path, write=False)
+    lines = _lines(redact(load_text(path, given.path, to_look_at=True)))
     if not lines:
         return Output(given.path, "The file is empty.")
     if given.line > len(lines):
@@ -74,11 +74,8 @@ async def read_file(context: Context, given: Reading) -> Output:
     return Output(f"{given.path}, lines {first}-{last} of {len(lines)}", "\n".join([*shown, *more]))
 
 
-async def search_files(context: Context, given: Searching) -> Output:
-    return await asyncio.to_thread(_search, context, given)
-
-
-def _search(context: Context, given: Searching) -> Output:
+@TOOLS.tool("List files, or find the lines that hold a text.", rerun=None)
+def search_files(context: Context, given: Searching) -> Output:
     root, access = allowed_path(context, given.path, write=False), Access.of(context.session.folder)
     if not root.exists():
         raise InputError(f"There is no {given.path}. Leave path out to search the whole workspace.")
@@ -111,12 +108,18 @@ def _finds(path: Path, name: str, wanted: str) -> Iterator[str]:
             yield f"{name}:{number}: {line[max(0, at - _AROUND_A_FIND) : at + _AROUND_A_FIND].strip()}"
 
 
+@TOOLS.tool(
+    "Create or replace a text file, such as notes or a script. Not for study.toml, runs/ or reports/. "
+    "A new file at an absolute path outside the workspace needs the user's approval.",
+    rerun="write",
+)
 async def write_file(context: Context, given: Writing) -> Output:
     path, _ = await asyncio.to_thread(_target, context, given.path)
     before = await asyncio.to_thread(_present, path, given.path)
     return await _change(context, given.path, before, redact(given.text))
 
 
+@TOOLS.tool("Replace a piece of a text file. Returns the diff.", rerun="write")
 async def edit_file(context: Context, given: Editing) -> Output:
     await asyncio.to_thread(_target, context, given.path)
     before = await asyncio.to_thread(lambda: load_text(allowed_path(context, given.path, write=False), given.path))
@@ -177,21 +180,3 @@ def _present(path: Path, name: str) -> str | None:
 def _lines(text: str) -> list[str]:
     """Split a text into lines as an editor or a traceback counts them."""
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool("read_file", "Read a text file, with line numbers.", Reading, read_file, "files", rerun=None),
-    Tool(
-        "search_files", "List files, or find the lines that hold a text.", Searching, search_files, "files", rerun=None
-    ),
-    Tool(
-        "write_file",
-        "Create or replace a text file, such as notes or a script. Not for study.toml, runs/ or reports/. "
-        "A new file at an absolute path outside the workspace needs the user's approval.",
-        Writing,
-        write_file,
-        "files",
-        rerun="write",
-    ),
-    Tool("edit_file", "Replace a piece of a text file. Returns the diff.", Editing, edit_file, "files", rerun="write"),
-)

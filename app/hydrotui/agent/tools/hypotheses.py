@@ -1,13 +1,12 @@
 """Tools for saying what is expected, before the results say what is so."""
 
-import asyncio
 import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import Field
 
-from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.registry import Arguments, Context, Output, Toolbox
 from hydrotui.agent.runs.analysis import require_variants
 from hydrotui.agent.runs.verdicts import AFTER_RESULTS, claim_text, contrast, settings_of
 from hydrotui.codes.expectations import native_expectations
@@ -16,6 +15,8 @@ from hydrotui_engine import studies
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables.registry import NUMBERS, select
 from hydrotui_engine.studies.storage.plan import read_plan
+
+TOOLS = Toolbox()
 
 
 class WhichParameter(Arguments):
@@ -31,8 +32,11 @@ class Hypothesis(Arguments):
     reason: str = Field(min_length=1, max_length=500, description="The mechanism, in one sentence")
 
 
-async def usual_responses(_: Context, given: WhichParameter) -> Output:
-    expectations = await asyncio.to_thread(native_expectations)
+@TOOLS.tool(
+    "How each observable usually responds to eta/s, zeta/s, tau0 and the freeze-out temperature, and why.", rerun=None
+)
+def usual_responses(_: Context, given: WhichParameter) -> Output:
+    expectations = native_expectations()
     if given.parameter and given.parameter not in expectations.parameters:
         raise InputError(
             f"Nothing is stated for {given.parameter!r}. Choose from: {', '.join(expectations.parameters)}."
@@ -47,7 +51,13 @@ async def usual_responses(_: Context, given: WhichParameter) -> Output:
     return Output(given.parameter or "all parameters", "\n".join(rows))
 
 
-def _state(context: Context, given: Hypothesis) -> Output:
+@TOOLS.tool(
+    "Record what you expect of one variant against another, after defining both and before validating. Code "
+    "judges it in the results and the report for as long as the two differ in the same way. It cannot be "
+    "withdrawn, and is marked if results came first.",
+    rerun=None,
+)
+def state_hypothesis(context: Context, given: Hypothesis) -> Output:
     if (given.expected == "same") != (given.within > 0):
         raise InputError('"same" needs `within`, a relative tolerance such as 0.02; "higher" and "lower" take none.')
     study = studies.load_study(context.session.study_path)
@@ -90,27 +100,3 @@ def _saw_initial_states(context: Context, observables: list[str]) -> bool:
     calls = {each.call.id for each in events if isinstance(each, ToolStarted) and each.call.name == "initial_results"}
     seen = any(isinstance(each, ToolFinished) and each.ok and each.call_id in calls for each in events)
     return seen and any(name in observables for name in select(groups=["initial"]))
-
-
-async def state_hypothesis(context: Context, given: Hypothesis) -> Output:
-    return await asyncio.to_thread(_state, context, given)
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool(
-        "usual_responses",
-        "How each observable usually responds to eta/s, zeta/s, tau0 and the freeze-out temperature, and why.",
-        WhichParameter,
-        usual_responses,
-        rerun=None,
-    ),
-    Tool(
-        "state_hypothesis",
-        "Record what you expect of one variant against another, after defining both and before validating. Code "
-        "judges it in the results and the report for as long as the two differ in the same way. It cannot be "
-        "withdrawn, and is marked if results came first.",
-        Hypothesis,
-        state_hypothesis,
-        rerun=None,
-    ),
-)

@@ -1,14 +1,14 @@
 """These tools look at figures. A vision model says what is there and where; code turns pixels into values."""
 
 import asyncio
-from importlib.resources import files
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field, FiniteFloat
 
 from hydrotui.agent.llm.history import Message
 from hydrotui.agent.llm.structured_reply import Form, MalformedError, fill_in
-from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.prompting import read_prompt
+from hydrotui.agent.registry import Arguments, Context, Output, Toolbox
 from hydrotui.agent.safety.paths import allowed_path
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.reporting.rounding import with_error
@@ -16,6 +16,7 @@ from hydrotui_engine.reporting.rounding import with_error
 if TYPE_CHECKING:
     from hydrotui.reference.graphs import Axis, ImageView
 
+TOOLS = Toolbox("vision")
 _LARGE_SIDE = 1500  # pixels; providers shrink large pictures before their models see them
 _TICKS = "Two or more ticks, far apart, each as [{} pixel, value]. A third one checks the scale"
 _LOCATE = (
@@ -54,14 +55,24 @@ class Graph(Arguments):
     pixel_error: FiniteFloat = Field(1.0, ge=0.25, description="How well a position is known; by default 1 pixel")
 
 
+@TOOLS.tool(
+    "Ask a vision model about an image at full resolution, or about an enlarged region of it. Gives the image's "
+    "size too. For numbers from a graph, go on to locate_in_image and read_graph.",
+    rerun=None,
+)
 async def analyze_image(context: Context, given: Question) -> Output:
-    _, caption, messages = await _prepare(context, given, given.question)
+    _, caption, messages = await asyncio.to_thread(_prepare, context, given, given.question)
     return Output(caption, f"{caption}. The vision model says:\n{await context.consult('vision', messages)}")
 
 
+@TOOLS.tool(
+    "Find the pixels of ticks, data points or other features. Positions are always those in the whole image, "
+    "from its top left corner. Find them roughly first, then again in small regions.",
+    rerun=None,
+)
 async def locate_in_image(context: Context, given: Targets) -> Output:
     targets = "\n".join(f"{number}. {target}" for number, target in enumerate(given.targets, 1))
-    view, caption, messages = await _prepare(context, given, _LOCATE.format(targets=targets))
+    view, caption, messages = await asyncio.to_thread(_prepare, context, given, _LOCATE.format(targets=targets))
     width, height = view.picture.size
 
     def misplaced(reply: Positions) -> str:
@@ -82,33 +93,24 @@ async def locate_in_image(context: Context, given: Targets) -> Output:
     return Output(caption, "\n".join(lines))
 
 
-async def _prepare(context: Context, given: Crop, request: str) -> tuple["ImageView", str, list[Message]]:
-    path = allowed_path(context, given.path, write=False)
+def _prepare(context: Context, given: Crop, request: str) -> tuple["ImageView", str, list[Message]]:
+    from hydrotui.reference.graphs import ImageView, open_image
 
-    def work() -> tuple["ImageView", str, list[Message]]:
-        from hydrotui.reference.graphs import ImageView, open_image
-
-        image = open_image(path)
-        view = ImageView.of(image, given.region, given.zoom)
-        width, height = view.picture.size
-        caption = f"{given.path} ({image.width} x {image.height} pixels)"
-        if given.region or view.picture.size != image.size:
-            caption += f", region {list(view.box)} shown as {width} x {height}"
-        prompt = files("hydrotui.agent").joinpath("prompts/vision.md").read_text(encoding="utf-8")
-        content = [
-            {"type": "image_url", "image_url": {"url": view.data_url(), "detail": "high"}},
-            {"type": "text", "text": f"This picture is {width} pixels wide and {height} high.\n\n{request}"},
-        ]
-        return view, caption, [{"role": "system", "content": prompt}, {"role": "user", "content": content}]
-
-    return await asyncio.to_thread(work)
+    image = open_image(allowed_path(context, given.path, write=False))
+    view = ImageView.of(image, given.region, given.zoom)
+    width, height = view.picture.size
+    caption = f"{given.path} ({image.width} x {image.height} pixels)"
+    if given.region or view.picture.size != image.size:
+        caption += f", region {list(view.box)} shown as {width} x {height}"
+    content = [
+        {"type": "image_url", "image_url": {"url": view.data_url(), "detail": "high"}},
+        {"type": "text", "text": f"This picture is {width} pixels wide and {height} high.\n\n{request}"},
+    ]
+    return view, caption, [{"role": "system", "content": read_prompt("vision")}, {"role": "user", "content": content}]
 
 
-async def read_graph(_: Context, given: Graph) -> Output:
-    return await asyncio.to_thread(_read_graph, given)
-
-
-def _read_graph(given: Graph) -> Output:
+@TOOLS.tool("Turn pixels into values with errors, by calibrating linear or log axes on located ticks.", rerun=None)
+def read_graph(_: Context, given: Graph) -> Output:
     if any(len(point) != 2 for point in given.points):
         raise InputError("Give each point as [x pixel, y pixel].")
     across = _axis("x", given.x_ticks, given.x_scale, given.pixel_error)
@@ -132,33 +134,3 @@ def _axis(name: str, ticks: list[list[float]], scale: Literal["linear", "log"], 
         return Axis(ticks, scale, pixel_error)
     except InputError as error:
         raise InputError(f"{name}_ticks: {error}") from None
-
-
-TOOLS = (
-    Tool(
-        "analyze_image",
-        "Ask a vision model about an image at full resolution, or about an enlarged region of it. Gives the image's "
-        "size too. For numbers from a graph, go on to locate_in_image and read_graph.",
-        Question,
-        analyze_image,
-        group="vision",
-        rerun=None,
-    ),
-    Tool(
-        "locate_in_image",
-        "Find the pixels of ticks, data points or other features. Positions are always those in the whole image, "
-        "from its top left corner. Find them roughly first, then again in small regions.",
-        Targets,
-        locate_in_image,
-        group="vision",
-        rerun=None,
-    ),
-    Tool(
-        "read_graph",
-        "Turn pixels into values with errors, by calibrating linear or log axes on located ticks.",
-        Graph,
-        read_graph,
-        group="vision",
-        rerun=None,
-    ),
-)

@@ -3,11 +3,10 @@
 import asyncio
 import threading
 from pathlib import Path
-from typing import Any
 
 from pydantic import Field
 
-from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.registry import Arguments, Context, Output, Toolbox
 from hydrotui.agent.safety.paths import Access
 from hydrotui.agent.safety.study_files import by_the_user
 from hydrotui.agent.threads import uninterrupted
@@ -24,6 +23,8 @@ from hydrotui.codes.validate import validate
 from hydrotui.sessions.events import RunUpdated, Tier
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.machine.sandbox import confinement_text, real, system_folders
+
+TOOLS = Toolbox("skills")
 
 
 class Checkout(Arguments):
@@ -78,11 +79,13 @@ async def code_confinement(context: Context, record: SkillRecord | None) -> str:
     return await asyncio.to_thread(confinement_text, "it writes only in a folder of its own")
 
 
+@TOOLS.tool("Read another simulation code's checkout, without running it.", rerun=None)
 async def scan_code(context: Context, given: Checkout) -> Output:
     text = overview(await asyncio.to_thread(scan, await _checkout(context, given.path)))
     return Output(text.partition("\n")[0], text)
 
 
+@TOOLS.tool("Write the skill for a checkout, or keep one that matches.", rerun=None)
 async def create_skill(context: Context, given: NewSkill) -> Output:
     path = await _checkout(context, given.path)
     made = await uninterrupted(lambda: compose(path, name=given.name, python=given.python, program=given.program))
@@ -91,6 +94,9 @@ async def create_skill(context: Context, given: NewSkill) -> Output:
     return Output(line, "\n".join([line, *summary(record), *made.warnings]))
 
 
+@TOOLS.tool(
+    "Run a skill's code in a scratch copy: environment, first output, observable. Names what blocks it.", rerun=None
+)
 async def validate_skill(context: Context, given: Validating) -> Output:
     record = await uninterrupted(lambda: recompose(given.name))
     runner = record.program or (python_of(record) if record.launch.interpreter == "python" else "")
@@ -127,6 +133,9 @@ async def _validated(context: Context, record: SkillRecord, *, repair: bool) -> 
         raise
 
 
+@TOOLS.tool(
+    "Change a skill's pack, after a failed validation or when the user rejects its run flow or observable.", rerun=None
+)
 async def refine_pack(context: Context, given: Refining) -> Output:
     scripts = {"extract.py": given.extractor} if given.extractor else {}
     refinement = await asyncio.to_thread(refine, given.name, given.set, scripts)
@@ -138,46 +147,10 @@ async def refine_pack(context: Context, given: Refining) -> Output:
     return Output(line, "\n".join([line, *summary(made.standing.record)]))
 
 
+@TOOLS.tool("Serves the user's /confirm.", offered=False, rerun=None)
 async def confirm_skill(context: Context, given: Named) -> Output:
     if not by_the_user(context):
         raise BlockedError(f"Only the user confirms a skill. Ask them to type /confirm {given.name}")
     found = await uninterrupted(lambda: validity.confirm(given.name))
     line = f"{given.name}: {found}"
     return Output(line, "\n".join([line, *(report(found.record.validation) if found.record.validation else ())]))
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool(
-        "scan_code",
-        "Read another simulation code's checkout, without running it.",
-        Checkout,
-        scan_code,
-        "skills",
-        rerun=None,
-    ),
-    Tool(
-        "create_skill",
-        "Write the skill for a checkout, or keep one that matches.",
-        NewSkill,
-        create_skill,
-        "skills",
-        rerun=None,
-    ),
-    Tool(
-        "validate_skill",
-        "Run a skill's code in a scratch copy: environment, first output, observable. Names what blocks it.",
-        Validating,
-        validate_skill,
-        "skills",
-        rerun=None,
-    ),
-    Tool(
-        "refine_pack",
-        "Change a skill's pack, after a failed validation or when the user rejects its run flow or observable.",
-        Refining,
-        refine_pack,
-        "skills",
-        rerun=None,
-    ),
-    Tool("confirm_skill", "Serves the user's /confirm.", Named, confirm_skill, "skills", offered=False, rerun=None),
-)

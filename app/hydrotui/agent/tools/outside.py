@@ -2,11 +2,10 @@
 
 import asyncio
 from pathlib import Path
-from typing import Any
 
 from pydantic import Field
 
-from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.registry import Arguments, Context, Output, Toolbox
 from hydrotui.agent.safety.paths import allowed_path, study_files
 from hydrotui.agent.safety.study_files import faults_withheld, require_readable
 from hydrotui.agent.threads import uninterrupted
@@ -19,6 +18,7 @@ from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.studies import StudyFolder
 from hydrotui_engine.studies.definition.study import read_text
 
+TOOLS = Toolbox("skills")
 _NAMED_POINTS = 12
 
 
@@ -40,6 +40,11 @@ class Pipe(_OfSkill):
     run: str = Field("", description="Take the settings and tuned norm of this run, and not the study file's")
 
 
+@TOOLS.tool(
+    "Edit a copy of an outside code's config and run it, or scan over its keys, in the background after approval. "
+    "Needs a verified, confirmed skill. The same call resumes. Follow it with wait_for_run.",
+    rerun=None,
+)
 async def run_code(context: Context, given: Scan) -> Output:
     config = allowed_path(context, given.config, write=False) if given.config else None
     plan, diff = await asyncio.to_thread(
@@ -55,6 +60,11 @@ async def run_code(context: Context, given: Scan) -> Output:
     return Output(summary, f"{text}\n{summary.capitalize()}.", "diff")
 
 
+@TOOLS.tool(
+    "Hand the study's events between our engine and an outside code, as its pack describes, in the background "
+    "after approval. Follow it with wait_for_run.",
+    rerun=None,
+)
 async def pipe_code(context: Context, given: Pipe) -> Output:
     session = context.session
     await uninterrupted(session.keep_users_edits)
@@ -86,25 +96,3 @@ async def _launch(context: Context, plan: CodeRunPlan, what: str, detail: str) -
     await context.approve(f"Run {what} in {run}?{risk}\n{detail}", "other_code" if plan.tiers else "launch")
     await context.runs.launch_outside(plan, run, context.call_id, most_seconds=left)
     return f"{'resumed' if resumed else 'launched'} {run}"
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool(
-        "run_code",
-        "Edit a copy of an outside code's config and run it, or scan over its keys, in the background after approval. "
-        "Needs a verified, confirmed skill. The same call resumes. Follow it with wait_for_run.",
-        Scan,
-        run_code,
-        "skills",
-        rerun=None,
-    ),
-    Tool(
-        "pipe_code",
-        "Hand the study's events between our engine and an outside code, as its pack describes, in the background "
-        "after approval. Follow it with wait_for_run.",
-        Pipe,
-        pipe_code,
-        "skills",
-        rerun=None,
-    ),
-)

@@ -1,15 +1,15 @@
 """These tools do tables, algebra and units. They run nothing that a model wrote, and so need no approval."""
 
-import asyncio
 import time
 from typing import Literal
 
 from pydantic import Field
 
-from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.registry import Arguments, Context, Output, Toolbox
 from hydrotui.reference import algebra, tables
 from hydrotui.reference.formulas import FUNCTIONS
 
+TOOLS = Toolbox("reference")
 _NATURAL = "Take hbar = c = k_B = epsilon_0 = 1"
 
 
@@ -47,11 +47,21 @@ class Dimensions(Arguments):
     natural: bool = Field(False, description=_NATURAL)
 
 
-async def look_up(_: Context, given: Entry) -> Output:
+@TOOLS.tool(
+    "A CODATA constant; a particle's mass, width and quantum numbers; an isotope's mass, binding energy and abundance.",
+    rerun=None,
+)
+def look_up(_: Context, given: Entry) -> Output:
     table = {"constant": tables.constants, "particle": tables.particle, "isotope": tables.isotope}[given.table]
-    return _output(await asyncio.to_thread(table, given.name.strip()))
+    return _output(table(given.name.strip()))
 
 
+@TOOLS.tool(
+    "Exact algebra, calculus and arithmetic with sympy. Write plain text with + - * / ^, pi, oo and "
+    f"{', '.join(FUNCTIONS)}. Every other name, e, E and I too, is a symbol: write exp(x) and sqrt(-1). "
+    "To test an identity, simplify LEFT = RIGHT.",
+    rerun=None,
+)
 async def calculate(context: Context, given: Calculation) -> Output:
     left, start = context.budget.compute_seconds_left, time.monotonic()
     seconds = algebra.TIME_LIMIT if left is None else min(left, algebra.TIME_LIMIT)
@@ -61,65 +71,29 @@ async def calculate(context: Context, given: Calculation) -> Output:
         context.budget.spend_compute(time.monotonic() - start)
 
 
-async def convert_units(_: Context, given: Conversion) -> Output:
-    def work() -> str:
-        from hydrotui.reference import units
+@TOOLS.tool("A quantity in another unit.", rerun=None)
+def convert_units(_: Context, given: Conversion) -> Output:
+    from hydrotui.reference import units
 
-        value = units.convert(given.quantity, given.to, natural=given.natural)
-        read = units.meanings(given.quantity, given.to)
-        lines = [f"{given.quantity} = {value:.10g} {given.to}".rstrip()]
-        lines += ["Read as: " + ", ".join(f"{name} = {meaning}" for name, meaning in read.items())] if read else []
-        if "hertz" in " ".join([given.quantity, given.to, *read.values()]):
-            lines.append("1 Hz is taken as 1/s, which is 1 rad/s: put in any factor of 2 pi yourself.")
-        return "\n".join(lines)
-
-    return _output(await asyncio.to_thread(work))
+    value = units.convert(given.quantity, given.to, natural=given.natural)
+    read = units.meanings(given.quantity, given.to)
+    lines = [f"{given.quantity} = {value:.10g} {given.to}".rstrip()]
+    lines += ["Read as: " + ", ".join(f"{name} = {meaning}" for name, meaning in read.items())] if read else []
+    if "hertz" in " ".join([given.quantity, given.to, *read.values()]):
+        lines.append("1 Hz is taken as 1/s, which is 1 rad/s: put in any factor of 2 pi yourself.")
+    return _output("\n".join(lines))
 
 
-async def check_units(_: Context, given: Dimensions) -> Output:
-    def work() -> str:
-        from hydrotui.reference import units
+@TOOLS.tool("Whether a formula's dimensions fit together.", rerun=None)
+def check_units(_: Context, given: Dimensions) -> Output:
+    from hydrotui.reference import units
 
-        try:
-            dimension = units.check(given.formula, given.units, given.expected, natural=given.natural)
-        except units.DimensionError as error:
-            return f"Inconsistent. {error}"
-        return f"Consistent: {dimension}. This says nothing of signs or numerical factors."
-
-    return _output(await asyncio.to_thread(work))
+    try:
+        dimension = units.check(given.formula, given.units, given.expected, natural=given.natural)
+    except units.DimensionError as error:
+        return _output(f"Inconsistent. {error}")
+    return _output(f"Consistent: {dimension}. This says nothing of signs or numerical factors.")
 
 
 def _output(text: str) -> Output:
     return Output(text.partition("\n")[0][:200], text)
-
-
-TOOLS = (
-    Tool(
-        "look_up",
-        "A CODATA constant; a particle's mass, width and quantum numbers; an isotope's mass, binding energy and "
-        "abundance.",
-        Entry,
-        look_up,
-        group="reference",
-        rerun=None,
-    ),
-    Tool(
-        "calculate",
-        "Exact algebra, calculus and arithmetic with sympy. Write plain text with + - * / ^, pi, oo and "
-        f"{', '.join(FUNCTIONS)}. Every other name, e, E and I too, is a symbol: write exp(x) and sqrt(-1). "
-        "To test an identity, simplify LEFT = RIGHT.",
-        Calculation,
-        calculate,
-        group="reference",
-        rerun=None,
-    ),
-    Tool("convert_units", "A quantity in another unit.", Conversion, convert_units, group="reference", rerun=None),
-    Tool(
-        "check_units",
-        "Whether a formula's dimensions fit together.",
-        Dimensions,
-        check_units,
-        group="reference",
-        rerun=None,
-    ),
-)

@@ -2,13 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from pydantic import Field
 
 from hydrotui.agent.number_check import untraced_note, untraced_numbers
-from hydrotui.agent.registry import Context, Output, Tool
+from hydrotui.agent.registry import Context, Output, Toolbox
 from hydrotui.agent.runs.analysis import Analysed, analyse, require_variants
 from hydrotui.agent.runs.verdicts import judge_hypotheses, judge_responses, verdicts_markdown, verdicts_text
 from hydrotui.agent.safety.paths import allowed_path
@@ -22,6 +21,8 @@ from hydrotui_engine.reporting.figures import save_summary_figure
 from hydrotui_engine.reporting.markdown import escape, section
 from hydrotui_engine.reporting.trends import save_trend_figure
 from hydrotui_engine.studies.output.report import report_findings
+
+TOOLS = Toolbox()
 
 
 class Plot(UnderCuts):
@@ -106,31 +107,21 @@ def _relative(context: Context, paths: list[Path]) -> list[str]:
     return [os.path.relpath(path, context.session.folder.resolve()) for path in paths]
 
 
+@TOOLS.tool(
+    "Draw observables or curves of a run's variants, or a scan against its key, as PNG and PDF in figures/.",
+    rerun="plot",
+)
 async def plot_results(context: Context, given: Plot) -> Output:
     found = await analyse(context, context.runs.find(given.run), given.cuts)
     return await uninterrupted(lambda: _draw(context, found, given))
 
 
+@TOOLS.tool(
+    "Write a run's report as Markdown in reports/, replacing any earlier one. You give the question and the "
+    "discussion; code adds the verdicts, tables, figures, measured data, methods and provenance.",
+    rerun="report",
+)
 async def write_report(context: Context, given: WriteUp) -> Output:
     found = await analyse(context, context.runs.find(given.run), given.cuts)
     with faults_withheld(context, found.files):
         return await uninterrupted(lambda: _write(context, found, given))
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool(
-        "plot_results",
-        "Draw observables or curves of a run's variants, or a scan against its key, as PNG and PDF in figures/.",
-        Plot,
-        plot_results,
-        rerun="plot",
-    ),
-    Tool(
-        "write_report",
-        "Write a run's report as Markdown in reports/, replacing any earlier one. You give the question and the "
-        "discussion; code adds the verdicts, tables, figures, measured data, methods and provenance.",
-        WriteUp,
-        write_report,
-        rerun="report",
-    ),
-)

@@ -4,11 +4,10 @@ import asyncio
 import dataclasses
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from pydantic import Field
 
-from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.registry import Arguments, Context, Output, Toolbox
 from hydrotui.agent.runs import custom
 from hydrotui.agent.runs.analysis import Analysed, analyse, has_events
 from hydrotui.agent.runs.costs import runnable_study
@@ -30,6 +29,7 @@ from hydrotui_engine.reporting.results import Results
 from hydrotui_engine.studies.definition.keys import toml
 from hydrotui_engine.studies.output.initial_only import collect_initial
 
+TOOLS = Toolbox()
 MAX_INITIAL_STATES = 200_000  # in one call, which needs no approval
 INITIAL_NAMES = select(groups=["initial"])
 _MAIN_INITIAL = [name for name in INITIAL_NAMES if name in select("main") or NUMBERS[name].figures]
@@ -79,6 +79,12 @@ def _results(context: Context, found: Analysed, asked: Sequence[str]) -> Output:
     return Output(standing(results.status), f"{text}\n\n{verdicts_text(hypotheses, responses)}".rstrip())
 
 
+@TOOLS.tool(
+    "A run's observables with errors, each variant's paired difference from the first, and the verdicts on "
+    "hypotheses and usual responses. Other cuts need no new hydro.",
+    rerun="read",
+    reports_run_end=True,
+)
 async def run_results(context: Context, given: WhichResults) -> Output:
     run = context.runs.find(given.run)
     if not await asyncio.to_thread(has_events, context, run):
@@ -88,6 +94,11 @@ async def run_results(context: Context, given: WhichResults) -> Output:
     return await asyncio.to_thread(_results, context, await analyse(context, run, given.cuts), given.observables)
 
 
+@TOOLS.tool(
+    "Any two variants of a run, paired by event: difference, ratio, significance, and the events that an "
+    "unresolved difference would need.",
+    rerun="read",
+)
 async def compare_variants(context: Context, given: TwoVariants) -> Output:
     run, pair = context.runs.find(given.run), (given.variant, given.reference)
     if given.variant == given.reference:
@@ -121,6 +132,10 @@ def _comparison_rows(results: Results, compared: Mapping[str, Comparison], names
     return rows + [f"{name}: no event has it in both" for name in names if name not in compared]
 
 
+@TOOLS.tool(
+    "The study's initial-state observables (eccentricities, size, Npart), with no hydro. Cheap; stores nothing.",
+    rerun="compute",
+)
 @reads_study_files
 async def initial_results(context: Context, given: InitialStates) -> Output:
     study = await asyncio.to_thread(runnable_study, context.session.study_path)
@@ -150,6 +165,11 @@ async def initial_results(context: Context, given: InitialStates) -> Output:
     return Output(summary, "\n".join([*rows, *(f"note: {note}" for note in results.notes)]))
 
 
+@TOOLS.tool(
+    "Add observables of your own, as Python, and measure them on the latest run's stored events. The user "
+    "approves the code. First read references/observables.md of the flow-analysis skill.",
+    rerun="observable",
+)
 async def add_observable(context: Context, given: NewObservable) -> Output:
     name, source = f"observables/{given.name}.py", redact(given.code)
     try:
@@ -180,39 +200,3 @@ async def add_observable(context: Context, given: NewObservable) -> Output:
         return Output(f"added {name}", f"{added} It loads, and has not yet met an event.")
     shown = await asyncio.to_thread(_results, context, found, found.results.custom)
     return Output(f"added {name}", f"{added}\n{shown.text}")
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool(
-        "run_results",
-        "A run's observables with errors, each variant's paired difference from the first, and the verdicts on "
-        "hypotheses and usual responses. Other cuts need no new hydro.",
-        WhichResults,
-        run_results,
-        rerun="read",
-        reports_run_end=True,
-    ),
-    Tool(
-        "compare_variants",
-        "Any two variants of a run, paired by event: difference, ratio, significance, and the events that an "
-        "unresolved difference would need.",
-        TwoVariants,
-        compare_variants,
-        rerun="read",
-    ),
-    Tool(
-        "initial_results",
-        "The study's initial-state observables (eccentricities, size, Npart), with no hydro. Cheap; stores nothing.",
-        InitialStates,
-        initial_results,
-        rerun="compute",
-    ),
-    Tool(
-        "add_observable",
-        "Add observables of your own, as Python, and measure them on the latest run's stored events. The user "
-        "approves the code. First read references/observables.md of the flow-analysis skill.",
-        NewObservable,
-        add_observable,
-        rerun="observable",
-    ),
-)

@@ -3,15 +3,17 @@
 import dataclasses
 import functools
 import re
-from importlib.resources import files
 from typing import Any, Literal
 
 from pydantic import Field
 
 from hydrotui.agent.llm.model import ModelError
 from hydrotui.agent.llm.structured_reply import Form, MalformedError, fill_in
-from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.prompting import read_prompt
+from hydrotui.agent.registry import Arguments, Context, Output, Tool, Toolbox
 from hydrotui_engine.errors import BlockedError
+
+TOOLS = Toolbox("review")
 
 
 class Attempt(Arguments):
@@ -34,13 +36,18 @@ class Review(Form):
     errors: list[Finding]
 
 
+@TOOLS.tool(
+    "Have a solution or derivation checked by a reviewer with a fresh context, who sees no figures. Gives located "
+    "errors of concept or formula, derivation or calculation, and what is incomplete.",
+    rerun=None,
+)
 async def review_solution(context: Context, given: ProblemAndAttempt) -> Output:
     return await _review(given.problem, context, given)
 
 
 def reviewer_of(problem: str) -> Tool[Any]:
     """Return the same tool for a known problem, which the solver then cannot reword."""
-    return dataclasses.replace(_REVIEW, arguments=Attempt, run=functools.partial(_review, problem))
+    return dataclasses.replace(TOOLS[0], arguments=Attempt, run=functools.partial(_review, problem))
 
 
 async def _review(problem: str, context: Context, given: Attempt) -> Output:
@@ -50,10 +57,9 @@ async def _review(problem: str, context: Context, given: Attempt) -> Output:
                 return f"errors.{number}.quote is not in the solution: copy a few words of it exactly"
         return ""
 
-    prompt = files("hydrotui.agent").joinpath("prompts/review.md").read_text(encoding="utf-8")
     pieces = {"problem": problem, "solution": given.solution, "notes": given.notes or "None."}
     case = "\n\n".join(f"<{name}>\n{text}\n</{name}>" for name, text in pieces.items())
-    messages = [{"role": "system", "content": prompt}, {"role": "user", "content": case}]
+    messages = [{"role": "system", "content": read_prompt("review")}, {"role": "user", "content": case}]
     try:
         review = await fill_in(context, "review", messages, Review, unlocated)
     except (MalformedError, ModelError) as error:
@@ -77,16 +83,3 @@ def _describe(error: Finding, solution: str) -> str:
     line = _line_of(error.quote, solution)
     place = f', line {line}, at "{" ".join(error.quote.split())}"' if line else ""
     return f"[{error.kind.replace('_', ' ')}] part {error.part}{place}: {error.explanation}"
-
-
-_REVIEW: Tool[Any] = Tool(
-    "review_solution",
-    "Have a solution or derivation checked by a reviewer with a fresh context, who sees no figures. Gives located "
-    "errors of concept or formula, derivation or calculation, and what is incomplete.",
-    ProblemAndAttempt,
-    review_solution,
-    group="review",
-    rerun=None,
-)
-
-TOOLS = (_REVIEW,)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from hydrotui.agent.budget import LimitError
-from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.registry import Arguments, Context, Output, Toolbox
 from hydrotui.agent.runs.costs import Work, cost_text, design_text, runnable_study
 from hydrotui.agent.runs.recorded import only_recorded
 from hydrotui.agent.runs.wording import standing, status_text
@@ -22,6 +22,7 @@ from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.studies.check import Place
 from hydrotui_engine.studies.runner.slurm import require_slurm, slurm_settings
 
+TOOLS = Toolbox()
 FREE_VALIDATION_SECONDS = 300.0  # one that is estimated to take longer needs approval, as production does
 
 
@@ -81,6 +82,12 @@ async def _wait(context: Context) -> None:
         context.budget.spend_compute(context.runs.take_overrun())
 
 
+@TOOLS.tool(
+    "Tune the norm and run each variant's first event through the four tiers, with no production. Waits, and "
+    "returns the evidence and the cost of the rest. A launch reuses this work.",
+    rerun=None,
+    reports_run_end=True,
+)
 @reads_study_files
 async def validate_study(context: Context, _: Arguments) -> Output:
     new = await _prepare(context, "local")
@@ -104,6 +111,12 @@ async def validate_study(context: Context, _: Arguments) -> Output:
     return Output(f"{run}: all 4 tiers passed", "\n".join([*rows, *(f"warning: {each}" for each in status.warnings)]))
 
 
+@TOOLS.tool(
+    "Show the user the run flow and its cost for approval, then start the study in the background: any "
+    "validation still due, then production. Returns at once. Only missing events are run: a variant keeps its "
+    "events when others are changed or dropped, and when it is renamed or restored.",
+    rerun=None,
+)
 @reads_study_files
 async def launch_run(context: Context, given: Where) -> Output:
     if given.on == "slurm":
@@ -125,6 +138,9 @@ async def launch_run(context: Context, given: Where) -> Output:
     return Output(summary, f"{summary.capitalize()}. {cost}")
 
 
+@TOOLS.tool(
+    "Wait until the latest run ends, then return its results or its blocker.", rerun="wait", reports_run_end=True
+)
 async def wait_for_run(context: Context, _: Arguments) -> Output:
     run = context.runs.find("")
     await _wait(context)
@@ -132,6 +148,7 @@ async def wait_for_run(context: Context, _: Arguments) -> Output:
     return Output(f"{run} has ended", results.text)
 
 
+@TOOLS.tool("A run's state, tiers with their evidence, back end and progress.", rerun=None, reports_run_end=True)
 async def run_status(context: Context, given: WhichRun) -> Output:
     run = context.runs.find(given.run)
     recorded = only_recorded(context.session, run)
@@ -140,48 +157,10 @@ async def run_status(context: Context, given: WhichRun) -> Output:
     return Output(standing(status), status_text(status) + (f"\nother runs: {', '.join(others)}" if others else ""))
 
 
+@TOOLS.tool("Stop the run in progress. Finished events are kept.", rerun=None)
 async def cancel_run(context: Context, _: Arguments) -> Output:
     run = context.runs.find("")
     if not (await asyncio.to_thread(context.runs.status, run)).live:
         raise InputError(f"Nothing to cancel: {run} is not running.")
     await context.runs.cancel(run)
     return Output(f"cancelled {run}", f"Cancelled {run}. Its finished events are kept, and a launch resumes it.")
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool(
-        "validate_study",
-        "Tune the norm and run each variant's first event through the four tiers, with no production. Waits, and "
-        "returns the evidence and the cost of the rest. A launch reuses this work.",
-        Arguments,
-        validate_study,
-        rerun=None,
-        reports_run_end=True,
-    ),
-    Tool(
-        "launch_run",
-        "Show the user the run flow and its cost for approval, then start the study in the background: any "
-        "validation still due, then production. Returns at once. Only missing events are run: a variant keeps its "
-        "events when others are changed or dropped, and when it is renamed or restored.",
-        Where,
-        launch_run,
-        rerun=None,
-    ),
-    Tool(
-        "wait_for_run",
-        "Wait until the latest run ends, then return its results or its blocker.",
-        Arguments,
-        wait_for_run,
-        rerun="wait",
-        reports_run_end=True,
-    ),
-    Tool(
-        "run_status",
-        "A run's state, tiers with their evidence, back end and progress.",
-        WhichRun,
-        run_status,
-        rerun=None,
-        reports_run_end=True,
-    ),
-    Tool("cancel_run", "Stop the run in progress. Finished events are kept.", Arguments, cancel_run, rerun=None),
-)

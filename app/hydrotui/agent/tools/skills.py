@@ -1,16 +1,16 @@
 """This tool reads a skill."""
 
-import asyncio
 import contextlib
-from typing import Any
 
 from pydantic import Field
 
-from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.registry import Arguments, Context, Output, Toolbox
 from hydrotui.codes.records import record_names
 from hydrotui.codes.validity import check_validity
 from hydrotui.skills.library import MANIFEST, find_skills
 from hydrotui_engine.errors import InputError
+
+TOOLS = Toolbox("skills")
 
 
 class WhichSkill(Arguments):
@@ -18,7 +18,12 @@ class WhichSkill(Arguments):
     file: str = Field("", description="One of its files, such as references/NAME.md. Empty gives its instructions.")
 
 
-def _load(context: Context, given: WhichSkill) -> Output:
+@TOOLS.tool(
+    "Read a skill's instructions, or one of its files. Skills hold the know-how for designing studies, "
+    "analysing flow and making figures.",
+    rerun=None,
+)
+def load_skill(context: Context, given: WhichSkill) -> Output:
     for name in record_names():
         if given.name in ("", name):
             with contextlib.suppress(InputError):
@@ -39,20 +44,3 @@ def _load(context: Context, given: WhichSkill) -> Output:
     if any(name.startswith("scripts/") for name in files):
         rows.append(f"Its folder is {skill.folder}")
     return Output(skill.name, "\n\n".join(rows))
-
-
-async def load_skill(context: Context, given: WhichSkill) -> Output:
-    return await asyncio.to_thread(_load, context, given)
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool(
-        "load_skill",
-        "Read a skill's instructions, or one of its files. Skills hold the know-how for designing studies, "
-        "analysing flow and making figures.",
-        WhichSkill,
-        load_skill,
-        group="skills",
-        rerun=None,
-    ),
-)

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import Field
 
-from hydrotui.agent.registry import Arguments, Context, Output, Tool
+from hydrotui.agent.registry import Arguments, Context, Output, Toolbox
 from hydrotui.agent.runs.costs import cost_text, design_text, runnable_study
 from hydrotui.agent.runs.custom import named_files
 from hydrotui.agent.safety.study_files import pin_users_files, reads_study_files, require_new_files_readable
@@ -21,6 +21,8 @@ from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables.custom import check_syntax
 from hydrotui_engine.studies.definition.overrides import changed_text
 from hydrotui_engine.studies.definition.study import read_text
+
+TOOLS = Toolbox()
 
 
 class Search(Arguments):
@@ -44,11 +46,13 @@ class WholeText(Arguments):
     text: str = Field(description="The whole file, as TOML")
 
 
+@TOOLS.tool("Read the study file. A key that it leaves out has its default.", rerun=None)
 async def read_study(context: Context, _: Arguments) -> Output:
     text = await asyncio.to_thread(context.session.study_text)
     return Output(STUDY, text if text.strip() else "# The file is empty.", "toml")
 
 
+@TOOLS.tool("Look up the study file's keys: type, unit, range, default and meaning.", rerun=None)
 async def describe_keys(_: Context, given: Search) -> Output:
     keys, word = studies.study_keys(), given.search.strip().lower()
     names = [key.name for key in keys]
@@ -68,6 +72,11 @@ def _describe(key: studies.StudyKey) -> str:
     return f"{key.name} ({'; '.join(filter(None, (key.type, key.unit, key.range, default)))}): {key.meaning}"
 
 
+@TOOLS.tool(
+    "Set or remove keys of the study file, keeping its comments. The changes are checked together, and "
+    "written only if the study is then valid. Returns the diff. A run in progress is not affected.",
+    rerun=None,
+)
 async def edit_study(context: Context, given: Changes) -> Output:
     changes: dict[str, Any] = studies.parse_overrides(map(redact, given.set)) | dict.fromkeys(given.remove)
     if not changes:
@@ -81,6 +90,9 @@ async def edit_study(context: Context, given: Changes) -> Output:
     return await _apply(context, changed, summary)
 
 
+@TOOLS.tool(
+    "Replace the whole study file, for another study or to mend broken TOML. Otherwise use edit_study.", rerun=None
+)
 async def write_study(context: Context, given: WholeText) -> Output:
     return await _apply(context, lambda _: redact(given.text), f"rewrote {STUDY}")
 
@@ -107,6 +119,9 @@ async def _apply(context: Context, make: Callable[[Path], str], summary: str) ->
     return await uninterrupted(apply)
 
 
+@TOOLS.tool(
+    "Replace the study file with a shipped template, to be edited from there. The old one stays in git.", rerun=None
+)
 async def create_study(context: Context, given: Template) -> Output:
     templates = studies.study_templates()
     if given.template not in templates:
@@ -119,6 +134,7 @@ async def create_study(context: Context, given: Template) -> Output:
     return Output(f"{STUDY} is now {given.template}", text, "toml")
 
 
+@TOOLS.tool("Check the study and the files it names, and estimate its cost. Runs nothing.", rerun=None)
 @reads_study_files
 async def check_study(context: Context, _: Arguments) -> Output:
     study = await asyncio.to_thread(runnable_study, context.session.study_path)
@@ -126,50 +142,3 @@ async def check_study(context: Context, _: Arguments) -> Output:
     for name in await asyncio.to_thread(named_files, context):
         await asyncio.to_thread(check_syntax, str(context.session.folder / name))
     return Output(cost.partition("\n")[0], f"{STUDY} is valid.\n{design_text(study)}\n{cost}")
-
-
-TOOLS: tuple[Tool[Any], ...] = (
-    Tool(
-        "create_study",
-        "Replace the study file with a shipped template, to be edited from there. The old one stays in git.",
-        Template,
-        create_study,
-        rerun=None,
-    ),
-    Tool(
-        "read_study",
-        "Read the study file. A key that it leaves out has its default.",
-        Arguments,
-        read_study,
-        rerun=None,
-    ),
-    Tool(
-        "describe_keys",
-        "Look up the study file's keys: type, unit, range, default and meaning.",
-        Search,
-        describe_keys,
-        rerun=None,
-    ),
-    Tool(
-        "edit_study",
-        "Set or remove keys of the study file, keeping its comments. The changes are checked together, and "
-        "written only if the study is then valid. Returns the diff. A run in progress is not affected.",
-        Changes,
-        edit_study,
-        rerun=None,
-    ),
-    Tool(
-        "write_study",
-        "Replace the whole study file, for another study or to mend broken TOML. Otherwise use edit_study.",
-        WholeText,
-        write_study,
-        rerun=None,
-    ),
-    Tool(
-        "check_study",
-        "Check the study and the files it names, and estimate its cost. Runs nothing.",
-        Arguments,
-        check_study,
-        rerun=None,
-    ),
-)
