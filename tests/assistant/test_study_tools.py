@@ -82,7 +82,10 @@ async def test_results_are_compared_judged_drawn_and_reported(bench):
     assert "hydro.shear.minimum" in await bench.fails(
         "plot_results", name="a", observables=["v2"], against="hydro.tau0"
     )
+    (bench.folder / "figures").mkdir(exist_ok=True)
+    bench.make("figures/a.pdf", "the user's")
     await bench.does("plot_results", name="a", observables=["v2"], against="hydro.shear.minimum")
+    assert [copy.read_text() for copy in bench.folder.glob(".git/hydrotui-backups/*/figures/*")] == ["the user's"]
     assert (bench.folder / "figures/a.pdf").read_bytes().startswith(b"%PDF")
     (bench.folder / "figures/b.png").symlink_to(kept := bench.make("kept.txt", "kept"))
     assert "is a link" in await bench.fails("plot_results", name="b", observables=["v2"])

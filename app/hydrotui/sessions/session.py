@@ -146,6 +146,21 @@ class Session:
         self._commit([name], f"Give {name} back to the user", drafts={})
 
     @contextlib.contextmanager
+    def remaking(self, call_id: str, files: Iterable[Path]) -> Iterator[None]:
+        """Keep a copy of those of these files that git lacks, while a tool makes them anew."""
+        self.keep_users_edits(call_id)
+        backup = self.back_up({path for path in files if path.is_file()} - self.restorable())
+        try:
+            if backup.failed:
+                raise InputError(f"{backup.failed[0]} is unchanged: no copy of it could be kept. Use a new name.")
+            yield
+        finally:
+            if paths := tuple(backup.keep_changed()):
+                self.record(
+                    FilesWritten(call_id=call_id, paths=paths, existed=paths, backup=backup.name, private=paths)
+                )
+
+    @contextlib.contextmanager
     def replacing(self, call_id: str, path: Path) -> Iterator[bool]:
         """Guard and record a tool's write to a file of the folder, and yield whether that is private.
 

@@ -50,10 +50,11 @@ def _draw(context: Context, found: Analysed, given: Plot) -> Output:
     if not names:
         raise InputError("No validated variant has a value for these observables, so nothing was drawn.")
     stem, title = _own_folder(context, "figures", given.name) / given.name, findings.figure_title
-    if given.against:
-        paths = save_trend_figure(findings, list(summaries), names, given.against, stem, title=title)
-    else:
-        paths = save_summary_figure(summaries, stem, names=names, title=title)
+    with context.session.remaking(context.call_id, stem.parent.glob(f"{given.name}.*")):
+        if given.against:
+            paths = save_trend_figure(findings, list(summaries), names, given.against, stem, title=title)
+        else:
+            paths = save_summary_figure(summaries, stem, names=names, title=title)
     png, pdf = _relative(context, paths)
     context.session.commit(f"Draw {png}", paths=[png])
     rows = [f"Drew {png} and {pdf} from {found.run}: {', '.join(names)} for {', '.join(summaries)}."]
@@ -84,7 +85,8 @@ def _write(context: Context, found: Analysed, given: WriteUp) -> Output:
         ),
         verdicts_markdown(hypotheses, responses),
     ]
-    report = report_findings(found.findings, out, "\n\n".join(filter(None, opening)))
+    with context.session.remaking(context.call_id, out.rglob("*")):
+        report = report_findings(found.findings, out, "\n\n".join(filter(None, opening)))
     path, *figures = _relative(context, [report.path, *(each for each in report.figures if each.suffix == ".png")])
     extra = [name for name in _relative(context, shown) if not name.startswith("..")]
     context.session.commit(f"Write the report of {found.run}", paths=[path, *figures, *extra])

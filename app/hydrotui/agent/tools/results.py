@@ -18,11 +18,11 @@ from hydrotui.agent.runs.verdicts import judge_hypotheses, judge_responses, verd
 from hydrotui.agent.runs.wording import results_text, standing
 from hydrotui.agent.safety.paths import allowed_path
 from hydrotui.agent.safety.study_files import reads_study_files
+from hydrotui.agent.texts import write_with_folders
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools.study import Changes, edit_study
 from hydrotui.sessions.credentials import redact
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.machine.files import write_text
 from hydrotui_engine.observables import Comparison
 from hydrotui_engine.observables.registry import NUMBERS, select
 from hydrotui_engine.reporting.results import Results
@@ -191,8 +191,12 @@ async def add_observable(context: Context, given: NewObservable) -> Output:
     except InputError as error:
         advice = "The flow-analysis skill's references/observables.md has the interface."
         raise InputError(f"{error}\nNothing was added. {advice}") from None
-    path.parent.mkdir(exist_ok=True)
-    write_text(path, source)
+
+    def write() -> None:
+        with context.session.remaking(context.call_id, [path]):
+            write_with_folders(path, source)
+
+    await uninterrupted(write)
     await edit_study(context, Changes(set=[f"analysis.custom={toml(list(sources))}"]))
     await uninterrupted(lambda: context.session.commit(f"Add the observable {given.name}", paths=[name]))
     added = f"Added {name} to the study. From now on it is in the results, figures and reports of every run."
