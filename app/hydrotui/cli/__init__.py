@@ -9,20 +9,16 @@ import typer
 from hydrotui.cli import (
     assistant,
     check,
-    doctor,
     evals,
     examples,
     export,
-    mcp,
     nuclei,
     replay,
-    report,
     results,
     run,
     sessions,
     skill,
     skill_use,
-    solve,
     status,
     verify,
 )
@@ -39,14 +35,14 @@ app.command()(run.run)
 app.command()(status.status)
 app.command()(results.results)
 app.command()(status.cancel)
-app.command()(report.report)
+app.command()(export.report)
 app.command()(export.export)
 app.command()(results.initial)
 app.command()(replay.replay)
-app.command()(mcp.mcp)
-app.command()(solve.solve)
+app.command()(assistant.mcp)
+app.command()(assistant.solve)
 app.command("eval")(evals.evaluate)
-app.command()(doctor.doctor)
+app.command()(verify.doctor)
 app.command()(verify.verify)
 app.command()(verify.benchmark)
 app.add_typer(nuclei.app, name="nuclei")

@@ -36,12 +36,14 @@ def approved_study(study: "Study", overrides: Sequence[str], trusted: bool, *, s
 
 
 @contextlib.contextmanager
-def approved_folder(folder: "StudyFolder", overrides: Sequence[str], trusted: bool) -> Iterator[None]:
-    """Do as `approved_study` does, for the analysis of a study's folder."""
+def approved_folder(path: Path, overrides: Sequence[str], trusted: bool) -> Iterator["StudyFolder"]:
+    """Open a study's folder, and do for its analysis as `approved_study` does."""
     from hydrotui_engine.machine.approvals import only_approved
+    from hydrotui_engine.studies import StudyFolder
 
+    folder = StudyFolder(path)
     with only_approved(_approve_custom(folder.changed_analysis(overrides).custom, Path.cwd(), overrides, trusted)):
-        yield
+        yield folder
 
 
 def _approve_custom(paths: Sequence[str], base: Path, overrides: Sequence[str], trusted: bool) -> list[bytes]:

@@ -8,8 +8,7 @@ import typer
 
 from hydrotui.cli.options import Place, SetOption, StudyArgument
 from hydrotui.cli.output import JsonOption, print_aside, print_json, print_text
-from hydrotui.cli.wording import count
-from hydrotui.display import duration, size
+from hydrotui.display import count, duration, size
 
 if TYPE_CHECKING:
     from hydrotui_engine.observables.measured import Matches

@@ -1,4 +1,4 @@
-"""`hydrotui export` writes a study's data for other programs."""
+"""`hydrotui export` writes a study's data for other programs, and `hydrotui report` for readers."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -8,7 +8,7 @@ import typer
 
 from hydrotui.cli.approving import TrustOption, approved_folder
 from hydrotui.cli.options import Backend, CutsOption, FolderArgument, ReferenceOption
-from hydrotui.cli.output import JsonOption, print_json, print_text
+from hydrotui.cli.output import JsonOption, print_result
 
 
 class Format(StrEnum):
@@ -42,11 +42,9 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write a study's data for other programs. As CSV, a design table, OSCAR2013 lists or MUSIC's surfaces."""
-    from hydrotui_engine.studies import StudyFolder
     from hydrotui_engine.studies.output.export import export_study
 
-    stored = StudyFolder(folder)
-    with approved_folder(stored, overrides or (), trusted):
+    with approved_folder(folder, overrides or (), trusted) as stored:
         written = export_study(
             stored,
             [each.value for each in formats or (Format.CSV, Format.DESIGN)],
@@ -57,7 +55,24 @@ def export(
             events=events,
             backend=backend.value if backend else None,
         )
-    if as_json:
-        print_json({"files": list(map(str, written.files)), "notes": written.notes})
-    else:
-        print_text("\n".join([*(f"note: {note}" for note in written.notes), *map(str, written.files)]))
+    files, notes = list(map(str, written.files)), (f"note: {note}" for note in written.notes)
+    print_result(as_json, {"files": files, "notes": written.notes}, *notes, *files)
+
+
+def report(
+    folder: FolderArgument,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="The folder to write to. By default DIR/report.")
+    ] = None,
+    overrides: CutsOption = None,
+    reference: ReferenceOption = None,
+    trusted: TrustOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a report in Markdown. It has tables, figures, methods and provenance."""
+    from hydrotui_engine.studies.output.report import write_report
+
+    with approved_folder(folder, overrides or (), trusted) as stored:
+        written = write_report(stored, out, overrides or (), reference)
+    document = {"report": str(written.path), "figures": list(map(str, written.figures)), "notes": written.notes}
+    print_result(as_json, document, *(f"note: {note}" for note in written.notes), f"report: {written.path}")

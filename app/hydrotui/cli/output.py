@@ -1,8 +1,10 @@
 """Print for the commands. Text is never parsed as markup, and with `--json` stdout is one document."""
 
+import contextlib
 import json
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -23,6 +25,14 @@ def print_text(text: str = "") -> None:
 def print_aside(text: str) -> None:
     """Print progress, a warning or an error on stderr."""
     print(printable(text), file=sys.stderr, flush=True)
+
+
+def print_result(as_json: bool, document: Any, *lines: str) -> None:
+    """Print a command's result: the document with `--json`, and otherwise the lines."""
+    if as_json:
+        print_json(document)
+    else:
+        print_text("\n".join(lines))
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
@@ -46,3 +56,13 @@ def fail(message: str, status: int) -> NoReturn:
     if json_requested():
         print_json({"error": message})
     sys.exit(status)
+
+
+@contextlib.contextmanager
+def fail_on_interrupt(message: str) -> Iterator[None]:
+    """Let Ctrl-C or SIGTERM unwind the block, and then fail with the message."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        fail(message, 1)

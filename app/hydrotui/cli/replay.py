@@ -4,13 +4,14 @@ import contextlib
 import itertools
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hydrotui.cli.options import Backend
-from hydrotui.cli.output import JsonOption, fail, print_aside, print_json, print_text
+from hydrotui.cli.output import JsonOption, fail_on_interrupt, print_aside, print_json, print_text
 from hydrotui.tui.process import reduce_garbage_collection
 from hydrotui_engine.errors import InputError
 
@@ -48,9 +49,9 @@ def replay(
             status = _print(recording, as_json=as_json)
         else:
             reduce_garbage_collection()
-            from hydrotui.tui.replay import open_replay
+            from hydrotui.tui.replay import ReplayApp
 
-            status = open_replay(recording, speed)
+            status = ReplayApp(recording, speed).run_on_terminal()
     raise typer.Exit(status)
 
 
@@ -73,7 +74,7 @@ def _rerun(recording: "Recording", out: Path | None, *, yes: bool, backend: Back
     import asyncio
 
     from hydrotui.cli.headless import Narrator
-    from hydrotui.replay.rerun import rerun
+    from hydrotui.replay.rerun import Rerun
     from hydrotui.sessions.events import Event, RunEnded, RunLaunched, RunUpdated
     from hydrotui.sessions.session import Session
 
@@ -87,19 +88,10 @@ def _rerun(recording: "Recording", out: Path | None, *, yes: bool, backend: Back
     with contextlib.closing(Session(_new_folder(recording, out))) as session:
         session.listener = follow
         print_aside(f"Repeating {recording.name} in {session.folder}")
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        work = rerun(
-            recording,
-            session,
-            approve=lambda question: _approve(question, yes=yes),
-            tell=print_aside,
-            found=lambda check: say(str(check)),
-            backend=backend.value if backend else None,
-        )
-        try:
-            findings = asyncio.run(work)
-        except KeyboardInterrupt:
-            fail("Interrupted, so the session is not confirmed. No run is left going.", 1)
+        approve, chosen = partial(_approve, yes=yes), backend.value if backend else None
+        rerun = Rerun(recording, session, approve, tell=print_aside, found=lambda c: say(str(c)), backend=chosen)
+        with fail_on_interrupt("Interrupted, so the session is not confirmed. No run is left going."):
+            findings = asyncio.run(rerun.run())
     say(findings.conclusion())
     if as_json:
         print_json(findings.document() | {"session": recording.name, "out": str(session.folder)})

@@ -31,15 +31,12 @@ def results(
     as_json: JsonOption = False,
 ) -> None:
     """Show observables with errors, and paired comparisons."""
-    from hydrotui_engine import studies
-
     if outside := outside_run(folder):
         if overrides or reference:
             raise InputError(f"--set and --reference are for a study's folder, and {folder} is an outside code's.")
         show_results(outside, as_json)
         return
-    stored = studies.StudyFolder(folder)
-    with approved_folder(stored, overrides or (), trusted):
+    with approved_folder(folder, overrides or (), trusted) as stored:
         found = stored.collect(overrides or (), reference)
     print_json(found.document) if as_json else print_results(found, everything)
 

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,12 +9,12 @@ import typer
 
 from hydrotui.cli.approving import TrustOption, approved_study
 from hydrotui.cli.options import AllOption, Place, SetOption, StudyArgument, WorkersOption
-from hydrotui.cli.output import JsonOption, fail, print_aside, print_json, print_text
+from hydrotui.cli.output import JsonOption, fail_on_interrupt, print_aside, print_json, print_result
 from hydrotui.cli.results import print_results
 from hydrotui_engine.errors import InputError
 
 if TYPE_CHECKING:
-    from hydrotui_engine.studies import Study
+    from hydrotui_engine.studies import Status, Study
 
 _CANCELLED = "Cancelled. Finished events are kept: run the same command again to resume."
 
@@ -44,33 +43,27 @@ def run(
         raise InputError("--shard runs here, in the foreground. Leave out --detach and --on.")
     with approved_study(study, overrides or (), trusted, slurm=on == Place.SLURM):
         if shard is not None:
-            raise typer.Exit(not _run_shard(study, out, shard, workers, as_json))
-        _run_whole(study, out, workers, on, detach=detach, everything=everything, as_json=as_json)
+            _run_shard(study, out, shard, workers, as_json)
+        elif detach:
+            _tell_launch(studies.launch(study, out, workers, on.value).status(), out, as_json)
+        else:
+            _run_whole(study, out, workers, on, everything=everything, as_json=as_json)
 
 
-def _run_whole(
-    study: "Study", out: Path, workers: int | None, on: Place, *, detach: bool, everything: bool, as_json: bool
-) -> None:
+def _tell_launch(status: "Status", out: Path, as_json: bool) -> None:
+    for warning in status.warnings:
+        print_aside(f"warning: {warning}")
+    named = f"./{out}" if str(out).startswith("-") else str(out)
+    text = f"{status.name} is launched. Follow it with: hydrotui status {shlex.quote(named)}"
+    print_result(as_json, status.model_dump(mode="json"), text)
+
+
+def _run_whole(study: "Study", out: Path, workers: int | None, on: Place, *, everything: bool, as_json: bool) -> None:
     from hydrotui.cli.watch import Watch
     from hydrotui_engine import studies
 
-    if detach:
-        status = studies.launch(study, out, workers, on.value).status()
-        for warning in status.warnings:
-            print_aside(f"warning: {warning}")
-        if as_json:
-            print_json(status.model_dump(mode="json"))
-        else:
-            named = f"./{out}" if str(out).startswith("-") else str(out)
-            print_text(f"{status.name} is launched. Follow it with: hydrotui status {shlex.quote(named)}")
-        return
-
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with Watch() as watch:
-            status = studies.run(study, out, workers, watch.show, on.value)
-    except KeyboardInterrupt:
-        fail(_CANCELLED, 1)
+    with fail_on_interrupt(_CANCELLED), Watch() as watch:
+        status = studies.run(study, out, workers, watch.show, on.value)
     if status.state != "done":
         print_aside(f"{status.state}: {status.message}")
     folder = studies.StudyFolder(out)
@@ -81,20 +74,15 @@ def _run_whole(
     raise typer.Exit(status.state != "done")
 
 
-def _run_shard(study: "Study", out: Path, shard: str, workers: int | None, as_json: bool) -> bool:
+def _run_shard(study: "Study", out: Path, shard: str, workers: int | None, as_json: bool) -> None:
     from hydrotui_engine import studies
 
     numbers = re.fullmatch("([0-9]{1,9})/([0-9]{1,9})", shard)
     if not numbers:
         raise InputError(f"--shard {shard}: write the part and the number of parts, such as 3/8.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    with fail_on_interrupt(_CANCELLED):
         done = studies.run_shard(study, out, int(numbers[1]), int(numbers[2]), workers)
-    except KeyboardInterrupt:
-        fail(_CANCELLED, 1)
     status = studies.StudyFolder(out).status()
-    if as_json:
-        print_json(status.model_dump(mode="json"))
-    else:
-        print_text(f"{status.name}: {status.events.missing} of {status.events.total} events are still to run.")
-    return done
+    text = f"{status.name}: {status.events.missing} of {status.events.total} events are still to run."
+    print_result(as_json, status.model_dump(mode="json"), text)
+    raise typer.Exit(not done)

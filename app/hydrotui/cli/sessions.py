@@ -3,15 +3,14 @@
 import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hydrotui.cli.output import JsonOption, print_aside, print_json, print_table, print_text
+from hydrotui.cli.output import JsonOption, print_aside, print_json, print_result, print_table, table_text
 from hydrotui_engine.errors import BlockedError, InputError
 
 if TYPE_CHECKING:
-    from hydrotui.sessions.catalog import Entry
     from hydrotui.sessions.recording import Recording
 
 app = typer.Typer(rich_markup_mode=None)
@@ -41,16 +40,9 @@ def sessions(
     if home and not home.is_dir():
         raise InputError(f"There is no folder {home}.")
     entries = list_sessions(home or HOME)
-    if as_json:
-        print_json({"sessions": list(map(_document, entries))})
-    elif entries:
-        print_table(rows(entries))
-    else:
-        print_text(f"There is no session in {home or HOME}/. `hydrotui` starts one.")
-
-
-def _document(entry: "Entry") -> dict[str, Any]:
-    return asdict(entry) | {"folder": str(entry.folder), "modified": entry.modified.isoformat()}
+    documents = [asdict(each) | {"folder": str(each.folder), "modified": each.modified.isoformat()} for each in entries]
+    text = table_text(rows(entries)) if entries else f"There is no session in {home or HOME}/. `hydrotui` starts one."
+    print_result(as_json, {"sessions": documents}, text)
 
 
 def _open(name: str) -> "Recording":
@@ -96,10 +88,8 @@ def fork(
     with _open(session) as recording:
         folder = out or forking.fork_folder(HOME, recording.name)
         start = forking.fork(recording, at, folder)
-    if as_json:
-        print_json({"workspace": str(folder.resolve()), "commit": start})
-    else:
-        print_text(f"Forked at {start}. To open it: hydrotui --continue --workspace {shlex.quote(str(folder))}")
+    text = f"Forked at {start}. To open it: hydrotui --continue --workspace {shlex.quote(str(folder))}"
+    print_result(as_json, {"workspace": str(folder.resolve()), "commit": start}, text)
 
 
 @app.command()
@@ -114,7 +104,7 @@ def export(
     with _open(session) as recording:
         path = out or Path(f"{recording.name}.md")
         write_notebook(recording, path)
-    _wrote(path, as_json)
+    print_result(as_json, {"file": str(path.resolve())}, f"Wrote {path}.")
 
 
 @app.command()
@@ -132,11 +122,4 @@ def bundle(
         write_bundle(recording, path)
         if recording.commits().journal() != recording.read(JOURNAL):
             print_aside("warning: the session's latest events are not committed yet, and are not in the bundle.")
-    _wrote(path, as_json)
-
-
-def _wrote(path: Path, as_json: bool) -> None:
-    if as_json:
-        print_json({"file": str(path.resolve())})
-    else:
-        print_text(f"Wrote {path}.")
+    print_result(as_json, {"file": str(path.resolve())}, f"Wrote {path}.")

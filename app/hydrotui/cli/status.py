@@ -10,7 +10,7 @@ import typer
 from hydrotui.cli.options import FolderArgument
 from hydrotui.cli.output import JsonOption, print_aside, print_json, print_table, print_text
 from hydrotui.cli.skill_use import outside_run, show_status
-from hydrotui.cli.wording import progress
+from hydrotui.display import count, duration
 from hydrotui_engine.errors import InputError
 
 if TYPE_CHECKING:
@@ -83,3 +83,11 @@ def _show(status: "Status", as_json: bool) -> None:
         ]
         print_text()
         print_table([("variant", "done", "failed", "total", "deepest tier"), *rows])
+
+
+def progress(status: "Status") -> str:
+    events = status.events
+    text = f"{events.done} of {count(events.total, 'event')} done, {events.failed} failed"
+    if status.events_per_second and status.seconds_left is not None:
+        text += f"; {60 * status.events_per_second:.1f} a minute, {duration(status.seconds_left)} left"
+    return text

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from hydrotui.cli.output import print_aside
-from hydrotui.cli.wording import progress
+from hydrotui.cli.status import progress
 from hydrotui.display import printable
 from hydrotui_engine.studies import Status
 

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
+from hydrotui.display import count
 from hydrotui.replay.tolerance import Tolerance
 
 FORMAT = 1
@@ -50,12 +51,9 @@ class Check:
     def __str__(self) -> str:
         if self.verdict == "match":
             how = "identical" if self.identical else "within the tolerance"
-            count = f"{self.numbers} number{'s' if self.numbers > 1 else ''}"
-            found = f"{count}, {how}" if self.numbers else "the same text"
+            found = f"{count(self.numbers, 'number')}, {how}" if self.numbers else "the same text"
         else:
-            found = self.obstacle or f"differs in {len(self.discrepancies)} place" + (
-                "s" if len(self.discrepancies) > 1 else ""
-            )
+            found = self.obstacle or f"differs in {count(len(self.discrepancies), 'place')}"
         told = self.discrepancies[:_MAX_TOLD] if self.verdict == "mismatch" else ()
         more = [f"and {len(self.discrepancies) - len(told)} more"] if 0 < len(told) < len(self.discrepancies) else []
         word = self.verdict if self.verdict == "match" else self.verdict.upper()

@@ -18,7 +18,6 @@ from hydrotui.replay.records import RecordedLaunch
 from hydrotui.replay.restore_inputs import InputRestorer
 from hydrotui.replay.tolerance import OTHER_DEVICE, Tolerance, tolerance_between
 from hydrotui.sessions.events import RunEnded
-from hydrotui.sessions.recording import Recording
 from hydrotui.sessions.session import Session
 from hydrotui.sessions.workspace import RUNS
 from hydrotui_engine import studies
@@ -37,16 +36,14 @@ class Repetition:
     """This is how a run's new folder stands to the recorded one."""
 
     tolerance: Tolerance
-    identical: bool  # to the last digit, in some copy of its results
+    rounding: Tolerance | None  # for printed numbers; None if some copy of its results agrees to the last digit
     whole: bool  # the recorded launch finished all its events
     doubt: str  # why a difference would prove nothing
 
 
 class Launches:
-    def __init__(
-        self, recording: Recording, session: Session, runs: Runs, restorer: InputRestorer, tell: Callable[[str], None]
-    ) -> None:
-        self._recording, self._session, self._runs = recording, session, runs
+    def __init__(self, session: Session, runs: Runs, restorer: InputRestorer, tell: Callable[[str], None]) -> None:
+        self._session, self._runs = session, runs
         self._restorer, self._tell = restorer, tell
         self._tolerances: dict[str, Tolerance] = {}  # a resumed folder keeps the events of earlier devices
         self.repeated: dict[str, Repetition] = {}  # by run, as of its latest launch
@@ -111,8 +108,8 @@ class Launches:
             doubt = doubt or _OTHER_EVENTS
         checks = [journal, *(_summary(name, each, results, tolerance) for name, each in launch.summaries.items())]
         uneven = "the run was cut short, with other events in each variant" if len(set(counts.values())) > 1 else ""
-        identical = any(check.identical for check in checks)
-        self.repeated[run] = Repetition(tolerance, identical, whole, doubt or ("" if whole else uneven))
+        rounding = None if any(check.identical for check in checks) else tolerance
+        self.repeated[run] = Repetition(tolerance, rounding, whole, doubt or ("" if whole else uneven))
         return [check.doubted(doubt) for check in checks]
 
     async def _piece_together(

@@ -124,9 +124,7 @@ def compare_lines(subject: str, recorded: Sequence[str], repeated: Sequence[str]
         pairs = []
         old, new = ([_shape(line) for line in lines] for lines in (recorded, repeated))
         for _, first, last, start, end in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-            pairs += zip(
-                recorded[first:last], itertools.chain(repeated[start:end], itertools.repeat(None)), strict=False
-            )
+            pairs += itertools.zip_longest(recorded[first:last], repeated[start:end][: last - first])
     found = [
         Discrepancy("a line", was[:_MAX_QUOTE_LENGTH], _ABSENT if now is None else now[:_MAX_QUOTE_LENGTH])
         for was, now in pairs

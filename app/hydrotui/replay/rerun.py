@@ -41,24 +41,9 @@ _NO_CUSTOM = "Custom observables are left out"
 _REFUSED = "its code was not approved. Approve it when asked, or give --yes"
 
 
-async def rerun(
-    recording: Recording,
-    session: Session,
-    *,
-    approve: Callable[[str], bool],
-    tell: Callable[[str], None],
-    found: Callable[[Check], None],
-    backend: str | None = None,
-) -> RerunReport:
-    """Repeat a recording in the new `session`. `approve` is asked before code runs, and `found` hears of each check."""
-    findings = await _Rerun(recording, session, approve, tell, found, backend).run()
-    write_document(session.folder / REPORT, findings.document())
-    session.record(events.Notice(level="info", text="\n".join([*map(str, findings.checks), findings.conclusion()])))
-    session.commit(f"Repeat {recording.name}: {findings.verdict}", findings.conclusion(), [REPORT])
-    return findings
+class Rerun:
+    """This repeats a recording in a new session. `approve` is asked before code runs; `found` hears of each check."""
 
-
-class _Rerun:
     def __init__(
         self,
         recording: Recording,
@@ -74,7 +59,7 @@ class _Rerun:
         self._backend = backend or ("cpu" if used - {None} == {"cpu"} else "auto")
         runs = Runs(session)
         self._restorer = InputRestorer(recording, session.folder)
-        self._launches = Launches(recording, session, runs, self._restorer, tell)
+        self._launches = Launches(session, runs, self._restorer, tell)
         tools = [tool for tool in TOOLS if tool.rerun]
         self._registry = Registry(tools, session, runs, self._answer, Budget(session, Limits()))
         self._paths = MachinePaths(session.folder)
@@ -119,7 +104,11 @@ class _Rerun:
                     await self._repeat_call(calls[event.call_id], event, asked.get(event.call_id))
         self._note(*(Check(f"custom observables of {each.run}", obstacle="no tool gave them") for each in self._custom))
         self._compare_reports()
-        return RerunReport(tuple(self._checks))
+        report = RerunReport(tuple(self._checks))
+        write_document(session.folder / REPORT, report.document())
+        session.record(events.Notice(level="info", text="\n".join([*map(str, report.checks), report.conclusion()])))
+        session.commit(f"Repeat {recording.name}: {report.verdict}", report.conclusion(), [REPORT])
+        return report
 
     def _note(self, *checks: Check) -> None:
         for check in checks:
@@ -144,10 +133,8 @@ class _Rerun:
         self._session.record_study()
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> tuple[events.ToolFinished, Sequence[events.Event]]:
-        first, call = (
-            len(self._session.events),
-            events.ToolCall(id=new_call_id(), name=name, arguments=json.dumps(arguments)),
-        )
+        first = len(self._session.events)
+        call = events.ToolCall(id=new_call_id(), name=name, arguments=json.dumps(arguments))
         await self._registry.call(call, "model")
         finished = self._session.last(events.ToolFinished)
         assert finished
@@ -176,8 +163,7 @@ class _Rerun:
     def _rounding(self) -> Tolerance | None:
         """Return the tolerance for numbers that may come from any run, or None if all runs repeated exactly."""
         repeated = self._launches.repeated.values()
-        inexact = [each.tolerance for each in repeated if not each.identical]
-        return max(inexact, default=None) if repeated else OTHER_DEVICE
+        return max((each.rounding for each in repeated if each.rounding), default=None) if repeated else OTHER_DEVICE
 
     async def _repeat_script(
         self, subject: str, name: str, arguments: dict[str, Any], result: events.ToolFinished, question: str | None
@@ -196,9 +182,8 @@ class _Rerun:
             return Check(subject, obstacle=_REFUSED)
         rounding = self._rounding() if self._launches.repeated else None
         was, now = (_SCRIPT_NAME.sub("scripts/N", each.text).splitlines() for each in (result, again))
+        was += [""] * (len(now) - len(was))  # a script must not print more, either
         check = compare_lines(subject, was, now, rounding)
-        if len(was) < len(now):  # a script must not print more, either
-            check = compare_lines(subject, [*was, *[""] * (len(now) - len(was))], now, rounding)
         if cut := [run for run, each in self._launches.repeated.items() if not each.whole]:
             return check.doubted(f"it differs, but may have read {cut[0]}, which was cut short")
         if doubts := [each.doubt for each in self._launches.repeated.values() if each.doubt]:
@@ -217,12 +202,12 @@ class _Rerun:
         repetition = self._launches.repeated.get(run)
         subject = f"{subject}, on {run}"
         has_numbers = bool(custom or measurements_in(result.text) or kind == "report")
+        added = f"observables/{arguments.get('name')}.py" if kind == "observable" else ""
         with contextlib.suppress(InputError):
-            added = f"observables/{arguments.get('name')}.py" if kind == "observable" else ""
             self._restorer.restore_observables(self._study, but=added)
         if live or repetition is None:
-            if kind == "observable":
-                self._restorer.write(f"observables/{arguments.get('name')}.py", str(arguments.get("code")).encode())
+            if added:
+                self._restorer.write(added, str(arguments.get("code")).encode())
             obstacle = "it read a run that was still going" if live else "its run was not repeated"
             if has_numbers:
                 self._note(Check(subject, obstacle=obstacle))
@@ -250,8 +235,7 @@ class _Rerun:
             self._reports[again.summary] = replace(repetition, doubt=_REFUSED if _was_refused(news) else doubt)
         lines = _with_numbers if repetition.whole else measurements_in
         if kind != "plot" and (recorded := lines(result.text)):
-            rounding = None if repetition.identical else repetition.tolerance
-            check = compare_lines(subject, recorded, lines(again.text), rounding)
+            check = compare_lines(subject, recorded, lines(again.text), repetition.rounding)
             if check.numbers:
                 self._note(check.doubted(doubt))
 
@@ -261,8 +245,7 @@ class _Rerun:
             contents = self._recording.read(path) or b"", Path(self._session.folder, path).read_bytes()
             was, now = (measurements_in(each.decode(errors="replace")) for each in contents)
             if was:
-                rounding = None if repetition.identical else repetition.tolerance
-                self._note(compare_lines(path, was, now, rounding).doubted(repetition.doubt))
+                self._note(compare_lines(path, was, now, repetition.rounding).doubted(repetition.doubt))
 
 
 def _was_refused(news: Sequence[events.Event]) -> bool:

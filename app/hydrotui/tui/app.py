@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import contextvars
-import sys
 import time
 from collections.abc import Iterable
 from functools import partial
@@ -13,7 +12,6 @@ from typing import Any, ClassVar
 from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalGroup
-from textual.content import Content
 from textual.events import Key
 from textual.screen import Screen
 from textual.widget import Widget
@@ -22,14 +20,13 @@ from hydrotui.agent.commands import COMMANDS, command_named_in, is_command
 from hydrotui.sessions import events
 from hydrotui.sessions.commits import head_of
 from hydrotui.sessions.session import Session
-from hydrotui.tui.blocks import Marked, Welcome
+from hydrotui.tui.blocks import Welcome
 from hydrotui.tui.completion import Completer
 from hydrotui.tui.frame import TwoPaneApp
 from hydrotui.tui.input_queue import InputQueue, Question
 from hydrotui.tui.panel import RunPanel, StudyFile, folder_reader
-from hydrotui.tui.process import on_hangup
 from hydrotui.tui.prompt import Menu, Prompt
-from hydrotui.tui.text import MUTED, styled
+from hydrotui.tui.text import styled
 from hydrotui_engine.errors import BlockedError, HydrotuiError
 
 _SETTLE_SECONDS = 0.25  # for a whole screen to be painted, which a thread that imports would slow threefold
@@ -128,7 +125,7 @@ class HydroApp(TwoPaneApp):
                 self._move_to(Path(folder))
             case events.UserCommand(text=text) if command := command_named_in(text):
                 if command.on_screen == "show_keys":
-                    self.chat.add(Marked(Content("·"), _KEYS, MUTED))
+                    self.chat.aside(_KEYS)
                     self.chat.refresh()
                 elif command.on_screen == "reload_skills":
                     self._refresh_words()
@@ -183,15 +180,13 @@ class HydroApp(TwoPaneApp):
                 self.call_later(self.chat.bring_forward, self._question.asked.call_id)
                 if self.prompt.has_focus:  # elsewhere the user may be typing, and keeps the focus
                     self.show_pane(False)
-        title = ""
         if self._question:
             self.prompt.placeholder = "Allow it? Type y or n, or a for always, then Enter"
-            title = "A question waits for you"
         elif input_queue.talking:
             self.prompt.placeholder = "The model is at work. Commands run now; a message waits"
         else:
             self.prompt.placeholder = "Ask a question, or type /help" if self._model else "Type /run, or /help"
-        self.prompt.border_title = title or None
+        self.prompt.border_title = "A question waits for you" if self._question else None
         waiting = " | ".join(" ".join(text[:80].split()) for text in input_queue.queued)
         self.prompt.border_subtitle = styled(f"next: {waiting}") if waiting else None
         self.prompt.set_class(self._question is not None, "asking")
@@ -271,12 +266,3 @@ def _words(folder: Path) -> tuple[dict[str, str], dict[str, str]]:
 
     keys = {key.name: (f"[{key.unit}] " if key.unit else "") + key.meaning for key in study_keys()}
     return keys, {name: skill.description for name, skill in find_skills(folder).skills.items()}
-
-
-def open_interface(session: Session, model: str | None, max_steps: int | None) -> tuple[int, Path]:
-    """Run until the user leaves or the terminal goes away. Returns the exit status and the last session's folder."""
-    sys.setswitchinterval(0.001)  # s; a key should not wait long for the thread that loads the engine
-    app = HydroApp(session, model, max_steps, Path())
-    with on_hangup(lambda: app.call_later(app.exit)):
-        app.run()
-    return app.return_code or 0, app.session.folder

@@ -88,16 +88,10 @@ class Welcome(Block):
             "/set events=50": "change it; Tab completes the keys",
             "/help": "every command and key",
         }
-        parts = [
-            Content(),
-            styled("Heavy-ion collisions, from the first nucleon to the last hadron.", "bold"),
-            Content(),
-        ]
+        parts = [Content(), styled("Heavy-ion collisions, from the first nucleon to the last hadron.", "bold")]
         if self._model:
-            parts += [
-                styled("Ask a question, such as “Run the example. How large is v2?”, or type a command:"),
-                Content(),
-            ]
+            parts.append(styled("\nAsk a question, such as “Run the example. How large is v2?”, or type a command:"))
+        parts.append(Content())
         parts += [styled(f"  {step:16}", "bold $text-primary") + styled(what) for step, what in steps.items()]
         parts += [Content(), styled("@ names a file, ! runs a shell command, Ctrl+J adds a line.", MUTED)]
         if not self._model:

@@ -60,7 +60,7 @@ class Chat(Transcript):
                 self._streaming.replace("")
                 self._streaming = None
             case events.Compacted():
-                self._aside("The model's memory was shortened to a summary. The journal keeps everything.")
+                self.aside("The model's memory was shortened to a summary. The journal keeps everything.")
             case events.ToolStarted(call=call):
                 self._tools[call.id] = ToolBlock(event)
                 self.add(self._tools[call.id])
@@ -80,7 +80,7 @@ class Chat(Transcript):
             case events.TurnEnded(outcome=outcome):
                 self._streaming = None
                 if outcome == "interrupted":
-                    self._aside("Interrupted.")
+                    self.aside("Interrupted.")
             case events.Opened():
                 self.abandon_calls()
             case _:
@@ -110,5 +110,5 @@ class Chat(Transcript):
         after_call = bool(self.blocks) and isinstance(self.blocks[-1], ToolBlock)
         self.add(Marked(styled(mark, style), text, style, apart=after_call))
 
-    def _aside(self, text: str) -> None:
+    def aside(self, text: str) -> None:
         self.add(Marked(Content("·"), text, MUTED))

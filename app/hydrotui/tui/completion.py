@@ -1,5 +1,6 @@
 """Complete the word before the cursor as a command, a key of the study, a skill or a file."""
 
+import contextlib
 import itertools
 import os
 import re
@@ -51,19 +52,14 @@ class Completer:
         above, slash, begun = word.rpartition("/")
         names: dict[str, str] = {}
         for base, where in ((self.folder, ""), (Path(), "outside the session"))[: 2 if sign else 1]:
-            try:
-                with os.scandir(base / Path(above + slash).expanduser()) as entries:
-                    for entry in itertools.islice(entries, _MAX_ENTRIES):
-                        if (
-                            entry.name.startswith(begun)
-                            and (begun or entry.name[0] != ".")
-                            and entry.name.isprintable()
-                        ):
-                            names.setdefault(
-                                entry.name + ("/" if entry.is_dir() else ""), "" if word[:1] in ("/", "~") else where
-                            )
-            except (OSError, RuntimeError, ValueError):
-                continue
+            place = "" if word[:1] in ("/", "~") else where
+            with (
+                contextlib.suppress(OSError, RuntimeError, ValueError),
+                os.scandir(base / Path(above + slash).expanduser()) as entries,
+            ):
+                for entry in itertools.islice(entries, _MAX_ENTRIES):
+                    if entry.name.startswith(begun) and (begun or entry.name[0] != ".") and entry.name.isprintable():
+                        names.setdefault(entry.name + ("/" if entry.is_dir() else ""), place)
         for name in sorted(names, key=lambda name: (names[name], name)):
             path, whole = above + slash + name, not name.endswith("/")
             if " " in path:

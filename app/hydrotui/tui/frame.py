@@ -13,6 +13,7 @@ from hydrotui.sessions.events import Event
 from hydrotui.tui.bars import KeyLine, StatusLine, TitleBar
 from hydrotui.tui.chat import Chat
 from hydrotui.tui.panel import RunPanel
+from hydrotui.tui.process import on_hangup
 from hydrotui.tui.theme import EMBER
 
 _SIDE_BY_SIDE = 110  # columns; a narrower terminal shows one pane at a time, under tabs
@@ -40,6 +41,12 @@ class TwoPaneApp(App[None]):
         self.theme = EMBER.name
         self.chat, self.panel = Chat(), panel
         self.title_bar, self.status_line = TitleBar(name), StatusLine()
+
+    def run_on_terminal(self) -> int:
+        """Run until the user leaves or the terminal goes away, and return the exit status."""
+        with on_hangup(lambda: self.call_later(self.exit)):
+            self.run()
+        return self.return_code or 0
 
     def compose(self) -> ComposeResult:
         self._fit(self.size.width)  # now, while there is nothing to style and paint twice

@@ -1,9 +1,8 @@
 """Decide when each thing that the user types is done: in the order typed, yet never trapped behind slow work."""
 
 import asyncio
-import functools
 import importlib
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -66,7 +65,7 @@ class InputQueue:
         assistant = await asyncio.to_thread(
             Assistant, self._session, model, self.approve, max_steps=max_steps, stream=True
         )
-        await self._reporting(assistant.start)
+        await self._reporting(assistant.start())
         return assistant
 
     async def ready(self) -> "Assistant":
@@ -74,7 +73,7 @@ class InputQueue:
 
     async def close(self) -> None:
         """Cancel all work and close the assistant. A run goes on."""
-        self._closing = True
+        self._closing, self._changed = True, lambda: None
         tasks = [*(job.task for job in self._jobs), *self._chores, *filter(None, [self._turn]), self._assistant]
         for task in tasks:
             if not task.cancelling():
@@ -103,7 +102,7 @@ class InputQueue:
         """Look in the background for runs that were launched outside this session."""
 
         async def look() -> None:
-            await self._reporting(functools.partial((await self.ready()).runs.watch_nearby_run, folder))
+            await self._reporting((await self.ready()).runs.watch_nearby_run(folder))
 
         self._in_background(look())
 
@@ -150,9 +149,7 @@ class InputQueue:
         if (command := command_named_in(job.text)) and command.on_screen == "quit" and not job.text.split()[1:]:
             self._leave()
         else:
-            await self._reporting(
-                functools.partial(assistant.shell if job.text[0] == "!" else assistant.command, job.text)
-            )
+            await self._reporting(assistant.shell(job.text) if job.text[0] == "!" else assistant.command(job.text))
 
     def _job_ended(self, job: _Job) -> None:
         job.passable.set()
@@ -165,7 +162,7 @@ class InputQueue:
         async def turn(earlier: list[_Job]) -> None:
             assistant = await self.ready()
             await _quick_ones(earlier)
-            await self._reporting(assistant.wake if text is None else functools.partial(assistant.chat, text))
+            await self._reporting(assistant.wake() if text is None else assistant.chat(text))
 
         self._turn = asyncio.create_task(turn(list(self._jobs)))
         self._turn.add_done_callback(self._turn_ended)
@@ -185,12 +182,11 @@ class InputQueue:
         if not task.cancelled() and (error := task.exception()):
             text = f"That failed unexpectedly: {type(error).__name__}: {error}"
             self._session.show(events.Notice(level="error", text=text))
-        if not self._closing:
-            self._changed()
+        self._changed()
 
-    async def _reporting(self, work: Callable[[], Awaitable[object]]) -> None:
+    async def _reporting(self, work: Coroutine[Any, Any, object]) -> None:
         try:
-            await work()
+            await work
         except (HydrotuiError, OSError) as error:
             self._session.show(events.Notice(level="error", text=str(error)))
 
@@ -211,8 +207,7 @@ class InputQueue:
                 text = await self.question.answer
             finally:
                 self.question = None
-                if not self._closing:
-                    self._changed()
+                self._changed()
         word = text.lower().rstrip(".!")
         always = word in ("a", "always")
         granted = always or word in ("y", "yes")

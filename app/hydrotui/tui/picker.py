@@ -11,6 +11,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
+from hydrotui.display import count
 from hydrotui.sessions.catalog import Entry, sessions_near
 from hydrotui.tui.text import lines, styled
 
@@ -70,7 +71,7 @@ class SessionPicker(ModalScreen[Path | None]):
         self._note.display = not self._matches
 
     def _row(self, entry: Entry, *, chosen: bool = False) -> Content:
-        counts = (f"{n} {noun}{'s' if n != 1 else ''}" for n, noun in ((entry.turns, "turn"), (entry.runs, "run")))
+        counts = count(entry.turns, "turn"), count(entry.runs, "run")
         facts = " · ".join([entry.when, *counts, *(["this one"] if entry.folder == self._current else [])])
         name = styled(f"{'▸' if chosen else ' '} {entry.name}", "bold")  # a mark, for terminals without colour
         return lines([name + styled(f"  {facts}"), styled(f"    {entry.about or 'nothing yet'}")])

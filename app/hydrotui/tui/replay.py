@@ -14,7 +14,6 @@ from hydrotui.sessions.events import Notice
 from hydrotui.sessions.recording import Recording
 from hydrotui.tui.frame import TwoPaneApp
 from hydrotui.tui.panel import RunPanel
-from hydrotui.tui.process import on_hangup
 from hydrotui.tui.text import styled
 
 _MIN_TIMER = 0.01  # seconds
@@ -137,11 +136,3 @@ class ReplayApp(TwoPaneApp):
     def action_speed(self, direction: int) -> None:
         self.player.change_speed(direction)
         self._go_on()
-
-
-def open_replay(recording: Recording, speed: float) -> int:
-    """Play a recording until the user leaves, and return the exit status."""
-    app = ReplayApp(recording, speed)
-    with on_hangup(lambda: app.call_later(app.exit)):
-        app.run()
-    return app.return_code or 0
