@@ -125,10 +125,10 @@ async def test_no_process_is_left(either, ending):
 def test_a_script_with_no_sandbox_ends_when_hydrotui_is_killed(tmp_path):
     tag = uuid.uuid4().hex
     host = """import asyncio, pathlib, sys
-from hydrotui.agent import sandbox
+from hydrotui.agent.safety import scripts
 from hydrotui_engine.machine import sandbox as bubblewrap
 bubblewrap.sandbox_fault = lambda: "bubblewrap is not installed"
-asyncio.run(sandbox.run_program(["bash", "-c", sys.argv[1]], pathlib.Path.cwd(), seconds=200))"""
+asyncio.run(scripts.run_program(["bash", "-c", sys.argv[1]], pathlib.Path.cwd(), seconds=200))"""
     with subprocess.Popen([sys.executable, "-c", host, brood(tag) + "wait"], cwd=tmp_path) as hydrotui:
         while len(living(tag)) < 3:
             assert hydrotui.poll() is None
