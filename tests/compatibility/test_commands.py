@@ -76,6 +76,6 @@ def test_the_commands_that_ask_a_model(command, server):
 def test_the_reports_of_long_commands():
     """Their keys were pinned from the samples verification.json and rerun.json. Here the findings are made up."""
     measures = [check.Measure("error", 0.1, 1.0), check.Measure("order", 2.0, 1.8, at_least=True)]
-    verified = report.write_report([check.Check("a", "b", measures)], Probe("cpu", True, ""), True, Path("verified"))
+    verified = report.write_report([check.CheckResult("a", "b", measures)], Probe("cpu", True, ""), True, Path("verified"))
     assert_kept("verify", verified)
     assert_kept("rerun", RerunReport((Check("a", 1, tolerance=SAME_CPU),)).document())

@@ -62,6 +62,7 @@ class Output:
     summary: str  # one line
     text: str
     layout: Layout = "text"
+    custom_left_out: bool = False
 
 
 @dataclass(frozen=True)
@@ -168,7 +169,7 @@ class Registry:
             fault = BlockedError(f"{call.name} failed unexpectedly: {type(error).__name__}: {error}")
             self._fail(call, str(fault))
             return fault
-        self._finish(call, output, ok=True, run_was_live=live)
+        self._finish(call, output, ok=True, run_was_live=live, custom_left_out=output.custom_left_out)
         return None
 
     async def _reads_live_run(self, call: ToolCall) -> bool | None:

@@ -37,7 +37,6 @@ REPORT = "rerun.json"
 _RERUN = {tool.name: tool.rerun for tool in TOOLS if tool.rerun}
 _SCRIPT_NAME = re.compile(r"\bscripts/\d{3}\b")
 _HOME_PATH = re.compile("(?<=['\"])~/")  # as a bundle spells it; within quotes, nothing else would expand it
-_NO_CUSTOM = "Custom observables are left out"
 _REFUSED = "its code was not approved. Approve it when asked, or give --yes"
 
 
@@ -223,7 +222,7 @@ class Rerun:
                 self._note(Check(subject, obstacle=_REFUSED if _was_refused(news) else again.summary))
             return
         doubt = repetition.doubt
-        if _NO_CUSTOM in again.text and _NO_CUSTOM not in result.text:
+        if again.custom_left_out and not result.custom_left_out:
             doubt = _REFUSED if _was_refused(news) else "its custom observables could not be run here"
         measured = [event for event in news if isinstance(event, events.CustomMeasured)]
         for event in custom:

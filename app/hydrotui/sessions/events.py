@@ -146,6 +146,7 @@ class ToolFinished(Timed):
     layout: Layout = "text"
     exit_status: int | None = None  # of a script that failed by itself, and was not stopped
     run_was_live: bool | None = None  # whether the session's run was still going when the call read its results
+    custom_left_out: bool = False  # the study's custom observables were refused, or failed
 
 
 class StudyChanged(Timed):

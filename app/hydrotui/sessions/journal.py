@@ -63,6 +63,7 @@ def _migrated(events: Sequence[Event]) -> Iterator[Event]:
         elif isinstance(event, RunLaunched) and "tiers_only" not in event.model_fields_set:
             derived["tiers_only"] = tools.get(event.call_id) == "validate_study"
         elif isinstance(event, ToolFinished) and "exit_status" not in event.model_fields_set:
+            derived["custom_left_out"] = "Custom observables are left out" in event.text
             if not event.ok and (found := re.search(r" failed with exit status (-?\d{1,9})", event.summary)):
                 derived["exit_status"] = int(found[1])
             if found := re.search(r"^runs/\d+ (\w+): ", event.text, re.MULTILINE):

@@ -93,7 +93,8 @@ def _write(context: Context, found: Analysed, given: WriteUp) -> Output:
     rows = [f"Wrote {path}, with {', '.join(figures) or 'no figure'}.", *(f"note: {note}" for note in report.notes)]
     if untraced:  # not named here, where a tool's result would make them look traced
         rows.append("The discussion has numbers that no tool gave, and the report marks them. Quote the tools' own.")
-    return Output(path, "\n".join([*rows, verdicts_text(hypotheses, [])]).rstrip())
+    rows.append(verdicts_text(hypotheses, []))
+    return Output(path, "\n".join(rows).rstrip(), custom_left_out=bool(found.custom_fault))
 
 
 def _own_folder(context: Context, name: str, written: str) -> Path:

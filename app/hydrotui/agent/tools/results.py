@@ -76,7 +76,8 @@ def _results(context: Context, found: Analysed, asked: Sequence[str]) -> Output:
     hypotheses = [each for each in hypotheses if not asked or each.observable in names]
     responses = list(judge_responses(found, found.usual_pairs, names if asked else [*names, *select("main")]))
     text = results_text(results, names, name_others=not asked)
-    return Output(standing(results.status), f"{text}\n\n{verdicts_text(hypotheses, responses)}".rstrip())
+    text = f"{text}\n\n{verdicts_text(hypotheses, responses)}".rstrip()
+    return Output(standing(results.status), text, custom_left_out=bool(found.custom_fault))
 
 
 @TOOLS.tool(
@@ -113,7 +114,8 @@ async def compare_variants(context: Context, given: TwoVariants) -> Output:
     stated = judge_hypotheses(found, context.session.events)
     hypotheses = [each for each in stated if set(each.pair) == set(pair) and each.observable in names]
     responses = await asyncio.to_thread(lambda: list(judge_responses(found, [pair], names)))
-    return Output(summary, "\n".join([*rows, "", verdicts_text(hypotheses, responses)]).rstrip())
+    rows += ["", verdicts_text(hypotheses, responses)]
+    return Output(summary, "\n".join(rows).rstrip(), custom_left_out=bool(found.custom_fault))
 
 
 def _comparison_rows(results: Results, compared: Mapping[str, Comparison], names: Sequence[str]) -> list[str]:
