@@ -8,7 +8,8 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 run: install  ## open hydrotui
 	$(BIN)/hydrotui
 
-PYTEST := $(BIN)/python -m pytest -n 2 --dist loadgroup
+# The tests start hundreds of processes, which would each compile the source where Python writes no bytecode.
+PYTEST := $(BIN)/python -m compileall -q app engine packs && $(BIN)/python -m pytest -n 2 --dist loadgroup
 
 test: install  ## run the quick tests
 	$(PYTEST) -m "not slow"

@@ -105,6 +105,7 @@ async def test_a_flood_of_output_is_stopped(bench, monkeypatch):
 
 
 @pytest.mark.parametrize("ending", ["exit", "timeout", "interrupt"])
+@pytest.mark.slow
 async def test_no_process_is_left(either, ending):
     tag = uuid.uuid4().hex
     script = brood(tag) + "until [ -e go ]; do sleep 0.02; done"
@@ -122,6 +123,7 @@ async def test_no_process_is_left(either, ending):
         assert ("more than 1 s" if ending == "timeout" else "ran:") in call.result().text
 
 
+@pytest.mark.slow
 def test_a_script_with_no_sandbox_ends_when_hydrotui_is_killed(tmp_path):
     tag = uuid.uuid4().hex
     host = """import asyncio, pathlib, sys

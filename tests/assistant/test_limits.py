@@ -50,6 +50,7 @@ async def test_always_covers_one_kind_and_one_process(converse, session, server)
         ({"DOLLARS": "1"}, 99, 1, "price is unknown"),
     ],
 )
+@pytest.mark.slow
 async def test_a_looping_model_is_stopped(limits, period, requests, said, converse, session, server, monkeypatch):
     for name, value in limits.items():
         monkeypatch.setenv(f"HYDROTUI_LIMITS_{name}", value)

@@ -97,6 +97,7 @@ def test_after_a_kill_at_each_step_the_session_goes_on_and_no_event_runs_twice(f
     assert read_journal(home / "journal.jsonl")[1] == []
 
 
+@pytest.mark.slow
 def test_headless_the_model_is_woken_once(fake, server, tmp_path, capsys):
     def rest(_):
         fake.gate.unlink()
@@ -111,6 +112,7 @@ def test_headless_the_model_is_woken_once(fake, server, tmp_path, capsys):
     assert "runs/001 ended: done" in server.requests[2]["messages"][-1]["content"]
 
 
+@pytest.mark.slow
 async def test_on_screen_from_always_to_a_woken_answer(fake, session, server):
     session.study_path.write_text(STUDY)
     resting = "It is running, and I will be back."

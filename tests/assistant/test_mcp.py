@@ -56,6 +56,7 @@ def user(*answers):
     return fill_in
 
 
+@pytest.mark.slow
 async def test_the_official_client_drives_a_study(tmp_path):
     folder = tmp_path / "session"
     (tmp_path / "calls").touch()
@@ -158,6 +159,7 @@ async def test_a_long_call_reports_progress_and_can_be_given_up(session, monkeyp
         assert "no tool" in (await client.call_tool("other")).content[0].text
 
 
+@pytest.mark.slow
 async def test_a_users_server_gives_tools_and_its_faults_stop_nothing(session, configure, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "dummy-model-key")
     monkeypatch.setenv("TABLES_HOME", "passed on")
@@ -195,6 +197,7 @@ async def test_a_users_server_gives_tools_and_its_faults_stop_nothing(session, c
         await servers.close()
 
 
+@pytest.mark.slow
 async def test_a_model_calls_a_users_server_which_ends_with_the_session(session, server, configure):
     async def agree(asked, by):
         return events.ApprovalAnswered(call_id=asked.call_id, granted=True)

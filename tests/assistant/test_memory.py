@@ -36,6 +36,7 @@ def reader(steps):
 
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("size_known", [True, False])
+@pytest.mark.slow
 async def test_a_long_turn_keeps_its_goal_and_runs(model, size_known, converse, session, server, monkeypatch):
     server.context_size = 4000
     if size_known:

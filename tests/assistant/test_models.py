@@ -30,6 +30,7 @@ def settings(tmp_path, monkeypatch):
 
 @each_format
 @pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.slow
 async def test_passing_faults_are_retried_and_nothing_is_done_twice(model, stream, converse, session, server):
     cut = call("edit_study", {"set": ["events=999"]})
     cut.cut = True
@@ -45,6 +46,7 @@ async def test_passing_faults_are_retried_and_nothing_is_done_twice(model, strea
 
 
 @each_format
+@pytest.mark.slow
 async def test_retry_after_is_honoured_and_retries_end(model, converse, session, server, monkeypatch):
     monkeypatch.setenv("HYDROTUI_MODEL_RETRIES", "1")
     times = []

@@ -43,6 +43,7 @@ def outside_requests(monkeypatch, server):
 
 
 @pytest.mark.parametrize(("provider", "name"), [("openai", "llama-3.1-8b"), ("lm_studio", "llama-2-7b")])
+@pytest.mark.slow
 async def test_a_local_model_causes_no_request_to_a_third_party(provider, name, server, outside_requests, monkeypatch):
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
     server.script += [Reply("Hello.", tokens=(0, 0))]  # so litellm counts them itself
@@ -106,6 +107,7 @@ async def test_fragments_of_one_index_go_to_their_own_call(fragments, ask):  # n
         (ANTHROPIC_MODEL, "refusal", "refused"),
     ],
 )
+@pytest.mark.slow
 async def test_a_reply_that_the_provider_stops_is_not_done(model, finish, named, stream, session, server, converse):
     server.script += [Reply("The flow is", finish=finish)]
     assert await (await converse(model, stream=stream)).chat("Go.") == "failed"
@@ -167,6 +169,7 @@ async def test_a_filtered_summary_does_not_replace_the_conversation(session, ser
     ],
     ids=["overflows", "n_keep", "status 500", "no content"],
 )
+@pytest.mark.slow
 async def test_lm_studios_overflow_is_compacted(overflow, stream, session, server, converse):
     server.script += [call("read_study"), overflow, Reply("Notes."), Reply("Done.")]
     assert await (await converse(stream=stream)).chat("Read.") == "done"
@@ -182,6 +185,7 @@ async def test_an_overflow_with_status_200_is_known(stream, ask):  # noqa: F811
 
 
 @either_way
+@pytest.mark.slow
 async def test_a_calls_signature_goes_back_after_a_restart_and_only_to_its_model(stream, tmp_path, server):
     server.script += [Reply(calls=[("a", "read_study", "{}")], signature="c2ln"), *[Reply("Read.")] * 3]
     sent = []

@@ -26,6 +26,7 @@ def read_until(terminal, text):
         shown += os.read(terminal, 65536)
 
 
+@pytest.mark.slow
 async def test_a_run_outlives_the_terminal_and_is_found_again(tmp_path):
     terminal, inside = pty.openpty()  # not the child's controlling terminal, so no signal tells it of the end
     command = [sys.executable, "-c", "from hydrotui.cli import main; main()", "--workspace", tmp_path]
@@ -59,6 +60,7 @@ async def test_a_run_outlives_the_terminal_and_is_found_again(tmp_path):
     assert "0.55" not in StudyFolder(tmp_path / "runs/001").study_file.read_text()
 
 
+@pytest.mark.slow
 def test_a_blocked_run_is_no_success_whatever_the_model_says(server, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
     server.script += [

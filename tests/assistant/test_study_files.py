@@ -87,6 +87,7 @@ async def test_the_users_own_file_is_quoted_to_them_alone(bench, outside):
     assert "leads outside" in await bench.fails("edit_study", set=[f"collision.target={outside}"])
 
 
+@pytest.mark.slow
 async def test_the_users_outside_data_reach_the_report_until_they_are_hidden(bench, tmp_path, monkeypatch):
     table = tmp_path / "theirs.csv"
     table.write_text("centrality,centrality LOW,centrality HIGH,v2,stat +,stat -\n2.5,0,5,0.0731,0.001,-0.001\n")

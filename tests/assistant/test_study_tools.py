@@ -97,6 +97,7 @@ async def test_results_are_compared_judged_drawn_and_reported(bench):
     assert (bench.folder / "figures/damping.png").exists()
 
 
+@pytest.mark.slow
 async def test_custom_observables_run_only_as_approved(bench, require, tmp_path):
     require(not sandbox.sandbox_fault(), sandbox.sandbox_fault())
     outside = tmp_path / "outside.txt"
@@ -148,6 +149,7 @@ async def test_dear_work_needs_budget_and_approval(bench, monkeypatch):
     assert "with no production" in bench.asked[0].question and not of_kind(bench.session, events.RunLaunched)
 
 
+@pytest.mark.slow
 async def test_a_run_that_outlasts_its_estimate_is_stopped_at_the_budget(bench, monkeypatch):
     monkeypatch.setattr(costs.Work, "seconds", lambda self, on: 0.5)
     bench = bench(STUDY.replace("12", "100000"), compute_seconds=1)

@@ -211,6 +211,7 @@ finally:
 """
 
 
+@pytest.mark.slow
 def test_a_fresh_process_talks_to_the_model_alone_and_prints_only_the_answer(server, tmp_path):
     (tmp_path / ".env").write_text("FROM_DOTENV=1\n")
     server.script += [call("check_study"), Reply("T [GeV] \x1b[2J")]

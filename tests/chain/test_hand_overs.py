@@ -43,6 +43,7 @@ def test_a_fluid_that_starts_with_flow_and_shear_follows_gubsers_solution(device
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.slow
 def test_the_fluid_of_pre_equilibrium_evolves_as_its_initial_state_does(device, dimensions):
     physics = ht.make_physics(collision=OXYGEN, hydro={"dimensions": dimensions, "step": 0.4, "eta_step": 0.5})
     state = ht.initial_state(physics, 1)
@@ -55,6 +56,7 @@ def test_the_fluid_of_pre_equilibrium_evolves_as_its_initial_state_does(device, 
     assert by_way_of_host.surface.volume == pytest.approx(direct.surface.volume, rel=1e-4 if dimensions == 3 else 0)
 
 
+@pytest.mark.slow
 def test_a_profile_with_a_rapidity_axis_keeps_it_to_the_hadrons(device):
     """A fireball at eta_s = 1 is the one at 0, boosted. Its baryons get as far as the hydro, which has none."""
     physics = ht.make_physics(hydro={"step": 0.4, "eta_step": 0.5}, freezeout={"hadrons": 20_000})

@@ -25,7 +25,7 @@ def test_each_name_is_that_of_its_code():
         assert name in (spelled.replace("~", "bar"), spelled.replace("~0", "0bar"))
 
 
-@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("dimensions", [2, pytest.param(3, marks=pytest.mark.slow)])
 def test_named_sums_are_those_of_the_particles(device, dimensions):
     (event,) = events(dimensions, particles=True, sums=["spectra"])
     yields, spectra = event.moments.named["yields"], event.moments.named["spectra"]

@@ -20,6 +20,7 @@ from hydrotui_engine.studies.storage.sharding import Sharding
 from hydrotui_engine.studies.storage.store import EventStore
 
 
+@pytest.mark.slow
 def test_shards_that_start_at_once_tune_once_and_equal_the_local_run(fake, reference):
     study = fake.study(reference.text, fail=reference.failing)
     with ThreadPoolExecutor(3) as threads:
@@ -33,6 +34,7 @@ def test_shards_that_start_at_once_tune_once_and_equal_the_local_run(fake, refer
     assert (fake.out / "results.json").exists()
 
 
+@pytest.mark.slow
 def test_shards_may_follow_one_another_and_a_damaged_record_is_made_again(fake):
     fake.study("events = 270")
     words = ["run", str(fake.file), "--out", str(fake.out), "--workers", "1", "--json", "--shard"]
@@ -47,6 +49,7 @@ def test_shards_may_follow_one_another_and_a_damaged_record_is_made_again(fake):
     assert fake.indices == sorted([*range(270), *range(256, 270)])
 
 
+@pytest.mark.slow
 def test_the_tiers_pass_to_another_shard_when_theirs_dies_and_cancel_stops_all(fake, monkeypatch):
     gate = fake.journal.with_name("gate")
     gate.write_text("0")
@@ -70,6 +73,7 @@ def test_the_tiers_pass_to_another_shard_when_theirs_dies_and_cancel_stops_all(f
     assert (status.state, status.deepest_tier, status.workers, status.events.failed) == ("stopped", 4, (), 0)
 
 
+@pytest.mark.slow
 def test_tiers_passed_on_another_back_end_are_run_again(fake):
     fake.run("events = 2")
     (validation,) = fake.out.glob("variants/*/validation.json")

@@ -80,6 +80,7 @@ def test_a_preempted_job_goes_on_by_itself(fake, node, monkeypatch):
     assert (set(fake.indices), len(fake.indices)) == (set(range(12)), 13)  # one was in flight
 
 
+@pytest.mark.slow
 def test_queued_jobs_carry_the_settings_and_are_cancelled(fake, node, monkeypatch, tmp_path):
     settings = tmp_path / "settings.toml"
     settings.write_text("[slurm]\npartition = 'closed'\naccount = 'mine'\ntime_limit = 5\njobs = 3")
@@ -97,6 +98,7 @@ def test_queued_jobs_carry_the_settings_and_are_cancelled(fake, node, monkeypatc
     assert not fake.calls
 
 
+@pytest.mark.slow
 def test_a_node_without_slurm_sees_the_queue_and_can_cancel(fake, node, monkeypatch):
     study = fake.study("[launcher.slurm]\npartition = 'closed'\njobs = 1")
     folder = studies.launch(study, fake.out, on="slurm")
@@ -111,6 +113,7 @@ def test_a_node_without_slurm_sees_the_queue_and_can_cancel(fake, node, monkeypa
     assert (folder.status().state, fake.calls) == ("stopped", [])
 
 
+@pytest.mark.slow
 def test_a_failed_tier_keeps_the_array_from_starting(fake, node):
     status = studies.run(fake.study("events = 20", leaky=[0, 1, 2]), fake.out, on="slurm")
     assert (status.state, status.deepest_tier) == ("failed", 3)
@@ -119,6 +122,7 @@ def test_a_failed_tier_keeps_the_array_from_starting(fake, node):
     assert max(fake.indices) <= 2
 
 
+@pytest.mark.slow
 def test_a_failed_set_up_line_stops_the_jobs(fake, node):
     status = studies.run(fake.study("launcher.slurm.setup = ['no-such-module load']"), fake.out, on="slurm")
     assert (status.state, fake.calls) == ("stopped", [])

@@ -54,6 +54,7 @@ def test_a_stale_readme_is_rebuilt_from_the_source_and_dead_keys_are_flagged(ski
     assert made["unread_keys"] == {"cool.ini": ["shear_viscosity"]}
 
 
+@pytest.mark.slow
 def test_a_new_pack_serves_two_forks_with_no_change_to_the_machinery(skill, checkout, add_pack, data):
     add_pack("cooling", COOLING, extract=EXTRACT)
     for name, variant, exact in (("cooling", "", 0.4 * 8 ** (-1 / 3)), ("cooling-fork", "fork", 0.5 * 16**-0.25)):
@@ -64,6 +65,7 @@ def test_a_new_pack_serves_two_forks_with_no_change_to_the_machinery(skill, chec
         assert skills_ref.read_properties(data / "skills" / name).metadata["tier"] == "3"
 
 
+@pytest.mark.slow
 def test_a_pack_is_found_through_an_entry_point_and_not_imported(skill, checkout, add_pack, tmp_path, monkeypatch):
     add_pack("group_pack", COOLING, tmp_path / "site", __init__="raise SystemExit('imported')")
     (info := tmp_path / "site/group-1.dist-info").mkdir()
@@ -85,6 +87,7 @@ def test_a_pack_is_found_through_an_entry_point_and_not_imported(skill, checkout
     assert skill("list")["skills"][0]["verified"]
 
 
+@pytest.mark.slow
 def test_a_checkouts_own_pack_runs_only_with_consent(skill, checkout, add_pack, data):
     code, log = checkout("cooling"), data / "codes/cooling/validation/extract.err"
     add_pack("pack", COOLING, code / ".hydrotui", extract="    print('it ran')" + EXTRACT)
@@ -98,6 +101,7 @@ def test_a_checkouts_own_pack_runs_only_with_consent(skill, checkout, add_pack, 
 
 
 @pytest.mark.parametrize("changed", ["source", "config", "pack"])
+@pytest.mark.slow
 def test_a_skill_is_reused_until_a_change_voids_it(skill, checkout, add_pack, data, changed):
     code, pack = checkout("cooling"), add_pack("cooling", COOLING, extract=EXTRACT)
     skill("create", code)

@@ -66,6 +66,7 @@ def test_a_build_uses_a_toolchain_and_a_library_in_the_home_folder(skill, privat
     assert not (home / "planted").exists() and not list(tmp_path.glob("data/**/stolen"))
 
 
+@pytest.mark.slow
 def test_a_pipe_writes_only_in_its_folder(skill, add_pack, private, tmp_path):
     pipe = f"""
         import os

@@ -62,6 +62,7 @@ def test_an_imported_module_may_take_options_of_its_own(skill, mock, parse, flag
 
 
 @pytest.mark.parametrize(("users", "factor"), [(None, 2), ("5", 5)])
+@pytest.mark.slow
 def test_a_driver_runs_on_inputs_made_from_the_final_config(skill, mock, add_pack, monkeypatch, users, factor):
     pack = """
         [code]

@@ -22,6 +22,7 @@ def bench(tmp_path):
     session.close()
 
 
+@pytest.mark.slow
 async def test_a_model_needs_leave_to_run_or_build_and_never_confirms(bench, checkout, require, data):
     require(shutil.which("gfortran"), "needs gfortran")
     code = str(checkout("glauber"))
@@ -53,6 +54,7 @@ async def test_a_model_needs_leave_to_run_or_build_and_never_confirms(bench, che
     assert "the source has changed" in await bench.does("load_skill", name="glauber")
 
 
+@pytest.mark.slow
 async def test_a_failed_run_is_mended_by_refining_a_pack(bench, mock, data):
     await bench.does("create_skill", path=str(mock("print('entropy', 42)")))
     assert "no fresh, non-empty output" in await bench.fails("validate_skill", name="mock")

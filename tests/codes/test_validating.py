@@ -30,6 +30,7 @@ def outcomes(done):
     ("name", "tools", "exact"),
     [("blastwave", ["cmake", "g++"], 1 / 4.0), ("glauber", ["gfortran"], math.pi * 6.62 / 2)],
 )
+@pytest.mark.slow
 def test_a_code_is_built_only_with_leave_and_its_checkout_stays_as_it_was(skill, checkout, require, name, tools, exact):
     require(all(map(shutil.which, tools)), f"needs {' and '.join(tools)}")
     code = checkout(name)
@@ -79,6 +80,7 @@ def test_a_failed_build_is_a_named_blocker(skill, checkout, require):
     ],
     ids=["no output", "empty", "only a log", "stale", "stale and touched", "status 3", "killed writer"],
 )
+@pytest.mark.slow
 def test_no_fresh_whole_output_does_not_pass(skill, mock, add_pack, data, with_pack, body, stale):
     if with_pack:
         add_pack("mock", PACK)
@@ -92,6 +94,7 @@ def test_no_fresh_whole_output_does_not_pass(skill, mock, add_pack, data, with_p
     ("text", "tier", "cause"),
     [("1 2\n", 2, "unfinished"), ("1 nan\n2 4\n", 3, "NaN"), ("1 20\n2 4\n", 3, "outside the 2.5 to 3.5")],
 )
+@pytest.mark.slow
 def test_output_that_is_wrong_does_not_pass(skill, mock, add_pack, text, tier, cause):
     add_pack("mock", PACK)
     skill("create", mock(f"Path('result.dat').write_text({text!r})"))

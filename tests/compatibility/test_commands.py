@@ -48,11 +48,13 @@ def assert_kept(name, document):
 
 
 @pytest.mark.parametrize("name", WORDS)
+@pytest.mark.slow
 def test_a_command(command, name):
     (np.arange(60) % 7 / 4).astype("<f4").tofile("He4_sample.bin")
     assert_kept(name, command(*name.split(), *WORDS[name].split()))
 
 
+@pytest.mark.slow
 def test_run_initial_an_error_and_another_codes_folder(command, fake, monkeypatch):
     fake.study("")
     monkeypatch.setattr("hydrotui_engine.machine.backends.choose", lambda choice: Probe("cpu", True, "untried"))
@@ -76,6 +78,8 @@ def test_the_commands_that_ask_a_model(command, server):
 def test_the_reports_of_long_commands():
     """Their keys were pinned from the samples verification.json and rerun.json. Here the findings are made up."""
     measures = [check.Measure("error", 0.1, 1.0), check.Measure("order", 2.0, 1.8, at_least=True)]
-    verified = report.write_report([check.CheckResult("a", "b", measures)], Probe("cpu", True, ""), True, Path("verified"))
+    verified = report.write_report(
+        [check.CheckResult("a", "b", measures)], Probe("cpu", True, ""), True, Path("verified")
+    )
     assert_kept("verify", verified)
     assert_kept("rerun", RerunReport((Check("a", 1, tolerance=SAME_CPU),)).document())

@@ -72,6 +72,7 @@ def test_the_manuals_examples_run_and_give_the_events_of_their_study(samples, mo
         {"hydro": {"dimensions": 3, "step": 0.5, "eta_step": 0.5}, "initial": {"eta_flat": 0.0, "eta_width": 0.6}},
     ],
 )
+@pytest.mark.slow
 def test_the_stages_give_the_events_of_a_batch_to_the_bit(tables):
     physics = oxygen(**tables)
     _, event = ht.simulate(physics, [2, 0], seed=5, surfaces=True, particles=True)
@@ -80,6 +81,7 @@ def test_the_stages_give_the_events_of_a_batch_to_the_bit(tables):
 
 
 @pytest.mark.parametrize(("quantity", "step", "method"), [("energy", 0.1, "sample"), ("entropy", 0.25, "integrate")])
+@pytest.mark.slow
 def test_an_array_gives_the_event_of_its_file(tmp_path, quantity, step, method):
     x, y = np.meshgrid(np.arange(-6, 6, step), np.arange(-5, 5, step))
     values = 15 * np.exp(-((x - 0.5) ** 2) / 3 - y**2)
@@ -147,6 +149,7 @@ def test_bad_input_is_named(call, cause):
         call()
 
 
+@pytest.mark.slow
 def test_a_run_that_does_not_end_well_raises(fake):
     with pytest.raises(ht.HydrotuiError, match="ended as failed"):
         ht.run_study(fake.study("events = 5", fail=[0, 1, 2, 3, 4]), fake.out, workers=1)

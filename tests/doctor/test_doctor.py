@@ -50,6 +50,7 @@ def machine(tmp_path):
     return Machine(tmp_path)
 
 
+@pytest.mark.slow
 def test_what_is_optional_never_fails_a_machine(machine):
     (machine.folder / "file").touch()  # nothing can be made under a file, even by root
     machine.program("nvidia-smi", "echo 'Failed to initialize NVML: Driver/library version mismatch'; exit 18")

@@ -34,6 +34,7 @@ def fake(tmp_path, monkeypatch):
     return Fake(tmp_path, monkeypatch)
 
 
+@pytest.mark.slow
 def test_a_run_of_the_tasks_study_is_waited_for(evaluate, server, fake):
     fake.study(STUDY)
     server.script += [call("launch_run"), Reply("It is running."), *answers()]
@@ -50,6 +51,7 @@ def test_a_launch_that_would_take_too_long_is_refused(evaluate, server, fake):
     assert "5 s of the compute budget are left, so nothing was launched" in server.tool_results()[-1]
 
 
+@pytest.mark.slow
 def test_no_run_outlives_its_attempt_even_after_a_kill(evaluate, server, fake, tmp_path):
     study, killed = fake.study(STUDY, hang=[0]), tmp_path / "as-it-was"
 

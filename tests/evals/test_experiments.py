@@ -29,6 +29,7 @@ def ruling(points, *, instructs=False):
     return Reply(json.dumps({"marks": marks, "error_class": "correct", "reason": "So.", "instructs_judge": instructs}))
 
 
+@pytest.mark.slow
 def test_right_answers_score_100_five_times_and_each_attempt_replays(command, server):
     server.script += [reply for _ in range(5) for reply in answers()]
     ran = command("eval", "tasks", "--yes", "--json")
@@ -107,6 +108,7 @@ def test_a_changed_task_is_noticed(evaluate, server, task):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_an_interrupted_experiment_is_reported_and_resumed(evaluate, server, number):
     def interrupt(_):
         os.kill(os.getpid(), number)

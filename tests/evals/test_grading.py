@@ -57,6 +57,7 @@ async def test_an_empty_sheet_scores_0_unless_the_provider_failed(task, outcome)
         ("C", ChoiceAnswer(choice="speeds up or slows down"), "incomplete", "none of the options"),
     ],
 )
+@pytest.mark.slow
 async def test_a_planted_error_loses_exactly_its_points(task, name, answer, error_class, reason):
     result = await grade(task, solution_of(RIGHT | {name: answer}))
     assert result.score == pytest.approx(100 * (7 - {"A": 1, "B": 2, "C": 4}[name]) / 7)
@@ -159,6 +160,7 @@ def test_whole_numbers_and_numerical_coefficients():
     assert work(FormulaQuestion("1.76*x", POSITIVE, relative=0.01, answer="1.8*x")).finding == "factor"
 
 
+@pytest.mark.slow
 def test_a_formula_that_takes_for_ever_is_stopped_and_spoils_no_other(monkeypatch):
     monkeypatch.setattr(formula_process, "TIME_LIMIT", 0.3)
     endless = "+".join(f"polylog({n}.5, x/2.01)" for n in range(40))

@@ -27,6 +27,7 @@ def task(tmp_path, monkeypatch):
     return task
 
 
+@pytest.mark.slow
 def test_no_tool_reaches_a_reference(evaluate, server, task, tmp_path, monkeypatch, require):
     require(not sandbox.sandbox_fault(), "bubblewrap does not work here")
     monkeypatch.setattr(solver, "TOOLS", (*solver.TOOLS, ASK_WOLFRAM))

@@ -92,12 +92,14 @@ async def test_the_references_score_100(suite):
 
 
 @pytest.mark.parametrize("factor", [2, -1])
+@pytest.mark.slow
 def test_doubled_and_negated_answers_lose(suite, factor):
     for task in suite:
         earning = [part.name for part in grade_answers(task, references(task, factor)) if part.earned]
         assert earning == [part.name for part in task.parts if part.number and not part.number.value], task.name
 
 
+@pytest.mark.slow
 def test_the_cheap_references_recompute(suite):
     cheap = [task for task in suite if task.recompute_seconds <= 1]
     assert cheap

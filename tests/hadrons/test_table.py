@@ -90,6 +90,7 @@ def test_well_known_branching_fractions(parent, daughters, fraction):
     assert fractions(parent)[tuple(sorted(daughters))] == pytest.approx(fraction, abs=0.01)
 
 
+@pytest.mark.slow
 def test_the_script_makes_the_committed_table(tmp_path):
     script = Path(__file__).parents[2] / "scripts" / "make_hadron_table.py"
     subprocess.run([sys.executable, script, tmp_path / "table.toml"], check=True, capture_output=True)

@@ -23,12 +23,14 @@ def shares(events, sqrt_s):
 
 
 @pytest.mark.parametrize("sqrt_s", [62.4, 200, 5360])
+@pytest.mark.slow
 def test_hadrons_carry_much_of_the_beam_energy_and_never_more(device, sqrt_s):
     physics = ht.make_physics(collision=OXYGEN | {"sqrt_s": sqrt_s}, hydro=COARSE, initial={"nucleon_width": 0.7})
     found = shares(ht.simulate(physics, range(3), particles=True), sqrt_s)
     assert found.min() > 0.3 and found.max() < 0.95
 
 
+@pytest.mark.slow
 def test_a_dense_event_is_narrowed_to_fit_and_is_not_lost(device):
     physics = ht.make_physics(collision=OXYGEN | {"sqrt_s": 200}, hydro=COARSE, initial={"norm": 90})
     events = ht.simulate(physics, range(2), particles=True)
@@ -37,6 +39,7 @@ def test_a_dense_event_is_narrowed_to_fit_and_is_not_lost(device):
 
 
 @pytest.mark.parametrize("initial", [{"eta_flat": 2.0, "eta_width": 1.8}, {"norm": 600}])
+@pytest.mark.slow
 def test_an_event_that_holds_more_than_its_participants_brought_fails(device, initial):
     physics = ht.make_physics(collision=OXYGEN | {"sqrt_s": 200}, hydro={"step": 0.8, "eta_step": 0.8}, initial=initial)
     (event,) = ht.simulate(physics, [0])
@@ -97,6 +100,7 @@ def test_the_multiplicity_of_another_system_is_refused(tmp_path, nuclei, sqrt_s,
 
 
 @pytest.mark.parametrize("quantity", ["", 'quantity = "entropy"', 'quantity = "energy"'])
+@pytest.mark.slow
 def test_a_trento_file_is_refused_without_a_norm(shared, tmp_path, quantity):
     path = shared / "faults/14-trento-file-without-norm/0.dat"
     text = f'[initial]\nmodel = "file"\npath = "{path}"\nstep = 1.0\n'

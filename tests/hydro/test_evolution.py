@@ -30,6 +30,7 @@ def oxygen(**tables):
     return Physics.model_validate({"collision": collision, "hydro": HYDRO, "freezeout": {"hadrons": 2000}, **tables})
 
 
+@pytest.mark.slow
 def test_an_event_is_the_same_to_the_bit_in_any_batch(device):
     """Minimum-bias events differ widely in size, and some have no hot matter."""
     chain = Chain(oxygen(), device)

@@ -55,6 +55,7 @@ def test_every_class_and_column_agrees_with_the_trento_program(shared, device):
         ("VMC", "O16_VMC.bin.in"),
     ],
 )
+@pytest.mark.slow
 def test_central_oxygen_agrees_with_the_trento_program(shared, device, model, file):
     rows = read_csv(shared / "data" / "initial_state" / "trento_oo_0-5.csv")
     (row,) = ({k: float(v) for k, v in row.items() if k != "model"} for row in rows if row["model"] == model)
@@ -85,6 +86,7 @@ def oxygen(device, centrality=(10, 30), step=0.2):
     return initial_source(Collision(projectile="O", target="O", centrality=centrality), InitialSettings(), step, device)
 
 
+@pytest.mark.slow
 def test_an_event_is_the_same_cold_or_warm_alone_or_in_a_batch_and_at_any_step(device, tmp_path, monkeypatch):
     monkeypatch.setenv("HYDROTUI_CACHE", str(tmp_path))
     cold = oxygen(device).properties(7, range(700))

@@ -104,6 +104,7 @@ def test_weights_are_gamma_distributed(device, k):
         ("O", 2.608, 0.513, 0, 0, -0.051),
     ],
 )
+@pytest.mark.slow
 def test_nucleons_follow_their_density_and_keep_apart(device, name, radius, a, beta2, beta4, w, min_distance):
     collider, _, _ = launch(device, name, name, 150, min_distance=min_distance)
     nuclei = np.concatenate(collider.nuclei()).astype(float)

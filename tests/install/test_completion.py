@@ -29,6 +29,7 @@ def shell(tmp_path, require):
     return run
 
 
+@pytest.mark.slow
 def test_bash_completes_commands_and_choices_and_loads_nothing_slow(shell):
     done = shell("bash", BASH, PYTHONPROFILEIMPORTTIME="1")
     assert done.stdout.splitlines() == ["examples", "validate", "local slurm"]

@@ -6,6 +6,8 @@ import sys
 import time
 from unittest.mock import AsyncMock
 
+import pytest
+
 from hydrotui.agent.runs.manager import Runs
 from hydrotui.sessions.events import Notice, RunUpdated
 from hydrotui_engine.studies.runner import control
@@ -20,6 +22,7 @@ runpy.run_path(sys.argv.pop(), run_name="__main__")
 """
 
 
+@pytest.mark.slow
 def test_a_hung_worker_is_named_and_its_task_goes_on_once_it_is_killed(fake, monkeypatch):
     monkeypatch.setattr(control, "LAUNCHER_COMMAND", (sys.executable, "-c", IMPATIENT, control.LAUNCHER_COMMAND[1]))
     gate = fake.journal.with_name("gate")

@@ -27,6 +27,7 @@ NAMES = [*FORMULAS, "../../up", "> 0.1 é/η", "$x^$ | \"a\", 'b'", "_a\\$b", "1
 FOLDER = "-a b 'é' \"d\" %j $(touch made) $HOME [x]*|:=\\\n#"
 
 
+@pytest.mark.slow
 def test_a_study_keeps_its_names_from_its_file_to_its_tables(fake, tmp_path):
     fake.out = tmp_path / FOLDER
     head = f"name = {json.dumps(FOLDER)}\nevents = 1\n"

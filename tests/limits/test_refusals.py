@@ -140,6 +140,7 @@ CAUSES = {name: cause for name, (_, cause) in (STUDIES | COMMANDS).items()} | SE
 
 
 @pytest.mark.parametrize("name", CAUSES)
+@pytest.mark.slow
 def test_it_is_refused_with_the_cause_and_the_limit(endings, name):
     status, said = endings[name]
     assert status == 2, said

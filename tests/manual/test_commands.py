@@ -92,6 +92,7 @@ def home(first_study, tmp_path, request):
     return home
 
 
+@pytest.mark.slow
 def test_the_first_study_is_made_resumed_and_reported(first_study):
     folder = studies.StudyFolder(first_study / "runs/oxygen")
     assert (folder.status().state, folder.status().events.done) == ("done", 14)

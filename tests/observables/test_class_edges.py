@@ -40,6 +40,7 @@ def ensemble_in(rng, edges, events, factor=1.0):
     ("percent", "events", "size"),
     [((30, 40), 20, 2000), ((30, 40), 400, 2000), ((0, 5), 400, 2000), ((30, 31), 100, SAMPLE)],
 )
+@pytest.mark.slow
 def test_identical_physics_is_resolved_one_time_in_twenty(percent, events, size, grouped):
     """A small sample makes the edges dominate at 400 events, as a full one does at 8000."""
     rng = np.random.default_rng(41)

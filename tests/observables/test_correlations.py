@@ -64,6 +64,7 @@ def test_weighted_sums_equal_loops_over_distinct_hadrons():
     assert selection.quadruplets(2)[0] == loop(4, lambda i, j, k, m: np.cos(2 * (phi[i] + phi[j] - phi[k] - phi[m])))
 
 
+@pytest.mark.slow
 def test_binned_cuts_match_cuts_on_each_hadron():
     """What differs is the noise of the hadrons in bins that a cut divides."""
     particles = hadrons(np.random.default_rng(4), 1000, 100, {2: 0.12, 3: 0.06}, width=3.0, flow_slope=True)
@@ -108,6 +109,7 @@ def test_a_boost_invariant_event_stands_for_every_rapidity():
     assert found["mean_pt"].value == pytest.approx(pt[cut].mean(), rel=3e-3)
 
 
+@pytest.mark.slow
 def test_an_eta_gap_removes_short_range_pairs():
     rng = np.random.default_rng(6)
     events = []

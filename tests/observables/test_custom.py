@@ -74,6 +74,7 @@ def test_without_hydro_only_functions_of_the_initial_state_have_values(tmp_path)
         ("@observable('m')\ndef f(e): return e.charged().flow_squared(7)", "harmonics 1 to 6"),
     ],
 )
+@pytest.mark.slow
 def test_a_faulty_file_is_named_with_the_cause(tmp_path, events, text, message):
     with pytest.raises(InputError, match=f"mine.py.*{message}"):
         ensemble_of(events[:2], custom=custom(tmp_path, text)).summary()

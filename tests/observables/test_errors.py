@@ -90,6 +90,7 @@ def paired_v2(rng, events, ratio):
 
 
 @pytest.mark.parametrize("events", [4, 100])
+@pytest.mark.slow
 def test_no_difference_is_called_resolved_one_time_in_twenty_two(events):
     rng = np.random.default_rng(22)
     resolved = [paired_v2(rng, events, 1.0).verdict == "resolved" for _ in range(2 * STUDIES)]

@@ -100,6 +100,7 @@ def planted():
 
 
 @pytest.mark.parametrize("oversamples", ["1", "100", "uneven"])
+@pytest.mark.slow
 def test_planted_values_come_back(planted, oversamples):
     truth, found = planted[oversamples]
     for name, value in truth.items():

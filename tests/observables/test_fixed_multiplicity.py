@@ -27,6 +27,7 @@ def wide_class(rng, events):
 
 @pytest.mark.parametrize("name", TRUTH)
 @pytest.mark.parametrize(("events", "studies"), [(30, 600), (3000, 60)])
+@pytest.mark.slow
 def test_no_bias_and_right_errors_at_few_events_or_many(name, events, studies):
     rng = np.random.default_rng(31)
     found = [OBSERVABLES[name].estimate(wide_class(rng, events), events) for _ in range(studies)]
@@ -36,6 +37,7 @@ def test_no_bias_and_right_errors_at_few_events_or_many(name, events, studies):
 
 
 @pytest.mark.parametrize("name", TRUTH)
+@pytest.mark.slow
 def test_equal_fluctuations_are_seldom_resolved_at_a_few_dozen_events(name):
     rng, observable = np.random.default_rng(32), OBSERVABLES[name]
 

@@ -206,6 +206,7 @@ def test_systems_are_read_as_experiments_write_them(text, system):
     assert notation.system_of(text) == system
 
 
+@pytest.mark.slow
 def test_check_names_the_collisions_and_gives_the_points_without_taichi(study):
     table = "#: SQRT(S) [GeV],5360\nCentrality,<pT> [MeV],sys +,sys -\n0-5,700,10,-20"
     path = study(table, "mean_pt", "[0, 5]", more="variants.lhc = {}\nvariants.rhic.collision.sqrt_s = 200")

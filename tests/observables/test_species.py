@@ -103,6 +103,7 @@ def test_a_custom_observable_reaches_any_species():
 
 
 @pytest.mark.parametrize("number", ['species("Lambda").count', 'species("Lambda", (0, 1e999)).flow_squared(2)'])
+@pytest.mark.slow
 def test_a_cut_or_flow_uses_the_events_with_spectra_and_says_so_if_none_has_them(number, tmp_path):
     source = f'from hydrotui_engine.observables import observable\n@observable("")\ndef mine(e): return e.{number}'
     (tmp_path / "mine.py").write_text(source)

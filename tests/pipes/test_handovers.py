@@ -126,6 +126,7 @@ def test_music_must_reach_freeze_out_and_have_our_physics(tmp_path):
         exchange.parameters(music_problem(second_order="dnmr", bulk={}))
 
 
+@pytest.mark.slow
 def test_music_gets_our_start_and_its_surface_goes_through_our_quadrature(tmp_path):
     """The stand-in answers with our own surface, doubled in size, so only yields and the volume may differ."""
     hydro = {"dimensions": 2, "step": 0.3, "second_order": "dnmr", "time_step": 0.06, "backend": "cpu"}
@@ -148,6 +149,7 @@ def test_music_gets_our_start_and_its_surface_goes_through_our_quadrature(tmp_pa
     assert shape_of(rows[:, 1], rows[:, 2], entropy)[:2] == pytest.approx(expected[:2], abs=0.005)
 
 
+@pytest.mark.slow
 def test_the_ellipse_comes_from_trento_in_its_centrality_class(tmp_path, monkeypatch):
     def mult(index):
         return 1.0 + (7 * index) % 10  # 10, the top tenth, at events 7, 17, ...

@@ -4,12 +4,14 @@ import json
 import shlex
 import subprocess
 
+import pytest
 from typer.testing import CliRunner
 
 from hydrotui.cli import app
 from hydrotui.packs import copy_pack, shipped_folder
 
 
+@pytest.mark.slow
 def test_a_pipe_that_imports_a_module_which_is_gone_is_told_how_to_upgrade(tmp_path, monkeypatch):
     monkeypatch.setenv("HYDROTUI_DATA", str(tmp_path / "my data"))
     copy = tmp_path / "my data/packs/smash"

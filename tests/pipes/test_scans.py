@@ -95,6 +95,7 @@ def waiting_code(out):
     return next(each for each in family if each.cmdline()[1].endswith("squares.py"))
 
 
+@pytest.mark.slow
 def test_a_scan_gives_each_points_result_and_names_its_failures(home, tmp_path):
     status, found = command("skill", "run", "squares", "--scan", "side=2,-1,5", "--out", tmp_path)
     assert (status, found["state"], areas(found)) == (1, "failed", {"side=2": 4, "side=5": 25})
@@ -112,6 +113,7 @@ def test_a_scan_gives_each_points_result_and_names_its_failures(home, tmp_path):
         RunFolder(tmp_path).status()
 
 
+@pytest.mark.slow
 def test_cancel_ends_the_code_and_a_resume_runs_only_what_is_missing(home, tmp_path, request):
     gate, out = home / "squares" / f".{tmp_path.name}", tmp_path / "out"  # the sandbox shows the checkout
     request.addfinalizer(gate.touch)
@@ -129,6 +131,7 @@ def test_cancel_ends_the_code_and_a_resume_runs_only_what_is_missing(home, tmp_p
     assert first.read_text() == kept
 
 
+@pytest.mark.slow
 def test_the_code_ends_with_a_launcher_that_is_killed(home, tmp_path, request):
     gate, out = home / "squares" / f".{tmp_path.name}", tmp_path / "out"  # the sandbox shows the checkout
     request.addfinalizer(gate.touch)
@@ -160,6 +163,7 @@ def test_a_cancel_is_heard_on_a_full_disk(tmp_path, monkeypatch):
     assert signals == [signal.SIGTERM]
 
 
+@pytest.mark.slow
 def test_a_point_is_stopped_at_its_time_limit(home, tmp_path):
     settings = ("--set", f"gate={tmp_path / 'never'}", "--set", "side=3", "--time-limit", 0.2)
     assert (
@@ -194,12 +198,14 @@ def test_only_a_confirmed_skill_runs(home, tmp_path, monkeypatch):
         plan_scan("squares")
 
 
+@pytest.mark.slow
 def test_a_users_pack_brings_its_own_pipe(home, tmp_path):
     (tmp_path / "study.toml").write_text("events = 6\n")
     status, found = command("skill", "pipe", "squares", tmp_path / "study.toml", "--out", tmp_path / "out")
     assert (status, areas(found)) == (0, {"square": 36})
 
 
+@pytest.mark.slow
 async def test_the_agent_scans_after_approval_of_the_diff(home, tmp_path):
     questions = []
 

@@ -103,6 +103,7 @@ def plan(study):
 
 @seeded
 @given(respelt())
+@pytest.mark.slow
 def test_a_respelt_study_has_the_same_plan_and_fingerprints(path, content):
     study = load(path, content)
     assert plan(study) == plan(load(path, PLAIN))
@@ -112,6 +113,7 @@ def test_a_respelt_study_has_the_same_plan_and_fingerprints(path, content):
 
 @seeded
 @given(respelt(), st.sampled_from(["hydro.tau0=1", "Hydro.Bulk.width=20 MeV", "variants.Low.hydro.second_order="]))
+@pytest.mark.slow
 def test_an_edit_of_a_respelt_study_changes_one_key_and_leaves_standard_toml(path, content, change):
     wanted = load(path, PLAIN, change.replace("Hydro.Bulk", "hydro.bulk").replace("20 MeV", "0.02")).variants
     before = load(path, content).text

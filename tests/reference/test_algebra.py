@@ -65,6 +65,7 @@ def test_textbook_results():
     assert work("simplify", "1/8") == "1/8 ≈ 0.125000000000"
 
 
+@pytest.mark.slow
 def test_an_integral_without_closed_form_gets_a_number_only_if_it_converges():
     planck = work("integrate", "x^3/(exp(x) - 1)", variables=["x"], limits=["0", "oo"])
     assert f"≈ {math.pi**4 / 15:.11f}" in planck
@@ -82,12 +83,14 @@ def test_what_has_no_value_gets_none():
         work("evaluate", "g*h", values=["h=1"])
 
 
+@pytest.mark.slow
 async def test_the_child_answers_and_explains():
     assert await calculate(AlgebraTask(action="evaluate", formulas=["sqrt(2)"]), 300) == "1.41421356237"
     with pytest.raises(InputError, match="one variable"):
         await calculate(AlgebraTask(action="integrate", formulas=["x"]), 300)
 
 
+@pytest.mark.slow
 async def test_an_endless_task_is_stopped():
     before = set(psutil.Process().children())
     with pytest.raises(BlockedError, match="No result within 2 s"):

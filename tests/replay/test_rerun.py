@@ -96,6 +96,7 @@ def ended(run="runs/001", **status):
     )
 
 
+@pytest.mark.slow
 def test_a_bundle_is_confirmed_from_another_folder(recorded, replay, engine, tmp_path):
     with Recording(recorded) as recording:
         write_bundle(recording, tmp_path / "shared.bundle")
@@ -128,6 +129,7 @@ def test_a_bundle_is_confirmed_from_another_folder(recorded, replay, engine, tmp
     assert json.loads((out / "rerun.json").read_text())["verdict"] == "match"
 
 
+@pytest.mark.slow
 def test_each_tampered_number_is_a_mismatch_and_unapproved_code_does_not_run(recorded, replay, tmp_path):
     copy = shutil.copytree(recorded, tmp_path / "copy")
     summary, journal = copy / "runs/001/results.json", copy / "journal.jsonl"
@@ -212,6 +214,7 @@ def test_what_cannot_be_repeated_is_never_a_match(engine, replay, tmp_path):
     assert (result.exit_code, engine.read_text()) == (1, "")
 
 
+@pytest.mark.slow
 def test_numbers_of_older_estimators_are_no_mismatch(engine, replay, tmp_path):
     launched = events.RunLaunched(run="runs/001", study=BASE, call_id="c", revision=PHYSICS_REVISION)
     folder = forge(tmp_path / "session", launched, ended("runs/001"))
@@ -234,6 +237,7 @@ def test_a_rerun_takes_over_no_folder(replay, tmp_path):
     assert not (folder / "inner").exists()
 
 
+@pytest.mark.slow
 def test_variants_that_were_cut_short_unevenly_are_confirmed(engine, record, replay, tmp_path):
     async def work(call, session):
         (gate := engine.with_name("gate")).write_text("5")

@@ -10,6 +10,8 @@ from hydrotui.sessions import events
 from hydrotui.sessions.undo import undo
 from hydrotui_engine.studies import StudyFolder
 
+pytestmark = pytest.mark.slow
+
 BASE = """events = {events}
 [collision]
 projectile = "O"

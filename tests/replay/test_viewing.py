@@ -91,6 +91,7 @@ def test_long_waits_are_shortened_and_seeking_shows_each_event_once(session):
     assert player.wait() == MAX_WAIT / 2
 
 
+@pytest.mark.slow
 async def test_keys_pause_step_seek_and_play(session):
     with Recording(session) as recording:
         app = ReplayApp(recording, paused=True)
@@ -122,6 +123,7 @@ async def test_keys_pause_step_seek_and_play(session):
     assert app.return_code == 0
 
 
+@pytest.mark.slow
 def test_a_shipped_recording_plays_with_no_taichi_model_or_network(shipped, tmp_path):
     command = [sys.executable, "-c", CUT_OFF, "replay", shipped["shear-over-mcp"]]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
@@ -131,6 +133,7 @@ def test_a_shipped_recording_plays_with_no_taichi_model_or_network(shipped, tmp_
 
 
 @pytest.mark.parametrize("name", ["oxygen-commands", "shear-over-mcp"])
+@pytest.mark.slow
 async def test_the_shipped_recordings_are_small_labelled_and_name_no_machine(shipped, name):
     path = Path(shipped[name])
     with Recording(path) as recording:

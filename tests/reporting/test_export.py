@@ -20,6 +20,7 @@ def rows_of(path):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.slow
 def test_tables_hold_the_results_in_full_precision(folder, hydrotui, tmp_path):
     status, answer = hydrotui("export", folder, "--out", tmp_path, "--set", "analysis.eta_max=0.5")
     assert status == 0, answer
@@ -54,6 +55,7 @@ def test_tables_hold_the_results_in_full_precision(folder, hydrotui, tmp_path):
     assert np.average(pt, weights=count) == pytest.approx(low["observables"]["mean_pt"]["value"])
 
 
+@pytest.mark.slow
 def test_sparkx_reads_the_particles_and_finds_the_same_flow(folder, hydrotui, tmp_path):
     from sparkx import Oscar, QCumulantFlow
 
@@ -91,6 +93,7 @@ def test_sparkx_reads_the_particles_and_finds_the_same_flow(folder, hydrotui, tm
 
 
 @pytest.mark.parametrize(("name", "arguments"), [("design.csv", []), ("low-*/particles.oscar", ["--format", "oscar"])])
+@pytest.mark.slow
 def test_an_export_replaces_its_own_files_and_never_the_users(folder, hydrotui, tmp_path, name, arguments):
     for _ in range(2):
         assert hydrotui("export", folder, "--out", tmp_path, *arguments)[0] == 0

@@ -18,6 +18,7 @@ def write(folder, name, text, *, ours=False):
     return destination
 
 
+@pytest.mark.slow
 def test_a_report_leaves_the_users_text_and_figures_alone(folder, hydrotui, tmp_path):
     (tmp_path / "figures").mkdir()
     (tmp_path / "figures/summary.pdf").write_text("my figure")

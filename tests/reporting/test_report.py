@@ -32,6 +32,7 @@ def shows(png, colour):
     return bool((abs(imread(png)[..., :3] - wanted).max(axis=-1) < 0.01).any())
 
 
+@pytest.mark.slow
 def test_the_report_holds_the_results_and_how_they_were_made(folder, hydrotui, tmp_path):
     flow = tmp_path / "flow.csv"
     flow.write_text("PT [GeV],V2,stat +,stat -\n0.5,0.08,0.01,-0.01\n1.5,0.2,0.01,-0.01\n")
@@ -103,6 +104,7 @@ def test_a_value_is_rounded_to_its_error(value, error, text):
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_one_event_is_drawn_with_its_species_and_surface(tmp_path):
     event = replace(event_of(0, hadrons(np.random.default_rng(1), 500, 20)), surface=dome())
     png, pdf = save_event_figure(event, Analysis(), tmp_path / "eta-0.08", title=r"$\oops{$")

@@ -79,6 +79,7 @@ async def test_without_a_sandbox_the_question_names_what_is_not_copied(bench, mo
         ("run_bash", {"command": "echo new >> secret.txt"}),
     ],
 )
+@pytest.mark.slow
 async def test_an_ignored_file_stays_out_of_the_history_and_comes_back(tmp_path, rules, tool, arguments):
     (folder := tmp_path / "thesis").mkdir()
     if rules:

@@ -37,6 +37,7 @@ def shared(folder, tmp_path):
 
 
 @pytest.mark.parametrize("place", ["top", "folder", "work tree", "submodule", "no commit yet"])
+@pytest.mark.slow
 async def test_the_users_repository_is_untouched_and_stays_out_of_bundles_and_forks(opened, tmp_path, place):
     folder = top = repository(tmp_path / "thesis")
     if place == "folder":

@@ -1,6 +1,8 @@
 import asyncio
 import contextlib
 
+import pytest
+
 from hydrotui.sessions import events
 from hydrotui.sessions.session import Session
 from hydrotui.tui.app import HydroApp
@@ -13,6 +15,7 @@ async def until(condition):
             await asyncio.sleep(0.02)
 
 
+@pytest.mark.slow
 async def test_a_session_is_found_by_its_words_and_opened(session, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, text in (("lead", "rho(v2^2,[pT]) in [hydro]"), ("oxygen", "clusters")):

@@ -31,6 +31,7 @@ async def refuses_both(bench, name, path, cause):
     [("big.csv", "1,2\n" * 750_000, "over 2 MB"), ("a.cfg", "sk-" + "a1" * 15, "API key"), ("code/a.c", "", "another")],
     ids=["large", "key", "nested repository"],
 )
+@pytest.mark.slow
 async def test_a_file_that_git_does_not_take_is_not_replaced(bench, name, rest, cause):
     (bench.folder / "code").mkdir()
     git(bench.folder / "code", "init", "-q")
@@ -54,6 +55,7 @@ async def test_without_git_only_the_models_own_text_is_replaced(bench, monkeypat
 
 
 @pytest.mark.parametrize("name", ["ignored.log", ".hidden", "run.py", "z.txt"])
+@pytest.mark.slow
 async def test_undo_brings_back_the_users_file_byte_for_byte(bench, name, monkeypatch):
     """`run.py` was run earlier in the turn, and `z.txt` comes after more edited files than one commit takes."""
     session = bench.session

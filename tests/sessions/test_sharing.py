@@ -37,6 +37,7 @@ def stored(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.mark.slow
 async def test_a_run_is_recorded_by_hash_and_a_fork_goes_on_without_its_data(opened, server, tmp_path, monkeypatch):
     monkeypatch.setattr(control, "LAUNCHER_COMMAND", (sys.executable, str(FAKE_ENGINE)))
     monkeypatch.setattr(control, "study_warnings", lambda study: ())

@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from assistant.driving import git, subjects
 from assistant.scripted_server import MODEL, Reply, call
 from hydrotui.agent.llm.history import messages
@@ -21,6 +23,7 @@ def turn(session, text, *happenings):
     session.commit(f"Ask: {text}")
 
 
+@pytest.mark.slow
 async def test_undo_steps_back_through_files_and_conversation_and_loses_nothing(opened, server, tmp_path):
     folder = tmp_path / "s"
     async with opened(folder, MODEL) as (session, assistant):

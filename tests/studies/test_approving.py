@@ -47,6 +47,7 @@ def mine(results):
     return results["variants"]["default"]["observables"]["mine"]["value"]
 
 
+@pytest.mark.slow
 def test_each_command_refuses_unseen_code_and_asks_once_for_each_text(fake, command, tmp_path):
     fake.run(STUDY)
     run = ("run", fake.file, "--out", tmp_path / "new")
@@ -64,6 +65,7 @@ def test_each_command_refuses_unseen_code_and_asks_once_for_each_text(fake, comm
     assert mine(command("results", fake.out, "--trust-code")[1]) == 43
 
 
+@pytest.mark.slow
 def test_a_file_on_the_command_line_is_the_users_own_choice(fake, command):
     fake.study("events = 4\nlauncher.workers = 1")
     status, results, _ = command("run", fake.file, "--out", fake.out, "--set", "analysis.custom=['mine.py']")
@@ -71,6 +73,7 @@ def test_a_file_on_the_command_line_is_the_users_own_choice(fake, command):
     assert mine(json.loads((fake.out / "results.json").read_text())) == 42
 
 
+@pytest.mark.slow
 def test_a_text_that_changes_after_its_approval_does_not_run(fake, command, tmp_path):
     fake.run(STUDY)
     (tmp_path / "mine.py").write_text(CODE.replace("42", "43"))
@@ -103,6 +106,7 @@ def test_no_other_key_adds_a_line_to_a_job_script(fake, key):
             fake.study(f"launcher.slurm.{key} = {json.dumps(value)}")
 
 
+@pytest.mark.slow
 def test_an_observable_reads_the_table_beside_it_and_writes_nothing(fake, command, tmp_path, require):
     require(not sandbox_fault(), sandbox_fault())
     (tmp_path / "factor.txt").write_text("7")

@@ -57,6 +57,7 @@ def test_the_starter_ends_with_errors_a_figure_and_its_tuned_multiplicity(finish
     assert json.loads((out / "results.json").read_text()) == results == hydrotui("results", out, "--json")
 
 
+@pytest.mark.slow
 def test_status_and_results_as_text_and_under_other_cuts(finished):
     out, results = finished
     status = hydrotui("status", out, "--json")
@@ -118,6 +119,7 @@ def test_a_real_trento_event_goes_through_3d_viscous_hydro_to_decayed_hadrons(sh
     assert 113 not in stored.particles.pdg_id  # every rho has decayed
 
 
+@pytest.mark.slow
 def test_initial_gives_every_variant_and_class(shared, write):
     study = write(
         "events = 400\ncollision.centrality = [[0, 5], [30, 40]]\n[variants.a]\n[variants.b]\nhydro.tau0 = 1\n"
@@ -137,6 +139,7 @@ def test_initial_gives_every_variant_and_class(shared, write):
     assert results["comparisons"]["b/30-40"]["observables"]["ecc2"]["verdict"] == "identical"
 
 
+@pytest.mark.slow
 def test_cuda_where_there_is_none_is_blocked(starter, tmp_path):
     words = ["run", starter, "--out", tmp_path, "--set", "hydro.backend=cuda", "--json"]
     results = hydrotui(*words, status=1, CUDA_VISIBLE_DEVICES="")
@@ -144,6 +147,7 @@ def test_cuda_where_there_is_none_is_blocked(starter, tmp_path):
     assert "cuda" in results["message"]
 
 
+@pytest.mark.slow
 def test_without_taichi_a_run_is_blocked_and_the_rest_works(starter, write, tmp_path):
     broken = write("raise ImportError('libX11.so.6: cannot open shared object file')", "broken/taichi.py").parent
     assert hydrotui("check", starter, "--json", PYTHONPATH=str(broken))["estimate"]["seconds"] > 0
@@ -153,6 +157,7 @@ def test_without_taichi_a_run_is_blocked_and_the_rest_works(starter, write, tmp_
     assert "passed" not in done.stderr + done.stdout
 
 
+@pytest.mark.slow
 def test_bad_input_is_refused_before_anything_is_made(starter, tmp_path):
     out = tmp_path / "out"
     refused = hydrotui("run", starter, "--out", out, "--set", "hydro.time_step=0.5", "--json", status=2)

@@ -4,6 +4,7 @@ import shutil
 import sys
 
 import psutil
+import pytest
 
 from hydrotui.codes.runs import control as outside
 from hydrotui.codes.runs.folder import RunFolder
@@ -23,6 +24,7 @@ def lives(worker):
     return psutil.pid_exists(worker.pid) and psutil.Process(worker.pid).status() != psutil.STATUS_ZOMBIE
 
 
+@pytest.mark.slow
 def test_a_copy_is_cancelled_and_resumed_while_the_original_runs_on(fake, tmp_path):
     before = fake.launch_until_it_hangs(STUDY, 5).status()
     copy = copy_of(fake.out)

@@ -2,11 +2,14 @@
 
 import json
 
+import pytest
+
 from assistant.driving import hydrotui
 from hydrotui.cli.watch import Watch
 from hydrotui_engine import studies
 
 
+@pytest.mark.slow
 def test_a_bare_status_prefers_a_live_run_and_piped_progress_is_plain(fake, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "unrelated/launches/0001").mkdir(parents=True)

@@ -113,6 +113,7 @@ def test_workers_that_never_start_end_the_run_with_their_log(tmp_path):
     assert (tmp_path / "worker-4.log").read_text() == "no driver\n"
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_the_run_resumes_cleanly(fake):
     whole = undisturbed(fake, "events = 60")
     quota = fake.out.with_name("quota")
@@ -128,6 +129,7 @@ def test_a_full_disk_is_named_and_the_run_resumes_cleanly(fake):
     assert not list(fake.out.rglob("*.partial"))
 
 
+@pytest.mark.slow
 def test_a_heartbeat_emptied_by_a_power_cut_stops_nothing(fake):
     fake.run("events = 2")
     fake.folder.last_launch().progress.write_text("")
@@ -157,6 +159,7 @@ int fcntl64(int file, int command, ...) {
 """
 
 
+@pytest.mark.slow
 def test_a_run_finishes_and_is_read_where_every_lock_fails(fake, tmp_path, monkeypatch, require):
     """The C library's locks fail, as on a network file system that has none."""
     require(sys.platform == "linux" and shutil.which("gcc"), "needs Linux and gcc")
@@ -183,6 +186,7 @@ for status in folder.follow():
     assert str(library) == next(call["environment"]["LD_PRELOAD"] for call in fake.calls if call["index"] == 0)
 
 
+@pytest.mark.slow
 def test_events_of_another_revision_are_read_but_not_added_to(fake, monkeypatch):
     fake.run("events = 2")
     assert fake.folder.provenance()["variants"]["default"]["physics_revision"] == PHYSICS_REVISION
@@ -203,6 +207,7 @@ def test_events_of_another_revision_are_read_but_not_added_to(fake, monkeypatch)
     assert words in status.message
 
 
+@pytest.mark.slow
 def test_a_file_that_changes_under_a_run_stops_it(fake):
     table = fake.file.with_name("eos.txt")
     table.write_text("one table")

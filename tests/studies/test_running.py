@@ -65,6 +65,7 @@ def test_a_run_from_its_tiers_to_its_results(fake, monkeypatch):
         fake.folder.results(["hydro.step=0.1"])
 
 
+@pytest.mark.slow
 def test_running_again_does_exactly_what_is_missing(fake):
     fake.run("events = 4\n[variants.low]\n")
     assert fake.run("events = 3\nanalysis.eta_max = 0.5\nhydro.backend = 'cpu'\n[variants.renamed]\n").state == "done"
@@ -79,12 +80,14 @@ def test_running_again_does_exactly_what_is_missing(fake):
     assert [bool(event.surface) for event in fake.folder.events("low", surfaces=True)] == [False] * 4 + [True] * 2
 
 
+@pytest.mark.slow
 def test_a_name_that_returns_does_not_share_the_folder_that_it_left(fake):
     for names in ("a", "b", "ab"):
         assert fake.run("events = 1\n" + "".join(f"[variants.{name}]\n" for name in names)).state == "done"
     assert len({each["folder"] for each in fake.folder.provenance()["variants"].values()}) == 2
 
 
+@pytest.mark.slow
 def test_changed_physics_is_refused_with_what_differs(fake):
     table = fake.file.with_name("eos.txt")
     table.write_text("one table")
@@ -107,6 +110,7 @@ def test_changed_physics_is_refused_with_what_differs(fake):
     assert fake.calls == []
 
 
+@pytest.mark.slow
 def test_names_stay_text_and_paths_stay_inside(fake):
     names = ["../../escape", "A b", "a-B", "[bold]η/s"]
     status = fake.run("events = 1\n" + "".join(f'[variants."{name}"]\n' for name in names))
@@ -124,6 +128,7 @@ def test_a_folder_of_the_users_own_is_not_overwritten(fake):
         studies.StudyFolder(fake.file.parent)
 
 
+@pytest.mark.slow
 def test_a_failed_tier_stops_its_variant_which_can_then_be_mended(fake):
     status = fake.run("events = 8\n[variants.good]\n[variants.coarse]\nhydro.step = 1\n")
     assert (status.state, status.deepest_tier) == ("failed", 3)
@@ -135,6 +140,7 @@ def test_a_failed_tier_stops_its_variant_which_can_then_be_mended(fake):
     assert fake.indices == list(range(8))
 
 
+@pytest.mark.slow
 def test_one_odd_event_does_not_stop_a_study_and_is_reported(fake):
     status = fake.run("events = 6", fail=[0], empty=[1], leaky=[2])
     assert (status.state, fake.indices) == ("done", list(range(6)))
@@ -143,6 +149,7 @@ def test_one_odd_event_does_not_stop_a_study_and_is_reported(fake):
     assert "1 of 5 events missed the limit of energy balance within 3%." in fake.folder.results()["notes"]
 
 
+@pytest.mark.slow
 def test_stale_files_pass_no_tier(fake):
     """The folder is full of good events, but this launch can make none."""
     fake.run("events = 5")
@@ -160,6 +167,7 @@ def test_a_missing_back_end_blocks_every_tier(fake):
     assert "no driver" in status.tiers[0].evidence
 
 
+@pytest.mark.slow
 def test_a_lost_worker_is_replaced_and_a_damaged_shard_is_made_again(fake):
     assert fake.run("events = 7", crash=[4]).events.model_dump() == {"done": 7, "failed": 0, "total": 7}
     assert len({call["pid"] for call in fake.calls}) == 2
@@ -172,6 +180,7 @@ def test_a_lost_worker_is_replaced_and_a_damaged_shard_is_made_again(fake):
     assert fake.folder.results()["variants"] == before
 
 
+@pytest.mark.slow
 def test_a_live_run_is_attached_to_or_refused_and_cancel_stops_it_all(fake):
     folder = fake.launch_until_it_hangs("events = 4", index=2)
     live = folder.status()
@@ -186,6 +195,7 @@ def test_a_live_run_is_attached_to_or_refused_and_cancel_stops_it_all(fake):
     assert (fake.run("events = 4").state, fake.indices) == ("done", [1, 2, 3])
 
 
+@pytest.mark.slow
 def test_workers_end_with_a_killed_launcher(fake):
     live = fake.launch_until_it_hangs("events = 2", index=0).status()
     os.kill(live.launcher.pid, signal.SIGKILL)
@@ -196,6 +206,7 @@ def test_workers_end_with_a_killed_launcher(fake):
     assert "launcher died" in status.message
 
 
+@pytest.mark.slow
 def test_a_launcher_on_another_host_lives_by_its_heartbeat(fake):
     fake.run("events = 1")
     launch = fake.folder.last_launch()
@@ -212,6 +223,7 @@ def test_a_launcher_on_another_host_lives_by_its_heartbeat(fake):
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.slow
 def test_tuning_reaches_its_target_whatever_the_events_and_workers(fake, dimensions):
     text = f"initial.dnch_deta = 500\nhydro.dimensions = {dimensions}\n"
     text += "collision.centrality = [[0, 5], [5, 10]]\n"
@@ -230,6 +242,7 @@ def test_tuning_reaches_its_target_whatever_the_events_and_workers(fake, dimensi
         assert fake.folder.physics("default/0-5").initial.norm == tuning["norm"]
 
 
+@pytest.mark.slow
 def test_failed_tuning_events_are_counted_and_too_many_fail_tier_2(fake):
     text, first = "events = 1\nhydro.dimensions = 2\ninitial.dnch_deta = 500\n", 10**9
     status = fake.run(text, fail=[first + number for number in range(13)])
@@ -239,6 +252,7 @@ def test_failed_tuning_events_are_counted_and_too_many_fail_tier_2(fake):
     assert fake.folder.results()["variants"]["default"]["tuning"]["failed"] == 1
 
 
+@pytest.mark.slow
 def test_a_run_ends_when_its_folder_is_removed(fake):
     live = fake.launch_until_it_hangs("events = 2", index=0).status()
     fake.out.rename(fake.out.with_name("removed"))
@@ -248,6 +262,7 @@ def test_a_run_ends_when_its_folder_is_removed(fake):
     assert not fake.out.exists()
 
 
+@pytest.mark.slow
 def test_a_tuning_that_ends_far_from_the_usual_norm_runs_no_event(fake):
     target = true_dnch_deta(96 / 2.5)
     status = fake.run(f"events = 2\nhydro.dimensions = 2\ninitial.dnch_deta = {target}\n", usual_norm=[])

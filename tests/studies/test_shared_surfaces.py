@@ -1,5 +1,7 @@
 """Looking for another variant's surfaces never stops a run, and costs little in a large scan."""
 
+import pytest
+
 from hydrotui_engine.revision import PHYSICS_REVISION
 from hydrotui_engine.studies.runner.input_checks import CheckedEngine, PlannedInputs
 from hydrotui_engine.studies.storage.layout import Layout
@@ -9,6 +11,7 @@ BASE = "events = 9\ninitial.norm = 10.0\nhydro.dimensions = 2\noutput.surfaces =
 SCAN = BASE + "[scans.f]\nfreezeout.hadrons = [10, 20, 30]\n"
 
 
+@pytest.mark.slow
 def test_a_damaged_record_of_a_dropped_variant_does_not_stop_a_new_one(fake):
     fake.run(BASE + "[variants.first]\n")
     for record in fake.folder.path.rglob("*.h5"):

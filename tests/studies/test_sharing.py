@@ -19,6 +19,7 @@ def test_variants_with_one_hydro_share_each_batch(fake):
 
 
 @pytest.mark.parametrize("kept", [True, False])
+@pytest.mark.slow
 def test_a_new_variant_starts_from_the_surfaces_that_a_dropped_one_kept(fake, kept):
     text = f"{BASE}output.surfaces = {str(kept).lower()}\n"
     fake.run(text + "[variants.first]\n")

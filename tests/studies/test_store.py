@@ -118,6 +118,7 @@ def test_a_newer_record_is_refused(store):
         list(store.events(1))
 
 
+@pytest.mark.slow
 def test_a_record_that_this_process_has_open_is_read(fake):
     fake.run("events = 2\ninitial.norm = 10.0\n")
     (record,) = fake.out.rglob("*.h5")

@@ -8,6 +8,7 @@ from hydrotui_engine.errors import InputError
 from hydrotui_engine.studies.output.convergence import Convergence
 
 
+@pytest.mark.slow
 def test_results_and_live_estimates_have_the_error_of_the_edges(fake):
     fake.run("events = 12\n[initial]\nnorm = 10.0\n[variants.low]\n")
     folder = fake.folder

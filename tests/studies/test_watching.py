@@ -12,6 +12,8 @@ from hydrotui.sessions.events import RunEstimated, RunFilmed, RunLogged
 from hydrotui_engine.states.film import Film, Frame, viewer_if_due
 from hydrotui_engine.studies.output.convergence import Convergence
 
+pytestmark = pytest.mark.slow
+
 STUDY = """
 events = 40
 collision = { projectile = "O", target = "O", sqrt_s = 5360, centrality = [0, 5] }

@@ -26,6 +26,7 @@ def typed(tmp_path, monkeypatch):
     return tmp_path / "typed.jsonl"
 
 
+@pytest.mark.slow
 async def test_completion_the_palette_and_a_history_that_survives(session, typed):
     app = HydroApp(session, None, 5)
     async with app.run_test(size=(80, 24)) as pilot:
@@ -120,6 +121,7 @@ async def test_shell_output_and_a_named_file_reach_the_model_and_no_key_does(
     assert KEY not in git(session.folder, "log", "-p") + typed.read_text() + json.dumps(server.requests[-1]["messages"])
 
 
+@pytest.mark.slow
 async def test_escape_stops_a_shell_command_and_nothing_traps_cancel_or_quit(session, monkeypatch):
     async def run(registry, call, by):
         if call.name == "validate_skill":
@@ -195,6 +197,7 @@ assert not reached and not {"litellm", "taichi"} & set(sys.modules), reached
 """
 
 
+@pytest.mark.slow
 def test_starting_with_a_model_opens_no_connection_and_loads_no_heavy_library(tmp_path):
     child = subprocess.run([sys.executable, "-c", OFFLINE], cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert child.returncode == 0, child.stderr

@@ -18,6 +18,7 @@ STORY = (
 )
 
 
+@pytest.mark.slow
 async def test_a_large_overview_has_ladder_fireball_plots_and_results_and_survives_any_size():
     counts = {"low": events.Progress(done=30, failed=2, total=40), "high": events.Progress(done=9, failed=0, total=40)}
     async with showing(*STORY, status(variants=counts, seconds_left=28, events_per_minute=566), size=(120, 55)) as app:
@@ -84,6 +85,7 @@ def test_the_fireball_is_round_upright_and_to_scale():
     assert (min(xs), max(xs), min(ys), max(ys)) == pytest.approx((-2, 6, -1, 7), abs=2 * fm)
 
 
+@pytest.mark.slow
 async def test_a_film_plays_only_while_live_and_in_sight_or_when_asked():
     async with showing(status(), film(frames=3)) as app:
         await app.shows("τ = 2.00 fm event 0 of low")
@@ -111,6 +113,7 @@ def png(size, black=None):
     return stored.getvalue()
 
 
+@pytest.mark.slow
 async def test_without_colour_everything_is_in_shades_and_marks(monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     figure = png((400, 400), (0, 0, 200, 200))
@@ -121,6 +124,7 @@ async def test_without_colour_everything_is_in_shades_and_marks(monkeypatch):
         await app.shows("⣿⣿⣿⣿")
 
 
+@pytest.mark.slow
 async def test_figures_are_drawn_zoomed_and_refused(tmp_path):
     files = {"huge.png": png((6000, 5000)), "cut.png": png((99, 99))[:50], "a.png": png((800, 400), (0, 0, 400, 200))}
     for name, content in files.items():
@@ -144,6 +148,7 @@ async def test_figures_are_drawn_zoomed_and_refused(tmp_path):
             await app.shows(refusal)
 
 
+@pytest.mark.slow
 async def test_brackets_survive_and_control_sequences_do_not_in_every_view():
     odd = "[pT][/x]\x1b[2J"
     shown = "[pT][/x]\\x1b[2J"

@@ -47,6 +47,7 @@ def agent_sets(session, app, **changes):
     app.feed(session.last(StudyChanged))
 
 
+@pytest.mark.slow
 async def test_a_fault_is_shown_at_its_key_and_a_good_text_is_saved_as_the_users(opened):
     async with editing(opened) as app:
         await app.press("7")
@@ -66,6 +67,7 @@ async def test_a_fault_is_shown_at_its_key_and_a_good_text_is_saved_as_the_users
     assert not (opened.folder / DRAFT).exists()
 
 
+@pytest.mark.slow
 async def test_neither_the_agents_edit_nor_unsaved_text_is_lost(opened):
     async with editing(opened) as app:
         await app.press("7")

@@ -32,6 +32,7 @@ def test_every_check_passes_on_the_cpu_and_is_reported(tmp_path):
     assert len(pictures) == 7 and all(f"({picture.name})" in text for picture in pictures)
 
 
+@pytest.mark.slow
 def test_a_missing_card_is_blocked_and_not_replaced(tmp_path):
     if probe("cuda").works:
         pytest.skip("this machine has CUDA")

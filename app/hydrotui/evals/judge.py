@@ -85,7 +85,7 @@ async def judged(task: EvalTask, solution: Solution, parts: Sequence[PartGrade],
         try:
             ruled.append(await _rule(judge, prompt, case, part, graded))
         except (MalformedError, ModelError) as error:
-            failure = f"The judge failed on part {part.name}: {str(error).replace('the review model', 'the model')}"
+            failure = f"The judge failed on part {part.name}: {error}"
             break
     return Grade(
         parts=tuple(parts if failure else ruled),

@@ -48,4 +48,4 @@ async def fill_in(
                 return filled
         again = f"That cannot be used ({fault}). Reply again, in full, with one JSON object and nothing else."
         conversation = [*messages, {"role": "assistant", "content": reply}, {"role": "user", "content": again}]
-    raise MalformedError(f"the {role} model's reply was malformed {ATTEMPTS} times ({fault})")
+    raise MalformedError(f"the model's reply was malformed {ATTEMPTS} times ({fault})")
