@@ -94,6 +94,7 @@ def test_an_array_gives_the_event_of_its_file(tmp_path, quantity, step, method):
     assert_same(in_stages(from_file, 0), event)
 
 
+@pytest.mark.slow
 def test_snapshots_show_bjorken_cooling_where_the_state_was_put():
     x, y = np.meshgrid(0.3 * np.arange(-25, 26), 0.3 * np.arange(-20, 21))
     state = ht.InitialState(20 / (1 + np.exp(4 * (np.hypot(x, y) - 4))), 0.3, "entropy", centre=(3.0, -1.5))
@@ -107,6 +108,7 @@ def test_snapshots_show_bjorken_cooling_where_the_state_was_put():
     assert ux[column + 13] == pytest.approx(-ux[column - 13], rel=1e-3) and ux[column + 13] > 0.1
 
 
+@pytest.mark.slow
 def test_a_bare_surface_gives_another_sample_of_the_same_hadrons():
     physics = oxygen(freezeout={"hadrons": 100_000})
     fireball = ht.evolve(ht.initial_state(physics, 2, seed=5), physics)

@@ -147,6 +147,7 @@ def test_it_is_refused_with_the_cause_and_the_limit(endings, name):
     assert CAUSES[name] in said
 
 
+@pytest.mark.slow
 def test_a_fireball_that_would_never_cool_is_blocked_by_its_size(endings):
     status, said = endings["hot"]
     assert status == 1, said

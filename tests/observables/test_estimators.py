@@ -107,6 +107,7 @@ def test_planted_values_come_back(planted, oversamples):
         assert agrees(found[name], value, 0.35), (name, found[name], value)
 
 
+@pytest.mark.slow
 def test_many_oversamples_leave_only_the_fluids_own_values(planted):
     truth, found = planted["100"]
     for name, value in truth.items():

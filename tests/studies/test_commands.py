@@ -71,6 +71,7 @@ def test_status_and_results_as_text_and_under_other_cuts(finished):
         assert after > 1.2 * before
 
 
+@pytest.mark.slow
 def test_the_first_stored_time_is_tau0(finished):
     assert {event.diagnostics.tau_start for event in studies.StudyFolder(finished[0]).events("default")} == {0.8}
 
