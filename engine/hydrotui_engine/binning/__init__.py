@@ -46,8 +46,8 @@ class Binning:
     def _sum(
         self, hadrons: DeviceHadrons, rows: DeviceArray, copies: int, shape: tuple[int, ...]
     ) -> NDArray[np.float32]:
-        sums = self._device.reals(len(hadrons.samples), copies, math.prod(shape[:3]), shape[3])
-        accumulate(hadrons.momenta, hadrons.labels, hadrons.count, self._masses, rows, sums, *shape[1:])
-        on_host = sums.to_numpy()
+        sums = self._device.reals(len(hadrons.samples) * copies * math.prod(shape))
+        accumulate(hadrons.momenta, hadrons.labels, hadrons.count, self._masses, rows, sums, copies, *shape)
+        on_host = sums.to_numpy().reshape(-1, copies, *shape)
         merged = on_host if copies == 1 else on_host.sum(axis=1, dtype=np.float64)
         return np.asarray(merged, dtype=np.float32).reshape(-1, *shape)

@@ -15,18 +15,18 @@ def _pt_bin(pt):
 
 
 @ti.func
-def _add_flow(sums: ti.template(), event, copy, place, mass, px, py, pt):
-    sums[event, copy, place, moments.PT2] += pt * pt
-    sums[event, copy, place, moments.MASS] += mass
+def _add_flow(sums: ti.template(), first, mass, px, py, pt):
+    sums[first + moments.PT2] += pt * pt
+    sums[first + moments.MASS] += mass
     cos, sin = 1.0, 0.0
     for n in ti.static(moments.HARMONICS):
         cos, sin = (cos * px - sin * py) / pt, (sin * px + cos * py) / pt
-        sums[event, copy, place, moments.FLOW + 2 * (n - 1)] += cos
-        sums[event, copy, place, moments.FLOW + 2 * (n - 1) + 1] += sin
+        sums[first + moments.FLOW + 2 * (n - 1)] += cos
+        sums[first + moments.FLOW + 2 * (n - 1) + 1] += sin
         if ti.static(n in moments.PT_WEIGHTED_HARMONICS):
             column = ti.static(moments.PT_FLOW + 2 * moments.PT_WEIGHTED_HARMONICS.index(n))
-            sums[event, copy, place, column] += pt * cos
-            sums[event, copy, place, column + 1] += pt * sin
+            sums[first + column] += pt * cos
+            sums[first + column + 1] += pt * sin
 
 
 @ti.kernel
@@ -37,11 +37,13 @@ def accumulate(
     masses: Array,
     classes: Array,
     sums: Array,
+    copies: ti.i32,
+    kinds: ti.i32,
     rapidity_bins: ti.i32,
     pt_bins: ti.template(),
     columns: ti.template(),
 ):
-    """Add to `sums[event, copy, bin, column]`, where a bin is the flat index of (class, rapidity, pT).
+    """Add to `sums[event, copy, class, rapidity, pT, column]`, which is flat, so that a hadron's bin is found once.
 
     Hadrons are spread over the copies, so that no sum grows past the digits of single precision. A species
     whose class is negative is not kept. `columns` are all those of the moments, or only the count and pT.
@@ -59,11 +61,12 @@ def accumulate(
                 rapidity = momenta[i, ETA] + (size if pz > 0.0 else -size)
                 rapidity_bin = ti.floor(rapidity / moments.RAPIDITY_STEP + 0.5 * rapidity_bins, ti.i32)
             if 0 <= rapidity_bin < rapidity_bins:
-                event, copy = labels[i, OF_EVENT], labels[i, STREAM_A] & (sums.shape[1] - 1)
-                place = (kind * rapidity_bins + rapidity_bin) * pt_bins
+                event, copy = labels[i, OF_EVENT], labels[i, STREAM_A] & (copies - 1)
+                place = (((event * copies + copy) * kinds + kind) * rapidity_bins + rapidity_bin) * pt_bins
                 if ti.static(pt_bins > 1):
                     place += _pt_bin(pt)
-                sums[event, copy, place, moments.COUNT] += 1.0
-                sums[event, copy, place, moments.PT] += pt
+                first = place * columns
+                sums[first + moments.COUNT] += 1.0
+                sums[first + moments.PT] += pt
                 if ti.static(columns == moments.COLUMNS):
-                    _add_flow(sums, event, copy, place, mass, px, py, pt)
+                    _add_flow(sums, first, mass, px, py, pt)
