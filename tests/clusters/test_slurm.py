@@ -2,6 +2,7 @@
 
 import json
 import socket
+import time
 
 import pytest
 
@@ -74,6 +75,7 @@ def test_a_preempted_job_goes_on_by_itself(fake, node, monkeypatch):
     status = folder.status()
     assert (status.state, status.events.done) == ("queued", 4)
     gate.unlink()
+    time.sleep(2)  # Slurm kills a job that starts in the second in which its credential was revoked.
     node.ask("scontrol", "update", f"JobId={job}", "StartTime=now")
     status = ended(folder)
     assert (status.state, status.events.done, status.events.failed) == ("done", 12, 0)
