@@ -46,9 +46,11 @@ class Shear(Section):
     tau_pi_pi: float = key(10 / 7, "the pi-sigma term over tau_pi, unless second_order is minimal", ge=0, le=4)
     phi_7: float = key(18 / 35, "the pi-pi term times e + P, unless second_order is minimal", ge=0, le=2)
     from_bulk: float = key(6 / 5, "lambda_{pi Pi} / tau_pi, if second_order is coupled", ge=0, le=4)
+    factor_mu_200: float = key(1.0, "factor on eta/s at mu_B = 0.2 GeV; it is 1 at 0, and linear between", ge=0, le=50)
+    factor_mu_400: float = key(1.0, "factor on eta/s from mu_B = 0.4 GeV on", ge=0, le=50)
 
     def eta_over_s(self, temperature: float) -> float:
-        """Return eta/s at this temperature [GeV]."""
+        """Return eta/s at this temperature [GeV] and mu_B = 0."""
         warmer = temperature - self.t_min
         if warmer < 0:
             return max(self.at_kink_from_below + self.slope_below * warmer, 0.0)
@@ -72,11 +74,18 @@ class Bulk(Section):
     skew: float = key(0.0, "the width is 1 + skew times as large above the peak, and 1 - skew below", gt=-1, lt=1)
     relaxation: float = key(1 / 14.55, "tau_Pi (1/3 - cs^2)^2 (e + P) / zeta", ge=0.01, le=1)
     from_shear: float = key(8 / 5, "lambda_{Pi pi} / (tau_Pi (1/3 - cs^2)), if second_order is coupled", ge=0, le=4)
+    peak_shift: float = key(0.0, "the peak lies at t_peak - peak_shift mu_B^2", unit="1/GeV", ge=0, le=1)
 
     def zeta_over_s(self, temperature: float) -> float:
-        """Return zeta/s at this temperature [GeV]."""
+        """Return zeta/s at this temperature [GeV] and mu_B = 0."""
         warmer = temperature - self.t_peak
         return self.maximum / (1 + (warmer / (self.width * (1 + math.copysign(1, warmer) * self.skew))) ** 2)
+
+
+class Diffusion(Section):
+    """kappa = C_B n (coth(mu_B / T) / 3 - n T / (e + P)) / T, and tau_q = C_B / T (arXiv:1804.10557)."""
+
+    coefficient: float = key(0.4, "C_B, which sets both the conductivity and the relaxation time", ge=0.01, le=2)
 
 
 class Terms(NamedTuple):
@@ -87,6 +96,8 @@ class Terms(NamedTuple):
     coupled: bool = False  # shear and bulk drive each other
     curved: bool = False  # eta/s(T) has a curvature or a jump
     skewed: bool = False  # zeta/s(T) has two widths
+    baryons: bool = False
+    diffusion: bool = False
 
 
 class HydroSettings(Stage):
@@ -113,6 +124,8 @@ class HydroSettings(Stage):
     backend: BackendChoice = key("auto", "where kernels run; auto takes a GPU if there is one")
     shear: Shear = key(Shear(), "shear viscosity over entropy density")
     bulk: Bulk | None = key(None, "bulk viscosity over entropy density; off unless given")
+    baryons: bool = key(False, "evolve the net baryon current, with the equation of state at finite density")
+    diffusion: Diffusion | None = key(None, "diffusion of net baryons; off unless given")
 
     reads = ("freezeout.temperature",)
 
@@ -125,6 +138,8 @@ class HydroSettings(Stage):
             coupled=self.second_order == "coupled" and bulk is not None,
             curved=shear.curvature != 0 or shear.hadronic is not None,
             skewed=bulk is not None and bulk.skew != 0,
+            baryons=self.baryons,
+            diffusion=self.baryons and self.diffusion is not None,
         )
 
     def as_run(self, physics: "Physics") -> Self:
@@ -186,12 +201,17 @@ class HydroSettings(Stage):
         """Return the keys that were changed but whose term is off, each with what it needs."""
         shear, bulk, usual, terms = self.shear, self.bulk or Bulk(), Shear(), self.terms
         dnmr, coupled = 'hydro.second_order = "dnmr" or "coupled"', 'hydro.second_order = "coupled" and hydro.bulk'
+        baryons = "hydro.baryons = true"
         keys = (
             ("shear.curvature", shear.curvature and not shear.slope_above, "hydro.shear.slope_above"),
             ("shear.tau_pi_pi", shear.tau_pi_pi != usual.tau_pi_pi and not terms.dnmr, dnmr),
             ("shear.phi_7", shear.phi_7 != usual.phi_7 and not terms.dnmr, dnmr),
             ("shear.from_bulk", shear.from_bulk != usual.from_bulk and not terms.coupled, coupled),
             ("bulk.from_shear", bulk.from_shear != Bulk().from_shear and not terms.coupled, coupled),
+            ("shear.factor_mu_200", shear.factor_mu_200 != 1 and not self.baryons, baryons),
+            ("shear.factor_mu_400", shear.factor_mu_400 != 1 and not self.baryons, baryons),
+            ("bulk.peak_shift", bulk.peak_shift and not self.baryons, baryons),
+            ("diffusion", self.diffusion and not self.baryons, baryons),
         )
         return {f"hydro.{name}": need for name, is_idle, need in keys if is_idle}
 

@@ -44,6 +44,16 @@ class Cell:
         return shear_tensor([self[name] for name in self.scheme.shear], self.v)
 
     @cached_property
+    def q(self) -> Vector:
+        """The diffusion current q^mu [1/fm^3], which is orthogonal to u."""
+        space = [self["qx"], self["qy"], self["qz"]]
+        return [dot(self.v, space), *space]
+
+    def baryon_current(self, m: int) -> Value:
+        """N^m = n u^m + q^m."""
+        return self["n"] * self.u[m] + self.q[m]
+
+    @cached_property
     def total_pressure(self) -> Value:
         return self["P"] + self["Pi"]
 

@@ -22,8 +22,13 @@ class Scheme:
         self.flow = ("ux", "uy", "uz")[:dimensions]
         self.shear = SHEAR_NAMES[: 3 if dimensions == 2 else 5]
         self.stresses = (*self.shear, "Pi") if self.bulk else self.shear
-        self.equations = 1 + dimensions + len(self.stresses)
-        self.variables = (*self.flow, *self.stresses, "e", "P", "cs2", "T")  # P, cs2 and T are kept to save look-ups
+        self.baryons = terms.baryons
+        self.diffusion = ("qx", "qy", "qz")[: dimensions * terms.diffusion]
+        self.equations = 1 + dimensions + len(self.stresses) + self.baryons + len(self.diffusion)
+        dense = ("n", "mu", *self.diffusion) if self.baryons else ()
+        # P, cs2, T and mu_B are kept to save look-ups.
+        self.variables = (*self.flow, *self.stresses, "e", "P", "cs2", "T", *dense)
+        self.level = "e" if self.baryons else "T"  # the variable that is constant on the freeze-out surface
         self.at = SimpleNamespace(**{name: i for i, name in enumerate(self.variables)})  # `index`, in a kernel's source
 
     def index(self, variable: str) -> int:
