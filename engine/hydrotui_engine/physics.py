@@ -102,6 +102,28 @@ class Physics(Section):
             flat if self.initial.eta_flat is None else self.initial.eta_flat, self.initial.eta_width or width
         )
 
+    @property
+    def switching_temperature(self) -> float:
+        """The temperature of the freeze-out surface [GeV], where it has no net baryons."""
+        if self.freezeout.energy_density is None:
+            return self.freezeout.temperature
+        from hydrotui_engine.eos.load import load_eos
+
+        return float(load_eos(self.hydro.eos).temperature(self.freezeout.energy_density))
+
+    @property
+    def switching_energy(self) -> float:
+        """The energy density of the freeze-out surface [GeV/fm^3]."""
+        from hydrotui_engine.eos.load import load_eos
+
+        given = self.freezeout.energy_density
+        return given or float(load_eos(self.hydro.eos).energy_at_temperature(self.freezeout.temperature))
+
+    @property
+    def has_corona(self) -> bool:
+        """Whether matter that starts below the freeze-out surface turns into hadrons."""
+        return self.hydro.baryons if self.freezeout.corona is None else self.freezeout.corona
+
     def with_norm(self, norm: float) -> "Physics":
         """Return these settings with a fixed normalisation."""
         initial = self.initial.model_copy(update={"norm": norm, "norm_sqrt_s": None, "dnch_deta": None})

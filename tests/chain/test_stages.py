@@ -27,6 +27,7 @@ CHANGED = {
     "hydro.second_order": "dnmr", "hydro.backend": "cpu", "freezeout.method": "integrate",
     "hydro.shear.hadronic": 0.3, "preequilibrium.time": 1.0, "afterburner.time_step": 0.5,
     "preequilibrium.model": "none", "freezeout.correction": "pratt_torrieri", "afterburner.model": "decays",
+    "freezeout.energy_density": 0.3, "freezeout.corona": True,
 }  # fmt: skip
 
 
@@ -74,7 +75,10 @@ def test_every_key_but_the_back_end_is_in_the_name_of_the_last_result():
     )
     tables = "collision", "initial", "hydro", "preequilibrium", "afterburner"
     trento = ht.make_physics(**dict(zip(tables, given, strict=True)))
-    file = ht.make_physics(initial={"model": "file", "path": "a", "step": 1, "quantity": "entropy", "dnch_deta": 9})
+    file = ht.make_physics(
+        initial={"model": "file", "path": "a", "step": 1, "quantity": "entropy", "dnch_deta": 9},
+        freezeout={"energy_density": 0.3, "corona": True},
+    )
     assert {*trento.keys_until(), *file.keys_until()} == {*PHYSICS_KEYS} - {"hydro.backend"}
 
 

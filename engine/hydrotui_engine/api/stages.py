@@ -102,10 +102,10 @@ def freeze_out(
         surfaces = surface_on_device(source, chain.device)
     else:
         raise InputError("freeze_out takes the Fireball that evolve gives, or a Surface that has elements.")
-    if not math.isclose(surfaces.temperature, physics.freezeout.temperature, rel_tol=1e-6):
+    if not math.isclose(surfaces.temperature, physics.switching_temperature, rel_tol=1e-6):
         raise InputError(
             f"The surface is at {surfaces.temperature:g} GeV, and freezeout.temperature is "
-            f"{physics.freezeout.temperature:g}. Evolve again for another temperature."
+            f"{physics.switching_temperature:g}. Evolve again for another temperature."
         )
     event = replace(event, index=_whole("the index", event.index if index is None else index))
     batch = Batch(_whole("the seed", own_seed if seed is None else seed), [event])

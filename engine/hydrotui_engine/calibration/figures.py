@@ -176,7 +176,7 @@ def _chain(fit: Fit, stem: Path) -> None:
 
 def _viscosities(fit: Fit, stem: Path, title: str) -> None:
     physics = next(iter(fit.calibration.at(fit.best).values()))[0]
-    temperatures = np.linspace(physics.freezeout.temperature, _HOTTEST, 200)
+    temperatures = np.linspace(physics.switching_temperature, _HOTTEST, 200)
     low, high = np.array(list(fit.priors.values())).T
     prior = np.random.default_rng(0).uniform(low, high, (_BAND_SAMPLES, len(fit.box)))
     sets = prior, fit.chain.samples[:_BAND_SAMPLES], fit.emulator.row(fit.best)

@@ -1,6 +1,6 @@
 """A `Surface` is the freeze-out surface on the host."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,11 +8,14 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Surface:
-    """A surface holds the elements of an isotherm, one to a row.
+    """A surface holds the elements at which the fluid turns into hadrons, one to a row.
 
     Components are in the orthonormal frame (tau, x, y, z) at each element, with dz = tau d(eta_s) and
     metric (+,-,-,-): u^z = tau u^eta and dSigma_z = dSigma_eta / tau. A boost-invariant surface is one unit
     of eta_s long.
+
+    The temperature, energy density and pressure are those of the surface's level without net baryons. With baryons or
+    a corona, each element has its own `local_energy_density` and `local_pressure`.
     """
 
     position: NDArray[np.float64]  # tau, x, y [fm], eta_s
@@ -27,6 +30,10 @@ class Surface:
     baryon_density: NDArray[np.float64] | None = None  # 1/fm^3
     # As the hydro made it, each element's place in the order of sums, and the two numbers that name its random stream.
     labels: NDArray[np.int32] | None = field(default=None, repr=False)
+    _: KW_ONLY
+    local_energy_density: NDArray[np.float64] | None = None  # GeV/fm^3
+    local_pressure: NDArray[np.float64] | None = None  # GeV/fm^3
+    diffusion: NDArray[np.float64] | None = None  # the baryon diffusion current q^mu [1/fm^3]
 
     def __len__(self) -> int:
         return len(self.position)
@@ -39,6 +46,19 @@ class Surface:
     @property
     def energy(self) -> float:
         """The energy that flows out, the integral of T^{tau mu} dSigma_mu [GeV]."""
-        pressure, volumes = self.pressure + self.bulk, np.sum(self.velocity * self.normal, axis=1)
-        ideal = (self.energy_density + pressure) * self.velocity[:, 0] * volumes - pressure * self.normal[:, 0]
-        return float(np.sum(ideal) + np.sum(self.shear[:, 0] * self.normal))
+        return float(np.sum(self.momentum_flux[:, 0]))
+
+    @property
+    def momentum_flux(self) -> NDArray[np.float64]:
+        """T^{mu nu} dSigma_nu of each element, in its own frame [GeV]."""
+        energy = self.energy_density if self.local_energy_density is None else self.local_energy_density
+        pressure = (self.pressure if self.local_pressure is None else self.local_pressure) + self.bulk
+        flowing = (energy + pressure) * np.sum(self.velocity * self.normal, axis=1)
+        ideal = flowing[:, None] * self.velocity - pressure[:, None] * self.normal * [1, -1, -1, -1]
+        return np.asarray(ideal + np.einsum("imn,in->im", self.shear, self.normal))
+
+    @property
+    def net_baryons(self) -> float:
+        """The net baryon number that flows out, the integral of (n u^mu + q^mu) dSigma_mu."""
+        carried = 0.0 if self.baryon_density is None else self.baryon_density[:, None] * self.velocity
+        return float(np.sum((carried + (0.0 if self.diffusion is None else self.diffusion)) * self.normal))

@@ -13,6 +13,10 @@ POSITION, NORMAL, STATE = 0, 4, 8
 FLOW, SHEAR, BULK = STATE, STATE + 3, STATE + 8
 COLUMNS = STATE + len(MOTION)
 
+# Columns of densities: e and P [GeV/fm^3], the net baryon density and the diffusion current q^x, q^y, q^z [1/fm^3].
+DENSITY_NAMES = ("e", "P", "n", "qx", "qy", "qz")
+ENERGY_DENSITY, PRESSURE, BARYON_DENSITY, DIFFUSION = range(4)
+
 # Columns of labels. The last two name the element's cell, and so its random stream, whatever its row.
 EVENT, CELL_LABEL, TIME_LABEL = range(3)
 LABELS = 3
@@ -20,7 +24,12 @@ LABELS = 3
 
 @dataclass(frozen=True)
 class DeviceSurfaces:
-    """A batch's surfaces fill the first `count` rows, with the events mixed. They last until the next hydro."""
+    """A batch's surfaces fill the first `count` rows, with the events mixed. They last until the next hydro.
+
+    The temperature, energy density and pressure are those of the surface's level without net baryons. They hold for
+    every element unless there are `densities`, which come with baryons and with the corona. An element of the corona
+    lies on the plane of tau0, below the level.
+    """
 
     elements: DeviceArray
     labels: DeviceArray
@@ -31,4 +40,5 @@ class DeviceSurfaces:
     energy_density: float  # GeV/fm^3
     pressure: float  # GeV/fm^3
     boost_invariant: bool
-    baryon_density: DeviceArray | None = None  # of each element [1/fm^3]
+    densities: DeviceArray | None = None  # a row of DENSITY_NAMES for each element
+    baryons: bool = False  # whether the fluid carried net baryons; if not, n and q are zero

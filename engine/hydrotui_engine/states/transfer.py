@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from hydrotui_engine.events import Event
 from hydrotui_engine.hadrons.decay_table import decay_table
@@ -15,24 +15,39 @@ from hydrotui_engine.states.fluid import pack_motion, unpack_motion
 from hydrotui_engine.states.hadron_layout import DeviceHadrons
 from hydrotui_engine.states.particles import Particles
 from hydrotui_engine.states.surface import Surface
-from hydrotui_engine.states.surface_layout import CELL_LABEL, EVENT, NORMAL, POSITION, STATE, TIME_LABEL, DeviceSurfaces
+from hydrotui_engine.states.surface_layout import (
+    BARYON_DENSITY,
+    CELL_LABEL,
+    DENSITY_NAMES,
+    DIFFUSION,
+    ENERGY_DENSITY,
+    EVENT,
+    NORMAL,
+    POSITION,
+    PRESSURE,
+    STATE,
+    TIME_LABEL,
+    DeviceSurfaces,
+)
 
 
 def surfaces_on_host(surfaces: DeviceSurfaces) -> list[Surface]:
     """Return each event's surface, with its elements in the order of their cells on any back end."""
     all_rows, labels = (array.to_numpy()[: surfaces.count] for array in (surfaces.elements, surfaces.labels))
-    baryons = None if surfaces.baryon_density is None else surfaces.baryon_density.to_numpy()
+    densities = None if surfaces.densities is None else surfaces.densities.to_numpy()
     order = np.lexsort((labels[:, CELL_LABEL], labels[:, TIME_LABEL]))
     found = []
     for event in range(len(surfaces.volumes)):
         own = order[labels[order, EVENT] == event]
         rows = all_rows[own].astype(float)
+        motion = unpack_motion(rows[:, STATE:])
+        local = {} if densities is None else _unpack_densities(densities[own], motion["velocity"], surfaces.baryons)
         surface = Surface(
             position=rows[:, POSITION:NORMAL],
             normal=rows[:, NORMAL:STATE],
-            **unpack_motion(rows[:, STATE:]),
-            **_isotherm(surfaces),
-            baryon_density=None if baryons is None else baryons[own].astype(float),
+            **motion,
+            **_level(surfaces),
+            **local,
             labels=np.column_stack([np.argsort(np.argsort(own)), labels[own, CELL_LABEL:]]).astype(np.int32),
         )
         found.append(surface)
@@ -61,19 +76,45 @@ def select_event(surfaces: DeviceSurfaces, event: int, device: Device) -> Device
     return _on_device(surfaces_on_host(surfaces)[own], surfaces.volumes[own], surfaces.energies[own], device)
 
 
-def _isotherm(surface: Surface | DeviceSurfaces) -> dict[str, Any]:
+def _level(surface: Surface | DeviceSurfaces) -> dict[str, Any]:
     return {name: getattr(surface, name) for name in ("temperature", "energy_density", "pressure", "boost_invariant")}
 
 
+def _unpack_densities(rows: NDArray[Any], velocity: NDArray[np.float64], baryons: bool) -> dict[str, Any]:
+    """Return the fields of a `Surface` from its rows of densities. q^tau makes the current orthogonal to u."""
+    rows = rows.astype(float)
+    fields = {"local_energy_density": rows[:, ENERGY_DENSITY], "local_pressure": rows[:, PRESSURE]}
+    if not baryons:
+        return fields
+    in_time = np.sum(rows[:, DIFFUSION:] * velocity[:, 1:], axis=1) / velocity[:, 0]
+    diffusion = np.column_stack([in_time, rows[:, DIFFUSION:]])
+    return fields | {"baryon_density": rows[:, BARYON_DENSITY], "diffusion": diffusion}
+
+
+def _pack_densities(surface: Surface) -> NDArray[np.float64]:
+    rows = np.zeros((len(surface), len(DENSITY_NAMES)))
+    energy, pressure = surface.local_energy_density, surface.local_pressure
+    rows[:, ENERGY_DENSITY] = surface.energy_density if energy is None else energy
+    rows[:, PRESSURE] = surface.pressure if pressure is None else pressure
+    if surface.baryon_density is not None:
+        rows[:, BARYON_DENSITY] = surface.baryon_density
+    if surface.diffusion is not None:
+        rows[:, DIFFUSION:] = surface.diffusion[:, 1:]
+    return rows
+
+
 def _on_device(surfaces: Sequence[Surface], volumes: ArrayLike, energies: ArrayLike, device: Device) -> DeviceSurfaces:
-    rows, labels, baryons = [], [], []
+    baryons = any(each.baryon_density is not None for each in surfaces)
+    has_densities = baryons or any(each.local_energy_density is not None for each in surfaces)
+    rows, labels, densities = [], [], []
     for event, each in enumerate(surfaces):
         assert each.labels is not None
         order = np.argsort(each.labels[:, 0])
         motion = pack_motion(each.velocity, each.shear, each.bulk)
         rows += [np.column_stack([each.position, each.normal, motion])[order]]
         labels += [np.column_stack([np.full(len(each), event), each.labels[order, 1:]])]
-        baryons += [] if each.baryon_density is None else [each.baryon_density[order]]
+        if has_densities:
+            densities += [_pack_densities(each)[order]]
     spare_row = ((0, 1), (0, 0))  # Taichi has no empty arrays
     return DeviceSurfaces(
         elements=device.upload(np.pad(np.concatenate(rows), spare_row)),
@@ -81,8 +122,9 @@ def _on_device(surfaces: Sequence[Surface], volumes: ArrayLike, energies: ArrayL
         count=sum(map(len, surfaces)),
         volumes=np.array(volumes),
         energies=np.array(energies),
-        **_isotherm(each),
-        baryon_density=device.upload(np.concatenate(baryons)) if baryons else None,
+        **_level(each),
+        densities=device.upload(np.pad(np.concatenate(densities), spare_row)) if has_densities else None,
+        baryons=baryons,
     )
 
 

@@ -64,6 +64,10 @@ def _displaced(tune: Tune, own: Table) -> Iterator[str]:
         yield "preequilibrium.time"
     if differs("hydro.dimensions"):  # in (3+1)D they spread over ten units of rapidity
         yield "freezeout.hadrons"
+    if "freezeout.energy_density" in given:
+        yield "freezeout.temperature"
+    if "freezeout.temperature" in given:
+        yield "freezeout.energy_density"
     if given.get("freezeout.method") == "integrate":
         yield from ("freezeout.correction", "freezeout.widths", "afterburner")
     if differs("afterburner.model") or given.get("freezeout.decays") is False:

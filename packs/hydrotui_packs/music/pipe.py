@@ -84,7 +84,7 @@ def problem_of(physics: ht.Physics, fluid: ht.FluidState, ours: ht.Surface, plat
         y_first=fluid.y[0] + rows[0] * hydro.step,
         hydro=hydro,
         eos=load_eos(hydro.eos),
-        freezeout_temperature=physics.freezeout.temperature,
+        freezeout_temperature=physics.switching_temperature,
         eta_points=2 * planes + 1 if hydro.dimensions == 3 else 1,
         eta_flat=plateau_scale * physics.plateau.flat,
         eta_width=plateau_scale * physics.plateau.width,

@@ -46,7 +46,7 @@ def typical_event(physics: "Physics") -> tuple[Boxes, float]:
     """Return the storage and the cell updates of a cylinder whose radius and lifetime follow from the entropy."""
     # Without the viscosities, so that a scan of them has one estimate.
     grid = physics.hydro.as_run(physics).model_copy(update={"shear": None, "bulk": None})
-    return _cylinder(grid, physics.initial.typical_entropy(physics), physics.freezeout.temperature, physics.plateau)
+    return _cylinder(grid, physics.initial.typical_entropy(physics), physics.switching_temperature, physics.plateau)
 
 
 @functools.lru_cache(maxsize=256)

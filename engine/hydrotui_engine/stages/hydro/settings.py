@@ -127,7 +127,7 @@ class HydroSettings(Stage):
     baryons: bool = key(False, "evolve the net baryon current, with the equation of state at finite density")
     diffusion: Diffusion | None = key(None, "diffusion of net baryons; off unless given")
 
-    reads = ("freezeout.temperature",)
+    reads = ("freezeout.temperature", "freezeout.energy_density", "freezeout.corona")
 
     @property
     def terms(self) -> Terms:
@@ -152,7 +152,7 @@ class HydroSettings(Stage):
     def build(self, physics: "Physics", device: "Device") -> Step:
         from hydrotui_engine.stages.hydro.evolution import Evolution
 
-        return Evolution(device, self.as_run(physics), physics.freezeout.temperature)
+        return Evolution(device, self.as_run(physics), physics.switching_temperature)
 
     def describe(self, physics: "Physics") -> list[str]:
         kind = "(3+1)-dimensional" if self.dimensions == 3 else "boost-invariant"
@@ -180,7 +180,7 @@ class HydroSettings(Stage):
         except InputError as error:
             raise InputError(f"hydro.eos: {error}") from None
         warnings = [f"{name} has no effect without {need}." for name, need in self._idle_keys().items()]
-        if (speed := self.fastest_signal(eos, physics.freezeout.temperature)) > 1:
+        if (speed := self.fastest_signal(eos, physics.switching_temperature)) > 1:
             warnings.append(
                 f"These relaxation times let signals travel at {speed:.2f} c, and an acausal event can blow up on any "
                 f"grid. Raise hydro.shear.relaxation{' or hydro.bulk.relaxation' if self.bulk else ''}."

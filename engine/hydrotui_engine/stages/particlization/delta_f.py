@@ -30,9 +30,9 @@ class DeltaF(NamedTuple, Generic[Number]):
 
 def delta_f(settings: FreezeoutSettings, surfaces: DeviceSurfaces) -> DeltaF[float]:
     """Return the coefficients for these surfaces."""
-    if surfaces.baryon_density is not None:
+    if surfaces.baryons:
         raise InputError("The surface has a net baryon density, and hadrons are made only at zero chemical potential.")
-    gas = settings.gas(surfaces.energy_density)
+    gas = settings.gas(surfaces.temperature, surfaces.energy_density)
     cs2, bulk = _bulk_coefficients(gas)
     shear = 1 / (2 * gas.temperature**2 * (surfaces.energy_density + surfaces.pressure))
     return DeltaF(1 / gas.temperature, shear * settings.delta_f, bulk * settings.delta_f_bulk, cs2)

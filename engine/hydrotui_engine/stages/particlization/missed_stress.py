@@ -32,7 +32,7 @@ def diagnose_missed_stress(device: Device, settings: FreezeoutSettings, surfaces
     """Give each event its `missed_momentum`. A stress counts if it is corrected for, but linear shear never does."""
     missed, has_bulk = np.zeros(len(batch.events)), any(e.diagnostics.bulk_inverse_reynolds != 0 for e in batch.events)
     if settings.rescales or (settings.delta_f_bulk and has_bulk):
-        gas, sums = settings.gas(surfaces.energy_density), device.reals(len(missed), SLOTS)
+        gas, sums = settings.gas(surfaces.temperature, surfaces.energy_density), device.reals(len(missed), SLOTS)
         elements = surfaces.elements, surfaces.labels, surfaces.count
         if settings.rescales:
             of_rescaling(*elements, target(settings, surfaces), gas.pressure, sums)

@@ -93,7 +93,7 @@ def rescaling(gas: HadronGas) -> Rescaling:
 
 def target(settings: FreezeoutSettings, surfaces: DeviceSurfaces) -> Any:
     """Return the kernels' `Target`. The bulk correction also makes up the fluid's P less the gas's."""
-    gas = settings.gas(surfaces.energy_density)
+    gas = settings.gas(surfaces.temperature, surfaces.energy_density)
     ideal, table = surfaces.pressure / gas.pressure if settings.delta_f_bulk else 1.0, rescaling(gas)
     shear, bulk = settings.delta_f / gas.pressure, settings.delta_f_bulk / gas.pressure
     return Target(ideal, shear, bulk, table.most_density, table.highest)

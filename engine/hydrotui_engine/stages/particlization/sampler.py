@@ -68,11 +68,12 @@ class Sampler:
 
     def _yields(self, surfaces: DeviceSurfaces) -> Array:
         """Return the thermal hadrons of one collision, but for viscous corrections."""
-        return np.asarray(self._settings.gas(surfaces.energy_density).densities.sum() * np.maximum(surfaces.volumes, 0))
+        gas = self._settings.gas(surfaces.temperature, surfaces.energy_density)
+        return np.asarray(gas.densities.sum() * np.maximum(surfaces.volumes, 0))
 
     def _model(self, surfaces: DeviceSurfaces) -> list[object]:
         """Return the kernel's arguments that describe the gas and its correction."""
-        settings, gas = self._settings, self._settings.gas(surfaces.energy_density)
+        settings, gas = self._settings, self._settings.gas(surfaces.temperature, surfaces.energy_density)
         df, (*tables, trial_density) = delta_f(settings, surfaces), envelope(gas)
         asked, scales = Target(most_density=1.0), np.zeros((1, 1))
         if settings.rescales:

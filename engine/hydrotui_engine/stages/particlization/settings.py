@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from hydrotui_engine.kernels.device import Device
     from hydrotui_engine.physics import Physics
 
+DEFAULT_TEMPERATURE = 0.137  # GeV
 BYTES_PER_HADRON = 152  # thermal, with its decay products
 QUADRATURE_OVER_HYDRO = {2: 5.5, 3: 12.0}  # the time that it takes on a CPU, by dimensions
 # The time of a hadron with its decays and sums, over that with neither option, on a CPU.
@@ -22,7 +23,13 @@ TOLERATED_SHIFT = 0.02  # of the hadrons' temperature from the isotherm's
 class FreezeoutSettings(Stage):
     """This table sets the change from fluid to hadrons."""
 
-    temperature: float = key(0.137, "temperature of the freeze-out surface", unit="GeV", ge=0.09, le=0.2)
+    temperature: float = key(DEFAULT_TEMPERATURE, "temperature of the freeze-out surface", unit="GeV", ge=0.09, le=0.2)
+    energy_density: float | None = key(
+        None, "energy density of the freeze-out surface, in place of its temperature", unit="GeV/fm^3", ge=0.02, le=1.5
+    )
+    corona: bool | None = key(
+        None, "make hadrons of matter too cold for hydro at its start; by default with baryons or a 3D initial state"
+    )
     method: Literal["sample", "integrate"] = key(
         "sample", "sample hadrons, or integrate thermal spectra by quadrature (no decays, no sampling noise)"
     )
@@ -41,8 +48,8 @@ class FreezeoutSettings(Stage):
     def rescales(self) -> bool:
         return self.correction == "pratt_torrieri"
 
-    def gas(self, energy_density: float) -> "HadronGas":
-        """Return the gas that a fluid of this energy density [GeV/fm^3] turns into.
+    def gas(self, temperature: float, energy_density: float) -> "HadronGas":
+        """Return the gas that a fluid of this temperature [GeV] and energy density [GeV/fm^3] turns into.
 
         With widths or rescaled momenta, it has the fluid's energy density. Otherwise it has its temperature.
         """
@@ -50,7 +57,7 @@ class FreezeoutSettings(Stage):
 
         if self.widths or self.rescales:
             return gas_with_energy(energy_density, widths=self.widths)
-        return gas_at_poles(self.temperature)
+        return gas_at_poles(temperature)
 
     def build(self, physics: "Physics", device: "Device") -> Step:
         from hydrotui_engine.stages.particlization.quadrature import Quadrature
@@ -77,22 +84,23 @@ class FreezeoutSettings(Stage):
 
     def summary(self, physics: "Physics") -> str:
         options = ["Pratt-Torrieri"] * self.rescales + ["widths"] * self.widths
-        made = f"{'hadrons' if self.method == 'sample' else 'thermal spectra'} at {self.temperature:g} GeV"
+        level = f"{self.temperature:g} GeV" if self.energy_density is None else f"{self.energy_density:g} GeV/fm^3"
+        made = f"{'hadrons' if self.method == 'sample' else 'thermal spectra'} at {level}"
         return f"{made} ({', '.join(options)})" if options else made
 
     def check(self, physics: "Physics") -> list[str]:
         from hydrotui_engine.eos.load import hadron_gas_mismatch, load_eos
         from hydrotui_engine.hadrons.gas import gas_with_energy
 
-        eos = load_eos(physics.hydro.eos)
+        eos, temperature = load_eos(physics.hydro.eos), physics.switching_temperature
         if not (self.widths or self.rescales):
-            mismatch = hadron_gas_mismatch(eos, self.temperature)
+            mismatch = hadron_gas_mismatch(eos, temperature)
             return [mismatch] if mismatch else []
-        matched = gas_with_energy(float(eos.energy_at_temperature(self.temperature)), widths=False).temperature
-        if abs(matched / self.temperature - 1) <= TOLERATED_SHIFT:
+        matched = gas_with_energy(physics.switching_energy, widths=False).temperature
+        if abs(matched / temperature - 1) <= TOLERATED_SHIFT:
             return []
         return [
-            f"At freeze-out (T = {self.temperature:g} GeV) the equation of state {eos.name} is not the hadron gas. "
+            f"At freeze-out (T = {temperature:g} GeV) the equation of state {eos.name} is not the hadron gas. "
             f"To carry the fluid's energy, hadrons are made near {matched:.3g} GeV, which changes their ratios. "
             'The two agree for hydro.eos = "hotqcd" up to about 0.18 GeV.'
         ]
@@ -110,6 +118,12 @@ class FreezeoutSettings(Stage):
     def for_quadrature(self) -> Self:
         """Return the nearest settings that quadrature can run."""
         return self.model_copy(update={"method": "integrate", "correction": "linear", "widths": False})
+
+    @model_validator(mode="after")
+    def _has_one_level(self) -> Self:
+        if self.energy_density is not None and self.temperature != DEFAULT_TEMPERATURE:
+            raise ValueError("temperature and energy_density both place the freeze-out surface: give one of them")
+        return self
 
     @model_validator(mode="after")
     def _quadrature_has_the_options(self) -> Self:

@@ -172,7 +172,7 @@ def radial_flow(physics: Physics) -> Surface:
 
     start = np.zeros((4, len(r)))
     start[0] = np.log(eos.energy_at_entropy(entropy) + 0.002 / (1 + (r / width) ** 2))  # a thin gas for the vacuum
-    cold = float(eos.energy_at_temperature(physics.freezeout.temperature))
+    cold = float(eos.energy_at_temperature(physics.switching_temperature))
 
     def frozen(_: float, flat: Array) -> float:
         return float(flat[: len(r)].max() - math.log(0.8 * cold))
@@ -201,7 +201,7 @@ def radial_flow(physics: Physics) -> Surface:
         velocity=outward[:, [1, 0, 2, 3]],
         shear=(cold + pressure) * stress,
         bulk=zero,
-        temperature=physics.freezeout.temperature,
+        temperature=physics.switching_temperature,
         energy_density=cold,
         pressure=pressure,
         boost_invariant=True,
