@@ -17,6 +17,7 @@ from hydrotui_engine.errors import HydrotuiError, InputError
 from hydrotui_engine.events import Event
 from hydrotui_engine.machine.files import read_json
 from hydrotui_engine.observables.classes import Span
+from hydrotui_engine.observables.measured.matching import classes_with_data
 from hydrotui_engine.observables.reduction import Reduction
 from hydrotui_engine.observables.settings import Analysis
 from hydrotui_engine.observables.table import EventTable
@@ -26,6 +27,7 @@ from hydrotui_engine.states.film import Film, read_film
 from hydrotui_engine.studies.definition.errors import error_lines
 from hydrotui_engine.studies.definition.overrides import changed_table, key_path, parse_overrides
 from hydrotui_engine.studies.definition.settings import StudySettings
+from hydrotui_engine.studies.output.measured import stored_setup
 from hydrotui_engine.studies.output.results import StoredStudy, collect_results
 from hydrotui_engine.studies.runner.tuning import Tuning
 from hydrotui_engine.studies.storage.layout import LaunchFiles, Layout, VariantFiles
@@ -170,6 +172,13 @@ class StudyFolder:
     ) -> dict[Span | None, VariantResults]:
         """Return a family's results by class, under any analysis. Classes that were not run are left out."""
         return self._stored.measure(family, analysis, names)
+
+    def classes_with_data(self, overrides: Iterable[str] = ()) -> list[Span]:
+        """Return the classes to cut from a study of one minimum-bias run, for shipped data to stand beside it."""
+        (first, *others), analysis = self._plan.variants, self.changed_analysis(overrides)
+        if others or analysis.measured:
+            return []
+        return classes_with_data(stored_setup(self._layout, self._plan, first), analysis)
 
     def weight_scale(self, variant: str) -> float:
         """Return the factor that makes the weights of a variant's events add up to its share of all collisions."""

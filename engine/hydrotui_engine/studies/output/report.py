@@ -13,6 +13,7 @@ from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables import Analysis, Summary, check_analysis
 from hydrotui_engine.observables.measured import PublishedData
 from hydrotui_engine.observables.measured.cuts import under
+from hydrotui_engine.observables.measured.matching import MINIMUM_BIAS
 from hydrotui_engine.observables.measured.measurement import Keys
 from hydrotui_engine.observables.registry import CURVES
 from hydrotui_engine.reporting.appendix import compose_appendix
@@ -39,10 +40,15 @@ def write_report(
 ) -> Report:
     """Write report.md, its appendix and its figures to `out`, by default the folder's report/.
 
-    `overrides` and `reference` are those of `StudyFolder.results`.
+    `overrides` and `reference` are those of `StudyFolder.results`. A lone minimum-bias run is also cut into the
+    classes that have data.
     """
     usual = folder.path / "report"
     ours = out is None or out.resolve() == usual.resolve()
+    overrides = list(overrides)
+    if spans := folder.classes_with_data(overrides):
+        classes = [list(span) for span in (MINIMUM_BIAS, *spans)]
+        overrides += [f"analysis.classes.centrality={classes}", 'analysis.classes.by="entropy"']
     return report_findings(gather_findings(folder, overrides, reference), out or usual, ours=ours)
 
 
