@@ -12,9 +12,9 @@ STUDY = "format = 2\nevents = 3\n[variants.fitted]\n[variants.thick]\nhydro.shea
 
 @pytest.mark.slow
 def test_a_folder_names_its_tune_and_keeps_it_under_a_later_default(fake, monkeypatch):
-    first = library.DEFAULT
+    first = library.DEFAULTS[0]
     fake.run(STUDY)
-    monkeypatch.setattr(library, "DEFAULT", "plain")
+    monkeypatch.setattr(library, "DEFAULTS", ("plain",))
     results = fake.folder.results()
     assert [each["tune"]["changed"] for each in results["variants"].values()] == [[], ["hydro.shear.minimum"]]
     assert f"thick: The study departs from {first} in hydro.shear.minimum." in results["notes"]

@@ -35,9 +35,9 @@ def test_plain_is_the_default_of_every_key(text):
 
 def test_format_2_gets_the_default_tune_as_it_was_fitted():
     variant = only('format = 2\ncollision = { projectile = "O", target = "O", sqrt_s = 5360 }')
-    assert (variant.tune.name, variant.tune.changed, variant.physics.hydro.dimensions) == (library.DEFAULT, (), 2)
+    assert (variant.tune.name, variant.tune.changed, variant.physics.hydro.dimensions) == (library.DEFAULTS[0], (), 2)
     assert variant.tune.fitted_to
-    assert variant.physics == make_physics(tune=library.DEFAULT, collision=variant.physics.collision.model_dump())
+    assert variant.physics == make_physics(tune=library.DEFAULTS[0], collision=variant.physics.collision.model_dump())
 
 
 @pytest.mark.parametrize("name", library.shipped_tunes())
@@ -161,7 +161,7 @@ def test_a_wrong_tune_is_refused(text, said):
 def test_a_stored_study_keeps_its_tune_under_a_later_default(monkeypatch):
     first = study("format = 2\n[collision]\nsqrt_s = 5020\n")
     stored = portable_text(first)
-    monkeypatch.setattr(library, "DEFAULT", "plain")
+    monkeypatch.setattr(library, "DEFAULTS", ("plain",))
     assert only(stored).physics == first.variants[0].physics != only(first.text).physics
 
 
@@ -183,7 +183,7 @@ def test_check_and_the_approval_name_the_tune_and_the_changes(tmp_path):
 
 def test_the_command_lists_the_tunes_and_shows_one():
     listed = CliRunner().invoke(app, ["tunes"]).stdout
-    assert f"{library.DEFAULT} (the default of format 2)" in listed
+    assert f"{library.DEFAULTS[0]} (a default of format 2)" in listed
     assert "Covers 2760 to 5440 GeV" in listed
     assert "1.162" in CliRunner().invoke(app, ["tunes", "duke-2019"]).stdout
     document = json.loads(CliRunner().invoke(app, ["tunes", "--json"]).stdout)

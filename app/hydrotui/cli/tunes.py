@@ -21,9 +21,12 @@ def tunes(
 
     found = list(library.shipped_tunes().values()) if name is None else [library.find_tune(name)]
     if as_json:
-        print_json({"default": library.DEFAULT, "tunes": [each.model_dump(mode="json") for each in found]})
+        listed = [each.model_dump(mode="json") for each in found]
+        print_json({"default": library.DEFAULTS[0], "defaults": library.DEFAULTS, "tunes": listed})
         return
-    formats = {library.PLAIN: " (the default of format 1)", library.DEFAULT: " (the default of format 2)"}
+    formats = {library.PLAIN: " (the default of format 1)"} | dict.fromkeys(
+        library.DEFAULTS, " (a default of format 2)"
+    )
     for tune in found:
         role = formats.get(tune.name, "") if tune in library.shipped_tunes().values() else ""
         print_text(f"{tune.name}{role}: {tune.summary}".rstrip(": "))
@@ -31,8 +34,13 @@ def tunes(
         if name is not None and tune.values:
             print_text()
             print_table([[dotted(path), toml(value)] for path, value in flatten(tune.values).items()])
+        if name is not None and tune.by_energy:
+            rows = {("collision", "sqrt_s"): tune.by_energy.sqrt_s} | flatten(tune.by_energy.values)
+            print_text()
+            print_table([[dotted(path), *(f"{each:g}" for each in listed)] for path, listed in rows.items()])
 
 
 def _lines(tune: "Tune") -> list[str]:
-    fits = [f"Fitted to {fit}{', boost invariant' * (fit.dimensions == 2)}" for fit in tune.fits]
-    return [f"Covers {tune.covers}", *(fits or ["Fitted to no data"]), *[f"Source: {tune.source}"] * bool(tune.source)]
+    fits = [f"Fitted to {fit}" + (", boost invariant" if fit.dimensions == 2 else "") for fit in tune.fits]
+    source = [f"Source: {tune.source}"] if tune.source else []
+    return [f"Covers {tune.covers}", *(fits or ["Fitted to no data"]), *source]

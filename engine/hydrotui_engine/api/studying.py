@@ -62,9 +62,8 @@ def make_physics(
     if others:
         raise InputError("make_physics: collision.centrality is one class here, such as [30, 40].")
     if tune is not None:
-        kept = flatten(find_tune(os.fspath(tune)).values).keys() & flatten(
-            variant.physics.model_dump(exclude_none=True)
-        )
+        tuned = find_tune(os.fspath(tune)).values_at(variant.physics.collision.sqrt_s)
+        kept = flatten(tuned).keys() & flatten(variant.physics.model_dump(exclude_none=True))
         for path, value in flatten(changes).items():
             if value is None and any(each[: len(path)] == path for each in kept):
                 raise InputError(f"make_physics: None cannot unset the tune's {dotted(path)}. Give a value, or False.")

@@ -1,11 +1,14 @@
 """The best point of a calibration is written as a tune, with the scores of its direct run."""
 
 import math
+from collections.abc import Iterable
 from importlib.metadata import version
 
 from hydrotui_engine.calibration.definition import Calibration
 from hydrotui_engine.calibration.outcome import Outcome
-from hydrotui_engine.config.tables import Table, flatten, merged, nest
+from hydrotui_engine.config.tables import Table, dotted, flatten, merged, nest
+from hydrotui_engine.physics import Physics
+from hydrotui_engine.tunes.by_energy import ByEnergy
 from hydrotui_engine.tunes.file import Covers, Fit, Tune, values_of
 
 _OF_SAMPLING = (("initial", "stream"), ("initial", "minimum_bias"), ("freezeout", "hadrons"))
@@ -50,4 +53,21 @@ def tune_of(calibration: Calibration, outcome: Outcome) -> Tune:
         ),
         fits=tuple(fits),
         values=values,
+        by_energy=_by_energy(calibration, systems.values()),
     )
+
+
+def _by_energy(calibration: Calibration, systems: Iterable[Physics]) -> ByEnergy | None:
+    """Return the values in which the systems differ because the study's one tune follows the energy."""
+    variants = calibration.study.variants
+    if len({each.tune.name for each in variants}) > 1:
+        return None
+    own = {name for each in variants for name in each.changes} | {"initial.norm", "initial.norm_sqrt_s"}
+    tables = {each.collision.sqrt_s: flatten(each.model_dump(mode="json", exclude={"collision"})) for each in systems}
+    energies = sorted(tables)
+    values: Table = {}
+    for path in tables[energies[0]]:
+        listed = [tables[energy].get(path) for energy in energies]
+        if dotted(path) not in own and all(type(each) is float for each in listed) and len(set(listed)) > 1:
+            values = merged(values, nest(path, listed))
+    return ByEnergy(sqrt_s=tuple(energies), values=values) if values else None

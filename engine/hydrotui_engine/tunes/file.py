@@ -11,11 +11,12 @@ from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.limits import read_bounded
 from hydrotui_engine.config.section import Section, key
 from hydrotui_engine.config.spelling import plain_table
-from hydrotui_engine.config.tables import Table, dotted, lookup, without
+from hydrotui_engine.config.tables import Table, dotted, lookup, merged, without
 from hydrotui_engine.config.toml_text import parse_toml, versioned_table
 from hydrotui_engine.errors import InputError, faults_of
 from hydrotui_engine.machine.files import write_text
 from hydrotui_engine.physics import Physics
+from hydrotui_engine.tunes.by_energy import ByEnergy
 
 TUNE_FORMAT = 1
 MAX_TUNE_BYTES = 2**20
@@ -82,23 +83,36 @@ class Tune(Section):
     covers: Covers = key(Covers(), "the collisions that it is meant for")
     fits: tuple[Fit, ...] = key((), "what it was fitted to", strict=False)
     values: dict[str, Any] = key(..., "physics tables, as in a study file")
+    by_energy: ByEnergy | None = key(None, "the values that depend on the beam energy")
 
     @functools.cached_property
     def physics(self) -> Physics:
-        """Its values with the defaults of the other keys."""
-        return Physics.model_validate(self.values)
+        """Its values with the defaults of the other keys. Those that depend on the energy are at the lowest."""
+        return Physics.model_validate(self.by_energy.at_each_energy(self.values)[0] if self.by_energy else self.values)
+
+    def values_at(self, sqrt_s: float) -> Table:
+        """Return all its values at this energy [GeV]."""
+        return merged(self.values, self.by_energy.at(sqrt_s)) if self.by_energy else self.values
+
+    def at(self, sqrt_s: float) -> "Tune":
+        """Return the tune whose fixed values are this one's at an energy [GeV]."""
+        if self.by_energy is None:
+            return self
+        about = {name: getattr(self, name) for name in Tune.model_fields if name not in ("values", "by_energy")}
+        return Tune(**about, values=self.values_at(sqrt_s))
 
     @model_validator(mode="after")
     def _values_are_physics(self) -> Self:
-        for path in _OF_THE_STUDY:
-            if lookup(self.values, path) is not None:
-                raise ValueError(f"values.{dotted(path)} belongs to a study, not to a tune: remove it")
-        try:
-            initial = self.physics.initial
-        except ValidationError as error:
-            raise ValueError("; ".join(faults_of(error, "values"))) from None
-        if initial.norm is not None and initial.norm_sqrt_s is None:
-            raise ValueError("values.initial.norm needs norm_sqrt_s, the energy at which it holds")
+        for values in self.by_energy.at_each_energy(self.values) if self.by_energy else [self.values]:
+            for path in _OF_THE_STUDY:
+                if lookup(values, path) is not None:
+                    raise ValueError(f"values.{dotted(path)} belongs to a study, not to a tune: remove it")
+            try:
+                initial = Physics.model_validate(values).initial
+            except ValidationError as error:
+                raise ValueError("; ".join(faults_of(error, "values"))) from None
+            if initial.norm is not None and initial.norm_sqrt_s is None:
+                raise ValueError("values.initial.norm needs norm_sqrt_s, the energy at which it holds")
         return self
 
 

@@ -8,7 +8,7 @@ from hydrotui_engine.stages.initial.settings import names_a_file
 from hydrotui_engine.tunes.file import Tune, read_tune
 
 PLAIN = "plain"  # of a format 1 study that names none
-DEFAULT = "global-2026"  # of a format 2 study that names none
+DEFAULTS = ("global-2026",)  # a format 2 study that names none gets the one for its energy and dimensions
 
 
 @functools.cache

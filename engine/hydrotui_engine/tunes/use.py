@@ -63,7 +63,10 @@ def _changed(tune: Tune, physics: Physics) -> tuple[str, ...]:
     was, now = (_facts(each) for each in (theirs.with_norm_from(physics.collision.sqrt_s), physics))
     names = [name for name in now | was if was.get(name) != now.get(name) and not name.startswith(_FREE)]
     covered = [f"{table}." for table in _WHOLES if f"{table}.model" in names]
-    covered += ["initial.norm"] * ("initial.dnch_deta" in names) + ["nuclei."] * (not theirs.nuclei_in_use)
+    if "initial.dnch_deta" in names:
+        covered.append("initial.norm")
+    if not theirs.nuclei_in_use:
+        covered.append("nuclei.")
     if (physics.hydro.bulk is None) != (theirs.hydro.bulk is None):
         names, covered = [*names, "hydro.bulk"], [*covered, "hydro.bulk."]
     return tuple(name for name in names if name.endswith(".model") or not name.startswith(tuple(covered)))

@@ -70,9 +70,10 @@ class StudySettings(Section):
     """These settings are shared by all variants."""
 
     format: Literal[1, 2] = key(1, "version of the study file's format; in 2, the default tune is the calibrated one")
-    tune: str | None = key(
+    tune: str | list[str] | None = key(
         None,
-        "the values of the physics keys that are left out: a name from `hydrotui tunes`, or a path",
+        "the values of the physics keys that are left out: a name from `hydrotui tunes`, or a path. Of a list, each "
+        "variant gets the one for its energy and dimensions",
         file=names_a_file,
         min_length=1,
     )

@@ -20,7 +20,7 @@ from hydrotui_engine.studies.definition.inputs import located_paths, require_utf
 from hydrotui_engine.studies.definition.overrides import changed_text, parse_overrides
 from hydrotui_engine.studies.definition.settings import STUDY_FORMAT, Launcher, Output, StudySettings
 from hydrotui_engine.studies.definition.spelling import plain_study
-from hydrotui_engine.studies.definition.tunes import implied_tune
+from hydrotui_engine.studies.definition.tunes import implied_tunes
 from hydrotui_engine.studies.definition.variants import Variant, expand_variants
 from hydrotui_engine.tunes.library import PLAIN
 
@@ -107,11 +107,13 @@ def _refuse(faults: list[str], source: str) -> None:
 
 
 def pinned_text(study: Study) -> str:
-    """Return the study's text with the default tune named, so that it means the same under a later default."""
+    """Return the study's text with its default tunes named, so that it means the same under later defaults."""
     table = study_table(study.text, study.path)
-    if "tune" in table or implied_tune(table) == PLAIN:
+    implied, in_use = implied_tunes(table), {variant.tune.name for variant in study.variants}
+    if "tune" in table or implied == [PLAIN]:
         return study.text
-    return changed_text(study.text, {"tune": implied_tune(table)})
+    names = [name for name in implied if name in in_use] or implied[:1]
+    return changed_text(study.text, {"tune": names if names[1:] else names[0]})
 
 
 def portable_text(study: Study) -> str:

@@ -157,7 +157,7 @@ def _variants(
         return _classes(laid_over(tune, own), sorting, folder)
 
     try:
-        base_physics = settings(reference, tunes.of(None))[0]
+        base_physics = settings(reference, tunes.of(None, reference))[0]
     except InputError as error:
         faults.append(f"tune: {error}")
         return
@@ -172,9 +172,9 @@ def _variants(
             return
         own_norm, named, table = family.sets_norm, family.changes.get("tune"), family.over(base)
         try:
-            classes = settings(table, tunes.of(named))
+            classes = settings(table, tunes.of(named, table))
             # A norm that was tuned with another tune's values would miss its multiplicity.
-            own_base = settings(reference, tunes.of(named))[0] if named and tuned_on_base else base_physics
+            own_base = settings(reference, tunes.of(named, table, at=reference))[0] if tuned_on_base else base_physics
         except InputError as error:
             faults.append(f"{dotted([*family.owner, 'tune'])}: {error}")
             continue
