@@ -1,1 +1,1 @@
-"""This package has the equations of state, all at zero chemical potential."""
+"""This package has the equations of state, without and with net baryons."""

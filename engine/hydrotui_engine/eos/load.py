@@ -3,7 +3,9 @@
 from functools import lru_cache
 from pathlib import Path
 
-from hydrotui_engine.eos.conformal import conformal
+from hydrotui_engine.eos.conformal import DenseConformal, conformal
+from hydrotui_engine.eos.dense import DenseEquationOfState
+from hydrotui_engine.eos.dense_hotqcd import DenseHotQcd
 from hydrotui_engine.eos.equation import EquationOfState
 from hydrotui_engine.eos.hotqcd import hotqcd
 from hydrotui_engine.eos.user_table import read_table
@@ -31,6 +33,16 @@ def load_eos(name: str | Path) -> EquationOfState:
 @lru_cache(maxsize=16)
 def _load(name: str, stamp: tuple[int, int, int] | None) -> EquationOfState:
     return BUILT_IN[name]() if stamp is None else read_table(Path(name))
+
+
+@lru_cache(maxsize=4)
+def load_dense_eos(name: str | Path) -> DenseEquationOfState:
+    """Return an equation of state with net baryons."""
+    if name == "hotqcd":
+        return DenseHotQcd(load_eos(name))
+    if name == "conformal":
+        return DenseConformal()
+    raise InputError(f'{name} has no net baryon density. With hydro.baryons, use "hotqcd".')
 
 
 def hadron_gas_mismatch(eos: EquationOfState, temperature: float) -> str | None:
