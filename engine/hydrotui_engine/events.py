@@ -34,7 +34,15 @@ class Diagnostics:
     surface_volume: float = math.nan  # fm^3, the integral of u.dSigma
     surface_energy: float = math.nan  # GeV, the integral of T^{tau mu} dSigma_mu
     missed_momentum: float = math.nan  # the error of the flux where hadrons cannot carry Pi, over e surface_volume
-    cold_share: float = math.nan  # of the energy at tau_start, in matter that is too cold to emit hadrons
+    cold_share: float = math.nan  # of the energy at tau_start, in matter that is too cold for the hydro
+    # The rest need baryons, a corona or a start with planes of its own. Energies are in the frame of eta_s = 0.
+    start_energy_balance: float = math.nan  # energy of the fluid at tau_start / that of the initial state - 1
+    start_baryon_balance: float = math.nan  # likewise, of net baryons
+    total_energy_balance: float = math.nan  # (energy through the surface and corona + lost) / that at tau_start - 1
+    baryon_balance: float = math.nan  # likewise, of net baryons
+    lost_energy_share: float = math.nan  # of the energy at tau_start, in cold matter that makes no hadrons
+    lost_baryon_share: float = math.nan  # likewise, of net baryons
+    surface_baryons: float = math.nan  # the integral of N.dSigma
 
     def __eq__(self, other: object) -> bool:
         """Compare the measures. Two that were both not measured are equal."""

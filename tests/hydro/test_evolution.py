@@ -15,7 +15,7 @@ from hydrotui_engine.chain import Chain
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.physics import Physics
-from hydrotui_engine.stages.hydro import cost, evolution, grid
+from hydrotui_engine.stages.hydro import cost, evolution, grid, surface_finder
 from hydrotui_engine.stages.hydro.fluid import Fluid, Safeguards
 from hydrotui_engine.stages.hydro.settings import Bulk, HydroSettings, Shear
 from hydrotui_engine.stages.hydro.snapshots import coordinates, write_cells
@@ -137,7 +137,7 @@ def test_a_batch_that_cannot_fit_is_halved(device, monkeypatch):
 
 def test_a_surface_larger_than_its_room_loses_nothing(device, monkeypatch):
     expected = surfaces_on_host(fireball.evolve(device, HYDRO)[1])[0]
-    monkeypatch.setattr(evolution, "ELEMENTS_PER_CELL", {2: 0.01})
+    monkeypatch.setattr(surface_finder, "ELEMENTS_PER_CELL", {2: 0.01})
     assert np.array_equal(surfaces_on_host(fireball.evolve(device, HYDRO)[1])[0].normal, expected.normal)
 
 

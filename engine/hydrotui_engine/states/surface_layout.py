@@ -16,10 +16,17 @@ COLUMNS = STATE + len(MOTION)
 # Columns of densities: e and P [GeV/fm^3], the net baryon density and the diffusion current q^x, q^y, q^z [1/fm^3].
 DENSITY_NAMES = ("e", "P", "n", "qx", "qy", "qz")
 ENERGY_DENSITY, PRESSURE, BARYON_DENSITY, DIFFUSION = range(4)
+DENSITIES = len(DENSITY_NAMES)
 
 # Columns of labels. The last two name the element's cell, and so its random stream, whatever its row.
 EVENT, CELL_LABEL, TIME_LABEL = range(3)
 LABELS = 3
+
+# A time label is (slab of time << SLAB_SHIFT) + plane. The corona lies in a slab before the fluid's first.
+SLAB_SHIFT, CORONA_SLAB = 12, -1
+FIRST_FLUID_LABEL = -(1 << SLAB_SHIFT) // 2
+
+CORONA_FLOOR = 0.001  # GeV/fm^3, at T = 0.07 GeV or less: thinner matter makes no hadrons, and is counted as lost
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from hydrotui_engine.events import Diagnostics
 from hydrotui_engine.kernels.device import TILE, Device
 from hydrotui_engine.stages.hydro.fluid import Fluid
 from hydrotui_engine.stages.hydro.grid import EDGE_CLEARANCE, ETA_CLEARANCE_CELLS
-from hydrotui_engine.stages.hydro.kernels import active_cells, heun, isotherm, loading, surface_means
+from hydrotui_engine.stages.hydro.kernels import active_cells, heun, isotherm, loading
 from hydrotui_engine.stages.hydro.settings import MAX_LIFETIME, HydroSettings
 from hydrotui_engine.stages.hydro.snapshots import FilmRecorder
-from hydrotui_engine.states import surface_layout
+from hydrotui_engine.stages.hydro.surface_finder import SurfaceFinder
 from hydrotui_engine.states.batch import Batch
 from hydrotui_engine.states.fluid import DeviceFluid
 from hydrotui_engine.states.surface_layout import DeviceSurfaces
@@ -26,8 +26,6 @@ SLABS_PER_WINDOW_UPDATE = 2
 WINDOW_UPDATES_PER_SYNC = 8  # on a GPU, how far the host runs ahead before it asks whether any event is left
 MAX_REGRIDS = 3
 MAX_ENERGY_IMBALANCE = 0.1  # a blow-up can stay finite: an event that is off by more has failed
-ELEMENTS_PER_CELL = {2: 2.0, 3: 0.75}  # by dimensions: a batch whose surface outgrows this guess runs twice
-LARGEST_GUESS = 2**26  # elements, whose numbers a 32-bit index still reaches
 
 _ADVICE = "Try a smaller hydro.time_step or hydro.step, a later hydro.tau0, or a smaller viscosity."
 
@@ -35,13 +33,14 @@ _ADVICE = "Try a smaller hydro.time_step or hydro.step, a later hydro.tau0, or a
 class Evolution:
     """The hydro's step evolves batches and finds their surfaces, with the grid never leaving the device."""
 
-    def __init__(self, device: Device, hydro: HydroSettings, freezeout_temperature: float) -> None:
+    def __init__(
+        self, device: Device, hydro: HydroSettings, freezeout_temperature: float, has_corona: bool = False
+    ) -> None:
         eos = load_eos(hydro.eos)
         self.fluid = Fluid(device, hydro, eos, freezeout_temperature)
-        self._energy = float(eos.energy_at_temperature(freezeout_temperature))
-        self._pressure, self._entropy = float(eos.pressure(self._energy)), float(eos.entropy(self._energy))
-        self._eta_length = hydro.eta_step if hydro.dimensions == 3 else 1.0  # of one cell
-        self._room = 0
+        energy = float(eos.energy_at_temperature(freezeout_temperature))
+        self._entropy = float(eos.entropy(energy))
+        self._finder = SurfaceFinder(self.fluid, energy, float(eos.pressure(energy)), has_corona)
 
     def run(self, start: DeviceFluid, batch: Batch) -> DeviceSurfaces:
         """Evolve until no cell is hot. An event whose hot matter nears its bounds starts again within wider ones."""
@@ -53,10 +52,7 @@ class Evolution:
         while True:
             self.fluid.load(start, bounds, ceilings)
             self._evolve(start, [each for each in (film, batch.watch) if each])
-            elements = int(self.fluid.counters.to_numpy()[active_cells.ELEMENTS])
-            status = self.fluid.status.to_numpy()
-            again = elements > self._room
-            self._make_room(elements)
+            status, again = self.fluid.status.to_numpy(), not self._finder.end()
             for event, row in enumerate(status):
                 if batch.may_restart and self._needs_room(row) and regrids[event] < MAX_REGRIDS:
                     bounds[event] = bounds[event].widened(*self._cramped(row))
@@ -66,22 +62,14 @@ class Evolution:
                 break
         if film:
             film.finish()
-        surfaces = self._conclude(start, batch, regrids, elements)
+        surfaces = self._conclude(start, batch, regrids)
         if batch.keep_surface:
             batch.record("surface", surfaces_on_host(surfaces))
         return surfaces
 
-    def _make_room(self, elements: int) -> None:
-        if elements > self._room:
-            self._room = math.ceil(1.2 * elements)
-            self._elements = self._labels = None
-            self._elements = self.fluid.device.reals(self._room, surface_layout.COLUMNS)
-            self._labels = self.fluid.device.integers(self._room, surface_layout.LABELS)
-
     def _evolve(self, start: DeviceFluid, watchers: Sequence[Callable[[Fluid], None]]) -> None:
         fluid, hydro = self.fluid, self.fluid.hydro
-        self._make_room(min(math.ceil(ELEMENTS_PER_CELL[hydro.dimensions] * fluid.boxes.cells), LARGEST_GUESS))
-        self._totals = fluid.device.reals(fluid.boxes.events, isotherm.SLOTS, 3)
+        self._finder.begin(start)
         self._update_times: list[float] = []
         updates_per_sync = 1 if fluid.device.backend == "cpu" else WINDOW_UPDATES_PER_SYNC
         slabs = 0
@@ -98,26 +86,8 @@ class Evolution:
                     fluid.step(hydro.time_step_at(fluid.tau))
                     for watch in watchers:
                         watch(fluid)
-                self._find_surface(start, slabs, tau)
+                self._finder.add_slab(slabs, tau)
                 slabs += 1
-
-    def _find_surface(self, start: DeviceFluid, index: int, tau: float) -> None:
-        fluid, hydro = self.fluid, self.fluid.hydro
-        slab = {
-            "index": index,
-            "tau": tau,
-            "duration": fluid.tau - tau,
-            "step": hydro.step,
-            "eta_step": self._eta_length,
-            "x_middle": start.middle[0],
-            "y_middle": start.middle[1],
-            "temperature": fluid.freezeout_temperature,
-            "energy": self._energy,
-            "pressure": self._pressure,
-        }
-        window = fluid.listed, fluid.crossings, fluid.counters, fluid.status
-        found = self._elements, self._labels, self._totals
-        isotherm.find(fluid.scheme, fluid.spare, fluid.present, *window, *found, fluid.layout, slab)
 
     def _cramped(self, status: np.ndarray) -> tuple[bool, bool]:
         """Return whether hot matter came too near the transverse and the longitudinal bounds."""
@@ -130,15 +100,14 @@ class Evolution:
     def _needs_room(self, status: np.ndarray) -> bool:
         return any(self._cramped(status)) and not status[active_cells.FAULT]
 
-    def _conclude(self, start: DeviceFluid, batch: Batch, regrids: Sequence[int], elements: int) -> DeviceSurfaces:
+    def _conclude(self, start: DeviceFluid, batch: Batch, regrids: Sequence[int]) -> DeviceSurfaces:
         """Give the batch its diagnostics and failures, and return its surfaces."""
         fluid, hydro = self.fluid, self.fluid.hydro
-        area = hydro.step**2 * self._eta_length
+        area = hydro.step**2 * self._finder.eta_length
         initial, tallies = fluid.initial_sums() * start.tau * area, fluid.tallies()
         regulated = np.nan_to_num(tallies[:, heun.REGULATED_VOLUME] / np.maximum(tallies[:, heun.HOT_VOLUME], 1e-30))
-        totals, status = self._totals.to_numpy().astype(float), fluid.status.to_numpy()
-        stresses = self._stresses(elements)
-        volumes, energies = (totals[:, :, column].sum(axis=1) for column in (isotherm.VOLUME, isotherm.ENERGY))
+        totals, status = self._finder.totals(), fluid.status.to_numpy()
+        measures = self._finder.measures([event.initial for event in batch.events])
         for event, row in enumerate(status):
             hot, cold = initial[event, [loading.HOT_ENERGY, loading.COLD_ENERGY]]
             spent = totals[event, :, isotherm.ENERGY].sum() + tallies[event, heun.WORK] * area
@@ -155,36 +124,16 @@ class Evolution:
                 edge_distance=float(min(row[active_cells.CLEARANCE], half_width) * hydro.step),
                 regrids=regrids[event],
                 cell_updates=int(tallies[event, heun.TALLIES]) * STEPS_PER_SLAB * SLABS_PER_WINDOW_UPDATE,
-                shear_inverse_reynolds=float(stresses[event, surface_means.SHEAR_SIZE]) / self._pressure,
-                bulk_inverse_reynolds=float(stresses[event, surface_means.BULK_SIZE]) / self._pressure,
-                negative_pressure_share=float(stresses[event, surface_means.NEGATIVE_PRESSURE]),
                 knudsen=hydro.shear.relaxation_time(fluid.freezeout_temperature) / lifetime,
-                surface_volume=float(volumes[event]),
-                surface_energy=float(energies[event]),
+                **measures[event],
             )
             failure = batch.events[event].failure or self._failure(start, row, diagnostics)
             batch.events[event] = replace(batch.events[event], diagnostics=diagnostics, failure=failure)
             if self._needs_room(row) and not batch.may_restart:
                 batch.to_retry.append(batch.events[event].index)
-        return DeviceSurfaces(
-            elements=self._elements,
-            labels=self._labels,
-            count=elements,
-            volumes=np.where([event.failure is None for event in batch.events], volumes, 0.0),
-            energies=energies,
-            temperature=fluid.freezeout_temperature,
-            energy_density=self._energy,
-            pressure=self._pressure,
-            boost_invariant=hydro.dimensions == 2,
-        )
-
-    def _stresses(self, elements: int) -> np.ndarray:
-        """Return each event's means over its surface, in the columns of `surface_means.sum_stresses`."""
-        sums = self.fluid.device.reals(self.fluid.boxes.events, surface_means.SLOTS, surface_means.SURFACE_SUMS)
-        surface_means.sum_stresses(self._elements, self._labels, elements, self._pressure, sums)
-        totals = sums.to_numpy().sum(axis=1, dtype=float)
-        weights = totals[:, [surface_means.VOLUME] * 3 + [surface_means.AREA] * 2]
-        return np.asarray(totals / np.maximum(weights, 1e-30))
+        volumes, energies = ([each[name] for each in measures] for name in ("surface_volume", "surface_energy"))
+        succeeded = [event.failure is None for event in batch.events]
+        return self._finder.surfaces(np.where(succeeded, volumes, 0.0), np.array(energies))
 
     def _failure(self, start: DeviceFluid, status: np.ndarray, diagnostics: Diagnostics) -> str | None:
         if status[active_cells.FAULT]:

@@ -152,7 +152,7 @@ class HydroSettings(Stage):
     def build(self, physics: "Physics", device: "Device") -> Step:
         from hydrotui_engine.stages.hydro.evolution import Evolution
 
-        return Evolution(device, self.as_run(physics), physics.switching_temperature)
+        return Evolution(device, self.as_run(physics), physics.switching_temperature, physics.has_corona)
 
     def describe(self, physics: "Physics") -> list[str]:
         kind = "(3+1)-dimensional" if self.dimensions == 3 else "boost-invariant"

@@ -1,8 +1,9 @@
 """The freeze-out surface between two times is found on the device.
 
-The isotherm's piece in one space-time cell closes the hot parts of that cell's faces, so by Gauss's theorem
-its dSigma_mu is the hot area of the lower face along mu less that of the upper one. Neighbours share their
-faces, so the surface has no holes and counts nothing twice, however it folds.
+It is an isotherm or, with net baryons, a surface of constant energy density. Its piece in one space-time cell closes
+the hot parts of that cell's faces, so by Gauss's theorem its dSigma_mu is the hot area of the lower face along mu less
+that of the upper one. Neighbours share their faces, so the surface has no holes and counts nothing twice, however it
+folds.
 """
 
 import functools
@@ -14,7 +15,7 @@ import taichi as ti
 
 from hydrotui_engine.kernels import lanes
 from hydrotui_engine.kernels.device import TILE
-from hydrotui_engine.kernels.lanes import Array, Value, dot, in_lane, maximum, minimum, real, total, traced
+from hydrotui_engine.kernels.lanes import Array, Value, dot, in_lane, maximum, minimum, real, sqrt, total, traced
 from hydrotui_engine.kernels.launching import often_launched
 from hydrotui_engine.kernels.tensors import Vector
 from hydrotui_engine.kernels.tiles import Field, Shift, Site, site_of
@@ -23,7 +24,7 @@ from hydrotui_engine.stages.hydro.kernels.active_cells import CLEARANCE, ETA_CLE
 from hydrotui_engine.stages.hydro.kernels.cell import Cell
 from hydrotui_engine.stages.hydro.kernels.scheme import Scheme
 from hydrotui_engine.states.fluid import MOTION
-from hydrotui_engine.states.surface_layout import CELL_LABEL, EVENT, STATE, TIME_LABEL
+from hydrotui_engine.states.surface_layout import CELL_LABEL, DENSITY_NAMES, EVENT, SLAB_SHIFT, STATE, TIME_LABEL
 
 Corner = tuple[int, ...]  # 0 or 1 along tau, x, y and, in (3+1)D, eta_s
 
@@ -41,9 +42,9 @@ Slab: Any = ti.types.struct(
     eta_step=float,
     x_middle=float,  # fm, of the cell with indices 0
     y_middle=float,
-    temperature=float,  # GeV
+    level=float,  # of the scheme's level variable on the surface
     energy=float,  # GeV/fm^3
-    pressure=float,
+    pressure=float,  # GeV/fm^3, without net baryons
 )
 
 
@@ -91,14 +92,20 @@ def corner_weights(level: dict[Corner, Value]) -> dict[Corner, Value]:
     return {corner: weight * norm for corner, weight in weights.items()}
 
 
+def _difference_of_roots(a: Value, b: Value) -> Value:
+    """Return a^(1/4) - b^(1/4), with the sign of a - b. The root of e is as nearly linear across a cell as T is."""
+    root_a, root_b = sqrt(a), sqrt(b)
+    return (a - b) / ((root_a + root_b) * (sqrt(root_a) + sqrt(root_b)))
+
+
 class _Corners:
     """These are the corners of the space-time cell that starts at each cell of a site."""
 
-    def __init__(self, scheme: Scheme, site: Site, before, after, temperature) -> None:
+    def __init__(self, scheme: Scheme, site: Site, before, after, level) -> None:
         self._scheme = scheme
         self._states = [Field(state, len(scheme.variables), site) for state in (before, after)]
         self._all = list(itertools.product((0, 1), repeat=scheme.dimensions + 1))
-        self.excess = {corner: t - real(temperature) for corner, t in self.values("T").items()}
+        self.excess = {corner: value - real(level) for corner, value in self.values(scheme.level).items()}
 
     def values(self, name: str) -> dict[Corner, Value]:
         def shift(corner: Corner) -> Shift:
@@ -114,15 +121,18 @@ class _Corners:
 @traced
 def _any_crossed(scheme: Scheme, thread, listed, layout, before, after, slab):
     site = site_of(thread, scheme.lanes, listed, layout.row, layout.plane)
-    return lanes.across_lanes(ti.max, _Corners(scheme, site, before, after, slab.temperature).crossed())
+    return lanes.across_lanes(ti.max, _Corners(scheme, site, before, after, slab.level).crossed())
 
 
 @traced
 def _elements(scheme: Scheme, thread, listed, layout, before, after, slab) -> list[Value | Vector]:
-    """Return whether each cell is crossed, its element's place within it, normal and state, and two integrands."""
+    """Return whether each cell is crossed, its element's place in it, normal, state, densities, and two integrands."""
     site = site_of(thread, scheme.lanes, listed, layout.row, layout.plane)
-    corners = _Corners(scheme, site, before, after, slab.temperature)
-    level = {corner: lanes.where_less(f, 0.0, f, f + TINY) for corner, f in corners.excess.items()}
+    corners = _Corners(scheme, site, before, after, slab.level)
+    excess = corners.excess
+    if scheme.baryons:
+        excess = {corner: _difference_of_roots(e, real(slab.level)) for corner, e in corners.values("e").items()}
+    level = {corner: lanes.where_less(f, 0.0, f, f + TINY) for corner, f in excess.items()}
     weights = corner_weights(level)
     axes = range(scheme.dimensions + 1)
     place = [total(w for corner, w in weights.items() if corner[axis]) for axis in axes]
@@ -133,10 +143,16 @@ def _elements(scheme: Scheme, thread, listed, layout, before, after, slab) -> li
     normal = [(face_share(level, axis, 0) - face_share(level, axis, 1)) * (volume / sides[axis]) for axis in axes]
     place, normal = ([*vector, 0.0][:4] for vector in (place, normal))
 
-    state = [dot(list(weights.values()), list(corners.values(n).values())) for n in scheme.flow + scheme.stresses]
-    cell = Cell(scheme, [*state, real(slab.energy), real(slab.pressure)])
+    means = {name: dot(list(weights.values()), list(corners.values(name).values())) for name in scheme.variables}
+    if scheme.baryons:  # P and n fall as steeply as e, and their ratios to it do not
+        means |= {name: means[name] * real(slab.energy) / (means["e"] + TINY) for name in ("P", "n")}
+    else:
+        means["P"] = real(slab.pressure)
+    means["e"] = real(slab.energy)
+    cell = Cell(scheme, list(means.values()))
     energy = dot([cell.stress_energy(0, m) for m in range(4)], normal)
-    return [corners.crossed(), place, normal, [cell[name] for name in MOTION], dot(cell.u, normal), energy]
+    state, densities = [cell[name] for name in MOTION], [cell[name] for name in DENSITY_NAMES if scheme.baryons]
+    return [corners.crossed(), place, normal, state, densities, dot(cell.u, normal), energy]
 
 
 @often_launched
@@ -151,6 +167,7 @@ def find(
     status: Array,
     elements: Array,
     labels: Array,
+    densities: Array,
     totals: Array,
     layout: Layout,
     slab: Slab,
@@ -168,7 +185,7 @@ def find(
     for worker in range(lanes.thread_count()):
         for turn in range(lanes.turns(worker, counters[active_cells.CROSSED])):
             thread = crossings[worker + turn * lanes.thread_count()]
-            crossed, place, normal, state, volume, energy = _elements(
+            crossed, place, normal, state, local, volume, energy = _elements(
                 scheme, thread, listed, layout, before, after, slab
             )
             event, first, y, z = active_cells.locate(layout, listed[thread // threads_per_tile])
@@ -186,9 +203,11 @@ def find(
                             elements[i, 4 + m] = in_lane(normal[m], lane)
                         for k in ti.static(range(len(MOTION))):
                             elements[i, STATE + k] = in_lane(state[k], lane)
+                        for k in ti.static(range(len(DENSITY_NAMES) if scheme.baryons else 0)):
+                            densities[i, k] = in_lane(local[k], lane)
                         labels[i, EVENT] = event
                         labels[i, CELL_LABEL] = (x << 16) + y
-                        labels[i, TIME_LABEL] = (slab.index << 12) + z
+                        labels[i, TIME_LABEL] = (slab.index << SLAB_SHIFT) + z
                     slot = (x + 5 * y + 23 * z) & (SLOTS - 1)
                     totals[event, slot, VOLUME] += in_lane(volume, lane)
                     totals[event, slot, ENERGY] += in_lane(energy, lane)
