@@ -109,8 +109,8 @@ def test_a_value_is_rounded_to_its_error(value, error, text):
 @pytest.mark.slow
 def test_one_event_is_drawn_with_its_species_and_surface(tmp_path):
     event = replace(event_of(0, hadrons(np.random.default_rng(1), 500, 20)), surface=dome())
-    png, pdf = save_event_figure(event, Analysis(), tmp_path / "eta-0.08", title=r"$\oops{$")
-    assert (png.name, pdf.name) == ("eta-0.08.png", "eta-0.08.pdf")
+    png = save_event_figure(event, Analysis(), tmp_path / "eta-0.08", title=r"$\oops{$")
+    assert png.name == "eta-0.08.png"
     assert all(shows(png, colour) for colour in (*COLOURS[:3], "#440154"))  # the last is a fluid at rest
 
 

@@ -19,3 +19,7 @@ except (ImportError, OSError) as error:
     raise BlockedError(
         f"Taichi cannot be imported ({error}). On Linux its wheel needs glibc 2.34 or newer and libX11"
     ) from error
+
+from hydrotui_engine.kernels import front_end
+
+front_end.speed_up()

@@ -7,6 +7,7 @@ import os
 import platform
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -54,7 +55,8 @@ def choose(choice: BackendChoice) -> Probe:
     driver, far slower than the CPU path.
     """
     if choice == "auto":
-        gpu = probe("metal" if sys.platform == "darwin" else "cuda")
+        with ThreadPoolExecutor() as threads:  # each takes most of a second
+            gpu, _ = threads.map(probe, ("metal" if sys.platform == "darwin" else "cuda", "cpu"))
         if gpu.works:
             return gpu
         choice = "cpu"

@@ -16,7 +16,7 @@ Results are frozen dataclasses of plain numbers, never NaN: `dataclasses.asdict`
 `Analysis` are made absolute by `analysis.located(folder)`. `hydrotui_engine.reporting.figures` draws summaries:
 
     save_summary_figure({variant: summary, ...}, stem, title=name)  # writes and returns stem.png, stem.pdf
-    save_event_figure(event, analysis, stem, title=name)  # the same; shows event.surface if it was kept
+    save_event_figure(event, analysis, stem, title=name)  # stem.png; shows event.surface if it was kept
 
 `observable`, `EventData` and `Hadrons` are for the files of `analysis.custom`, and are public, as are the fields of
 the results. The rest is private: users have `hydrotui_engine.measure` and `hydrotui_engine.compare`.

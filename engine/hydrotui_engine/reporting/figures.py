@@ -1,4 +1,4 @@
-"""The figures of a study and of one event. Each is written as PNG and PDF; the paths are returned."""
+"""The figures of a study and of one event. A study's are written as PNG and PDF; the paths are returned."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -64,12 +64,12 @@ def save_summary_figure(
     return figure_paths(stem)
 
 
-def save_event_figure(event: Event, analysis: Analysis, stem: Path, *, title: str = "") -> list[Path]:
-    """Draw the spectra and dN/deta of one event, and its freeze-out surface if that was kept."""
+def save_event_figure(event: Event, analysis: Analysis, stem: Path, *, title: str = "") -> Path:
+    """Draw the spectra and dN/deta of one event, and its freeze-out surface if that was kept, as a PNG alone."""
     ensemble = Ensemble(analysis.model_copy(update={"custom": ()}))
     ensemble.add(event)
     summary = ensemble.summary()
-    with drawing(stem, 2.5, title) as figure:
+    with drawing(stem, 2.5, title, png_only=True) as figure:
         spectra, multiplicity, *rest = figure.subplots(1, 2 if event.surface is None else 3)
         if summary.curves:
             for number, name in enumerate(IDENTIFIED):
@@ -80,7 +80,7 @@ def save_event_figure(event: Event, analysis: Analysis, stem: Path, *, title: st
             draw_curves(multiplicity, "dnch_deta(eta)", {"": summary})
         if event.surface is not None:
             _surface(rest[0], event.surface)
-    return figure_paths(stem)
+    return figure_paths(stem)[0]
 
 
 def _grid(part: "SubFigure", panels: int, across: int) -> list["Axes"]:

@@ -6,6 +6,7 @@ import threading
 import time
 import traceback
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -187,8 +188,10 @@ class Driver:
 
     def _start_workers(self, tasks: int) -> Pool:
         self._report(message="starting the back end", environment=tier(1, "running", "starting the back end"))
-        probe = backends.choose(self._backend())
-        memory = max(worker_bytes(variant.recipe.physics) for variant in self._plan.variants)
+        with ThreadPoolExecutor() as threads:
+            probing = threads.submit(backends.choose, self._backend())
+            memory = max(worker_bytes(variant.recipe.physics) for variant in self._plan.variants)
+        probe = probing.result()
         environments = worker_environments(probe.backend, self._workers, tasks, memory)
         self._pool = Pool(probe, environments, self._own.folder, self._worker_command, PlannedInputs.of(self._plan))
         made_by = self._pool.call(device_info)
