@@ -5,11 +5,14 @@ from typing import Any
 
 from hydrotui_engine.config.section import Section, key
 from hydrotui_engine.config.tables import flatten
+from hydrotui_engine.errors import InputError
 from hydrotui_engine.stages.afterburner.settings import AfterburnerSettings
 from hydrotui_engine.stages.hydro.settings import HydroSettings
+from hydrotui_engine.stages.initial.longitudinal_settings import Longitudinal
 from hydrotui_engine.stages.initial.nucleus_settings import NucleusSettings, NucleusTables
 from hydrotui_engine.stages.initial.settings import (
     ENTROPY_PER_CHARGED_HADRON,
+    MIN_BARYON_FREE_SQRT_S,
     YIELD_POWER_OF_ENERGY,
     Collision,
     InitialSettings,
@@ -49,16 +52,39 @@ class Physics(Section):
 
     def keys_until(self, stage: str | None = None) -> dict[str, Any]:
         """Return the values that decide a stage's result, by default the last one's. The back end does not count."""
+        if stage == "initial" and self.longitudinal:  # it reads the norm, and fits the baryons to the hydro's start
+            return self.keys_until("preequilibrium")
         later = stages_between(stage) if stage else []
-        return {name: value for name, value in _values(self).items() if first_reader(name) not in later}
+        early = ["hydro.baryons"] if self.longitudinal else []
+        values = _values(self).items()
+        return {name: value for name, value in values if first_reader(name) not in later or name in early}
 
     def fingerprint(self, stage: str) -> str:
         """Return the name of a stage's result: two variants for which it is equal can share that result."""
         return repr(self.keys_until(stage))
 
     @property
+    def longitudinal(self) -> Longitudinal | None:
+        """The three-dimensional initial state in use. Net baryons need one, so they bring its defaults."""
+        if self.hydro.dimensions == 2 or self.initial.model != "trento":
+            return None
+        return self.initial.longitudinal or (Longitudinal() if self.hydro.baryons else None)
+
+    def require_baryons_at_low_energy(self) -> None:
+        """Refuse to leave out net baryons where they matter. A stored run may do so, so this is no validator."""
+        sqrt_s, has_source = self.collision.sqrt_s, self.longitudinal or self.initial.model == "file"
+        if sqrt_s < MIN_BARYON_FREE_SQRT_S and not (self.hydro.baryons and has_source):
+            raise InputError(
+                f"collision.sqrt_s = {sqrt_s:g} GeV is below {MIN_BARYON_FREE_SQRT_S:g} GeV, the limit with no net "
+                f'baryon density. A plain number is in GeV: if you mean TeV, write "{sqrt_s:g} TeV". If you mean GeV, '
+                "the collision stops many baryons: set hydro.baryons = true and hydro.dimensions = 3."
+            )
+
+    @property
     def quantity(self) -> ProfileQuantity:
-        """What the initial profile stands for. T_R is an entropy, unless it streams freely."""
+        """What the initial profile stands for. T_R is an entropy, unless it streams freely or has fragments."""
+        if self.initial.longitudinal or self.longitudinal:
+            return "tau_energy"
         return self.initial.quantity or ("entropy" if self.preequilibrium.model == "none" else "tau_energy")
 
     @property
@@ -122,7 +148,15 @@ class Physics(Section):
     @property
     def has_corona(self) -> bool:
         """Whether matter that starts below the freeze-out surface turns into hadrons."""
-        return self.hydro.baryons if self.freezeout.corona is None else self.freezeout.corona
+        usual = self.hydro.baryons or self.longitudinal is not None
+        return usual if self.freezeout.corona is None else self.freezeout.corona
+
+    @property
+    def eta_reach(self) -> float:
+        """The |eta_s| to which a typical event's warm matter reaches."""
+        if self.longitudinal:
+            return self.collision.beam_rapidity + abs(self.collision.rapidity_shift or 0.0) + 1.0
+        return self.plateau.reach(1000.0)
 
     def with_norm(self, norm: float) -> "Physics":
         """Return these settings with a fixed normalisation."""

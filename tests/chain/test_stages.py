@@ -66,9 +66,9 @@ def test_a_key_changes_no_stage_before_the_first_that_reads_it(device, name):
 
 def test_every_key_but_the_back_end_is_in_the_name_of_the_last_result():
     given = (
-        {"cross_section": 5, "mass_number": 16},
+        {"cross_section": 5, "mass_number": 16, "rapidity_shift": 0.4},
         {"norm": 9, "eta_flat": 1, "eta_width": 1, "constituents": 2, "constituent_width": 0.4}
-        | {"stream": 1, "minimum_bias": 5000, "norm_sqrt_s": 200, "norm_power": 0.3},
+        | {"stream": 1, "minimum_bias": 5000, "norm_sqrt_s": 200, "norm_power": 0.3, "longitudinal": {}},
         {"bulk": {}, "diffusion": {}, "time_step": 0.01, "shear": {"hadronic": 0.3}},
         {"time": 1},
         {"time_step": 0.5},

@@ -147,7 +147,7 @@ def _chain(physics: Physics) -> "Chain":
 
     if not isinstance(physics, Physics):
         raise InputError(f"The settings must be a Physics, not {type(physics).__name__}. See make_physics.")
-    physics.collision.require_baryon_free()
+    physics.require_baryons_at_low_energy()
     return Chain(physics, start(backends.choose(physics.hydro.backend).backend))
 
 

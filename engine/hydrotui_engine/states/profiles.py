@@ -23,4 +23,5 @@ class Profiles:
     # "tau_energy".
     quantity: ProfileQuantity
     properties: list[dict[str, float]] = field(default_factory=list)  # of each event: b, npart, mult, ecc2, ...
-    baryon_density: Any | None = None  # 1/fm^3, indexed [event, plane, row, column]
+    # Indexed as the values, and never scaled by the norm: tau n [1/fm^2] for "tau_energy", and otherwise n [1/fm^3].
+    baryon_density: Any | None = None

@@ -8,7 +8,7 @@ from pydantic import field_validator, model_validator
 
 from hydrotui_engine.config.section import Section, key
 from hydrotui_engine.constants import NUCLEON_MASS
-from hydrotui_engine.errors import InputError
+from hydrotui_engine.stages.initial.longitudinal_settings import Longitudinal
 from hydrotui_engine.stages.stage import Stage, Step
 from hydrotui_engine.states.profiles import ProfileQuantity
 
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 ENTROPY_PER_CHARGED_HADRON = 7.7  # dS/d(eta_s) at tau0 over dNch/deta, at small viscosity
 YIELD_POWER_OF_ENERGY = 0.75  # s grows as e^(3/4)
-MIN_SQRT_S = 50.0  # GeV: below it, pbar/p is under a half, and a fluid with no net baryons is wrong
+MIN_SQRT_S = 7.0  # GeV: below it, the nuclei take most of the fireball's life to pass through each other
+MIN_BARYON_FREE_SQRT_S = 50.0  # GeV: below it, pbar/p is under a half, and a fluid with no net baryons is wrong
 
 _NUCLEUS = "a species (Pb, Au2, O, ...), an imported set, or a path to nucleon configurations"
 _KEYS_OF_MODEL = {
@@ -32,6 +33,7 @@ _KEYS_OF_MODEL = {
         "min_distance",
         "stream",
         "minimum_bias",
+        "longitudinal",
     ),
     "file": ("path", "step", "quantity", "rows"),
 }
@@ -81,7 +83,9 @@ class Collision(Section):
 
     projectile: str = key("Pb", _NUCLEUS, file=names_a_file, min_length=1)
     target: str = key("Pb", _NUCLEUS, file=names_a_file, min_length=1)
-    sqrt_s: float = key(5020.0, "energy of a nucleon pair; at least 50 to run", unit="GeV", ge=10, le=100_000)
+    sqrt_s: float = key(
+        5020.0, "energy of a nucleon pair; below 50 it needs hydro.baryons", unit="GeV", ge=MIN_SQRT_S, le=100_000
+    )
     centrality: tuple[float, float] = key(
         (0.0, 100.0), "the class, as percentiles of the minimum-bias multiplicity", unit="%"
     )
@@ -91,26 +95,28 @@ class Collision(Section):
     mass_number: int | None = key(
         None, "nucleons in each configuration of a raw float32 file whose name does not say", ge=1, le=300
     )
+    rapidity_shift: float | None = key(
+        None,
+        "rapidity of the nucleon pair in the laboratory, along the projectile: 0.465 in the LHC's p+Pb",
+        ge=-1,
+        le=1,
+    )
 
     @property
     def sigma_nn(self) -> float:
         """The inelastic cross section in use [fm^2].
 
-        The fit to measurements is J. S. Moreland's (Duke-QCD/trento, commit 8493d21). It gives 4.23 fm^2 at
-        200 GeV, 6.36 at 2.76 TeV and 6.99 at 5.02 TeV.
+        The fit to measurements is J. S. Moreland's (Duke-QCD/trento, commit 8493d21). It gives 3.13 fm^2 up to
+        7.7 GeV, 4.23 at 200 GeV, 6.36 at 2.76 TeV and 6.99 at 5.02 TeV.
         """
         if self.cross_section is not None:
             return self.cross_section
-        return float(3.1253 + 0.1280 * (math.log(self.sqrt_s) - 2.0412) ** 1.8231)
+        return float(3.1253 + 0.1280 * max(math.log(self.sqrt_s) - 2.0412, 0.0) ** 1.8231)
 
-    def require_baryon_free(self) -> None:
-        """Refuse an energy at which net baryons matter. A stored run may hold one, so this is no validator."""
-        if self.sqrt_s < MIN_SQRT_S:
-            raise InputError(
-                f"collision.sqrt_s = {self.sqrt_s:g} GeV is below {MIN_SQRT_S:g} GeV, the limit. A plain number is in "
-                f'GeV: if you mean TeV, write "{self.sqrt_s:g} TeV". If you mean GeV, the collision stops many '
-                "baryons, and this hydro carries no net baryon density."
-            )
+    @property
+    def beam_rapidity(self) -> float:
+        """The rapidity of the projectile, in the frame of the nucleon pair."""
+        return math.acosh(self.sqrt_s / (2 * NUCLEON_MASS))
 
     @field_validator("centrality")
     @classmethod
@@ -158,10 +164,10 @@ class InitialSettings(Stage):
         None, "tune the normalisation to this charged multiplicity at midrapidity", gt=0, le=10_000
     )
     norm: float | None = key(
-        None, "the normalisation: norm T_R is tau0 s, or tau e with free streaming", gt=0, le=10_000
+        None, "the normalisation: norm T_R is tau0 s, or tau e with free streaming or longitudinal", gt=0, le=10_000
     )
     norm_sqrt_s: float | None = key(
-        None, "the energy at which norm holds; by default collision.sqrt_s", unit="GeV", ge=10, le=100_000
+        None, "the energy at which norm holds; by default collision.sqrt_s", unit="GeV", ge=MIN_SQRT_S, le=100_000
     )
     norm_power: float | None = key(
         None, "the norm grows as sqrt_s to this power; by default 0.31, or 0.413 for tau e", ge=0, le=1
@@ -172,13 +178,21 @@ class InitialSettings(Stage):
     eta_width: float | None = key(
         None, "Gaussian width of the energy density beyond the plateau; by default from sqrt_s", ge=0.1, le=5
     )
+    longitudinal: Longitudinal | None = key(
+        None, "TRENTo: a three-dimensional initial state in place of the plateau; off unless given, or hydro.baryons"
+    )
 
     reads = ("hydro.step", "preequilibrium.model")
     for_next_stage = ("dnch_deta", "norm", "norm_sqrt_s", "norm_power", "eta_flat", "eta_width")
 
     def build(self, physics: "Physics", device: "Device") -> Step:
-        from hydrotui_engine.stages.initial.source import InitialStep
+        from hydrotui_engine.stages.initial.source import InitialStep, check_for_hydro
 
+        check_for_hydro(physics)
+        if model := physics.longitudinal:
+            from hydrotui_engine.stages.initial.longitudinal_source import LongitudinalStep
+
+            return LongitudinalStep(model, physics, device)
         return InitialStep(physics, device)
 
     def describe(self, physics: "Physics") -> list[str]:
@@ -197,17 +211,19 @@ class InitialSettings(Stage):
         for name, table in physics.nuclei_in_use.items():
             given = table.model_dump(exclude_none=True)
             words += f", {name} with " + " ".join(f"{leaf}={value:g}" for leaf, value in given.items()) if given else ""
+        words += ", with a fireball and fragments" if physics.longitudinal else ""
         words = Path(self.path).name if self.path else words
         if self.dnch_deta:
             return f"{words}, tuned to dNch/deta = {self.dnch_deta:g}"
         return f"{words}, norm {self.norm:g}" if self.norm else words
 
     def check(self, physics: "Physics") -> list[str]:
-        from hydrotui_engine.stages.initial import source
+        from hydrotui_engine.stages.initial import longitudinal, source
 
         source.check_initial(physics.collision, self, physics.nuclei)
         source.check_for_hydro(physics)
-        return source.initial_warnings(physics.collision, self, physics.nuclei) + source.step_warnings(physics)
+        warnings = source.initial_warnings(physics.collision, self, physics.nuclei) + source.step_warnings(physics)
+        return warnings + longitudinal.longitudinal_warnings(physics)
 
     def typical_entropy(self, physics: "Physics") -> float:
         """Return dS/d(eta_s) at the start of the hydro, from which its cost is estimated."""

@@ -13,6 +13,7 @@ from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.grids import GridFile
 from hydrotui_engine.stages.initial.file_source import FileEvents, FileSource
+from hydrotui_engine.stages.initial.longitudinal import require_consistent
 from hydrotui_engine.stages.initial.nuclei import Configurations, WoodsSaxon
 from hydrotui_engine.stages.initial.nucleus_settings import Nuclei
 from hydrotui_engine.stages.initial.settings import ENTROPY_PER_CHARGED_HADRON, Collision, InitialSettings, default_norm
@@ -64,7 +65,8 @@ def check_initial(collision: Collision, initial: InitialSettings, nuclei: Nuclei
 def check_for_hydro(physics: "Physics") -> None:
     """Refuse what only `hydrotui initial` can take: a grid too large or coarse, or a T_R that passes for a density."""
     initial = physics.initial
-    physics.collision.require_baryon_free()
+    physics.require_baryons_at_low_energy()
+    require_consistent(physics)
     if width := _unresolved_width(physics, _COARSEST_STEP):
         raise InputError(
             f"hydro.step = {physics.hydro.step:g} fm is too coarse for initial.constituent_width = {width:g} fm. "
@@ -153,7 +155,6 @@ class InitialStep:
     """The first step of the chain gives a batch its profiles."""
 
     def __init__(self, physics: "Physics", device: "Device") -> None:
-        check_for_hydro(physics)
         self._source = source_of(physics, device)
         self._origin, self._quantity = self._source.describe(), physics.quantity
 

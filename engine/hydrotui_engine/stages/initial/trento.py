@@ -60,6 +60,12 @@ class Trento:
             size += _CONSTITUENT_REACH * nucleon.spread - THICKNESS_CUT * (self.width - nucleon.width)
         return size
 
+    @property
+    def participants_half_size(self) -> float:
+        """T_A and T_B each fit in a square with twice this side [fm]."""
+        small, large = sorted(nucleus.extent for nucleus in self.nuclei)
+        return self.half_size + (0.0 if self.p > 0 else min(large - small, COLLISION_REACH * self.width))
+
     def identity(self) -> dict[str, Any]:
         """Return all that sets this model apart from others."""
         nucleon = self.substructure

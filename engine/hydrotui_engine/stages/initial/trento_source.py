@@ -71,6 +71,18 @@ class TrentoSource:
             self._collider.draw(self._step, values, first)
         return Profiles(values, self._step, -half * self._step, -half * self._step, "entropy", properties)
 
+    def thicknesses(self, seed: int, indices: Sequence[int]) -> tuple[Profiles, NDArray[np.float64]]:
+        """Return profiles whose two planes are the weighted T_A and T_B, and the participants [event, side]."""
+        half = math.ceil(self._model.participants_half_size / self._step)
+        values = self._device.reals(len(indices), 2, 2 * half + 1, 2 * half + 1)
+        tickets, size = self._select(seed, indices), self._collider.capacity
+        properties, participants = [], []
+        for first in range(0, len(tickets), size):
+            properties += self._measure(tickets[first : first + size])
+            participants.append(self._collider.draw_thicknesses(self._step, values, first))
+        corner = -half * self._step
+        return Profiles(values, self._step, corner, corner, "entropy", properties), np.concatenate(participants)
+
     def properties(self, seed: int, indices: Sequence[int]) -> list[dict[str, float]]:
         tickets, size = self._select(seed, indices), self._collider.capacity
         return [row for first in range(0, len(tickets), size) for row in self._measure(tickets[first:][:size])]

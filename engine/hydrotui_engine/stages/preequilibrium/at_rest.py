@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.kernels import eos_bins
 from hydrotui_engine.kernels.device import Device
-from hydrotui_engine.stages.preequilibrium.kernels.densities import energy_densities
+from hydrotui_engine.stages.preequilibrium.kernels.densities import energy_densities, scale
 from hydrotui_engine.stages.preequilibrium.plateau import fit_plateaus
 from hydrotui_engine.states.batch import Batch
 from hydrotui_engine.states.fluid import DeviceFluid
@@ -31,4 +31,8 @@ class AtRest:
         energy_densities(profiles.values, energy, row_sums, self._by_entropy, factor, profiles.quantity == "entropy")
         plateaus = fit_plateaus(self._physics, hydro.tau0, row_sums, batch)
         middle = profiles.x_first + columns // 2 * profiles.step, profiles.y_first + rows // 2 * profiles.step
-        return DeviceFluid(hydro.tau0, energy, plateaus, middle, baryon_density=profiles.baryon_density)
+        baryons = None
+        if profiles.baryon_density is not None:
+            baryons = self._device.reals(*shape, columns)
+            scale(profiles.baryon_density, baryons, 1 / hydro.tau0 if profiles.quantity == "tau_energy" else 1.0)
+        return DeviceFluid(hydro.tau0, energy, plateaus, middle, baryon_density=baryons)

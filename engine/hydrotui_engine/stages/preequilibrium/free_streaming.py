@@ -7,6 +7,7 @@ With I = tau e at tau -> 0 and n = (1, cos phi, sin phi),
 The partons have y = eta_s, so each stays in its plane of eta_s, and the formula holds in (3+1)D too.
 """
 
+import functools
 import math
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.kernels import eos_bins
+from hydrotui_engine.kernels.baryon_room import BaryonRoom, shortfalls
 from hydrotui_engine.kernels.device import Device, DeviceArray
 from hydrotui_engine.stages.preequilibrium.kernels import streaming
 from hydrotui_engine.stages.preequilibrium.plateau import fit_plateaus
@@ -77,8 +79,6 @@ class FreeStreaming:
                 f"Free streaming starts from tau e at tau -> 0, and this profile is an {profiles.quantity} density. "
                 'Give tau e in GeV/fm^2, with the quantity "tau_energy", or set preequilibrium.model = "none".'
             )
-        if profiles.baryon_density is not None:
-            raise InputError('Free streaming carries no net baryon density. Set preequilibrium.model = "none".')
         device, (events, *axis, rows, columns) = self._device, profiles.values.shape
         planes, factor = math.prod(axis), self._physics.norm / self._tau
         ends, row_sums = device.integers(events, planes, rows, 2), device.reals(events, planes, rows)
@@ -90,7 +90,28 @@ class FreeStreaming:
         streaming.stream(device.lanes, framed, ends, *self._ring, self._eos, energy, motion, box)
         plateaus = fit_plateaus(self._physics, self._tau, row_sums, batch)
         middle = profiles.x_first + columns // 2 * profiles.step, profiles.y_first + rows // 2 * profiles.step
-        return DeviceFluid(self._tau, energy, plateaus, middle, motion)
+        baryons = None if profiles.baryon_density is None else self._baryons(profiles.baryon_density, ends, box, batch)
+        return DeviceFluid(self._tau, energy, plateaus, middle, motion, baryons)
+
+    def _baryons(self, tau_n: DeviceArray, ends: DeviceArray, box: streaming.Box, batch: Batch) -> DeviceArray:
+        """Return the density of the baryons in the fluid that has just been matched.
+
+        At the edge the partons are beamed, and leave too little energy in their rest frame for massive baryons.
+        """
+        (framed, energy, motion), given = self._arrays, tau_n.to_numpy()
+        if (given < 0).any():
+            raise InputError('Free streaming carries no negative baryon density. Set preequilibrium.model = "none".')
+        baryons = self._device.reals(*energy.shape)
+        streaming.frame(tau_n, ends, framed, 1 / self._tau, box)
+        streaming.stream_baryons(framed, *self._ring, energy, motion, baryons, box)
+        wanted = given.reshape(len(given), -1).sum(axis=1, dtype=float) / self._tau
+        held = self._room.fit(baryons, energy, wanted, motion)
+        batch.record("failure", shortfalls(held.tolist(), wanted.tolist()))
+        return baryons
+
+    @functools.cached_property
+    def _room(self) -> BaryonRoom:
+        return BaryonRoom(self._physics.hydro.eos, self._device)
 
     def _arrays_for(self, ends: NDArray[np.int32], middle_row: int, middle_column: int) -> tuple[DeviceArray, ...]:
         """Return arrays of zeros about the profiles' middle, which hold all that they reach.

@@ -1,5 +1,6 @@
 """In (3+1)D each event gets a plateau along the beam, held to the energy that its participants bring."""
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 MAX_PARTICIPANTS = 2 * 238  # for a grid that does not say how many it has
 MAX_SHARE = 0.9  # of the participants' energy, in a default plateau; the leading baryons keep at least the rest
+ROUNDING = 1e-4  # a three-dimensional initial state holds all of that energy
 SCALES = np.linspace(1, 0.5, 51).tolist()  # by which a default plateau may be narrowed
 
 
@@ -47,7 +49,7 @@ def _fit(
             energy = by_plane[0] * step * (2 * plateau.factors(step) @ np.cosh(np.arange(0, MAX_ETA, step)) - 1)
             if energy <= MAX_SHARE * brought:
                 break
-    if not energy > brought:
+    if not energy > brought * math.exp(abs(physics.collision.rapidity_shift or 0.0)) * (1 + ROUNDING):
         return plateau, scale, None
     who = f"its {participants:g} participants" if participants else "two uranium nuclei"
     remedy = "" if narrows else "Remove initial.eta_flat and initial.eta_width, to have them fitted. "

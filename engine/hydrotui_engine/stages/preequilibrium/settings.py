@@ -41,7 +41,8 @@ class PreequilibriumSettings(Stage):
         return FreeStreaming(physics, device)
 
     def describe(self, physics: "Physics") -> list[str]:
-        along = ", with a plateau and Gaussian tails in space-time rapidity" if physics.hydro.dimensions == 3 else ""
+        has_plateau = physics.hydro.dimensions == 3 and not physics.longitudinal
+        along = ", with a plateau and Gaussian tails in space-time rapidity" if has_plateau else ""
         if self.model == "none":
             return [f"There is no pre-equilibrium stage: the fluid starts at rest{along}."]
         return [

@@ -185,7 +185,7 @@ def _variants(
         classes = [each.with_norm_from(given_at) for each in classes]
         try:
             for physics in filter(None, (classes[0], own_base if tuned_on_base else None)):
-                physics.collision.require_baryon_free()
+                physics.require_baryons_at_low_energy()
         except InputError as error:
             faults.append(str(error))
             continue

@@ -51,7 +51,7 @@ def _decay(exponent):
 
 
 @ti.func
-def _generalised_mean(a, b, p):
+def generalised_mean(a, b, p):
     """((a^p + b^p) / 2)^(1/p) = sqrt(a b) cosh(z)^(1/p) with z = p ln(a/b) / 2, which is exact at small p."""
     mean = 0.0
     if a > 0.0 and b > 0.0:
@@ -103,7 +103,7 @@ def _fill_block(
             blocks[row] = ti.sqrt(blocks[row] * blocks[row + TILE])
         else:
             for lane in range(TILE):
-                blocks[row][lane] = _generalised_mean(blocks[row][lane], blocks[row + TILE][lane], p)
+                blocks[row][lane] = generalised_mean(blocks[row][lane], blocks[row + TILE][lane], p)
         if q != 1.0:
             for lane in range(TILE):
                 if blocks[row][lane] > 0.0:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.kernels.device import TILE, Device, DeviceArray
-from hydrotui_engine.stages.initial.kernels import collisions, constituents, thickness
+from hydrotui_engine.stages.initial.kernels import collisions, constituents, longitudinal, thickness
 from hydrotui_engine.stages.initial.kernels.nuclei import (
     CONFIGURATIONS,
     DEFORMED,
@@ -143,6 +143,15 @@ class Collider:
         thickness.move_boxes(self._count, step, self.half_points(step), self._model.half_size, self._events)
         self._fill(side, step)
         thickness.copy_profiles(self._count, side, self._blocks, first, profiles)
+
+    def draw_thicknesses(self, step: float, thicknesses: DeviceArray, first: int) -> NDArray[np.float64]:
+        """Write the last launch's T_A and T_B in the frame of `draw`, and return the participants [candidate, side]."""
+        model, count = self._model, self._count
+        thickness.move_boxes(count, step, thicknesses.shape[2] // 2, model.half_size, self._events)
+        deposits = self._deposits, self._deposit_strips, self._events
+        longitudinal.sum_thicknesses(count, first, step, model.deposit_width, *deposits, thicknesses)
+        strips = self._deposit_strips.to_numpy().reshape(-1, 2, collisions.STRIPS + 1)[:count]
+        return np.asarray((strips[..., -1] - strips[..., 0]) / (model.substructure.count if model.substructure else 1))
 
     def _place(self, tickets: Tickets, *, even_b: bool) -> None:
         model, room, count = self._model, self._room, len(tickets)

@@ -12,6 +12,26 @@ def _energy_at_entropy(table, s) -> Value:
     return a + b * real(s)
 
 
+@ti.func
+def value_at(values: ti.template(), event, plane, row, column):
+    """Return a point of a profile, which has planes or not."""
+    value = 0.0
+    if ti.static(len(values.shape) == 3):
+        value = values[event, row, column]
+    else:
+        value = values[event, plane, row, column]
+    return value
+
+
+@ti.kernel
+def scale(values: Array, scaled: Array, factor: float):
+    """Fill `scaled[event, plane, y, x]` with `factor` times the values."""
+    parallel_on_gpu()
+    for event, plane, row in ti.ndrange(scaled.shape[0], scaled.shape[1], scaled.shape[2]):
+        for column in range(scaled.shape[3]):
+            scaled[event, plane, row, column] = factor * value_at(values, event, plane, row, column)
+
+
 @ti.kernel
 def energy_densities(
     values: Array, energy: Array, row_sums: Array, by_entropy: Array, factor: float, is_entropy: ti.i32
@@ -21,12 +41,7 @@ def energy_densities(
     for event, plane, row in ti.ndrange(energy.shape[0], energy.shape[1], energy.shape[2]):
         summed = 0.0
         for column in range(energy.shape[3]):
-            e = 0.0
-            if ti.static(len(values.shape) == 3):
-                e = values[event, row, column]
-            else:
-                e = values[event, plane, row, column]
-            e *= factor
+            e = factor * value_at(values, event, plane, row, column)
             if is_entropy and e > 0.0:
                 e = _energy_at_entropy(by_entropy, e)
             energy[event, plane, row, column] = e

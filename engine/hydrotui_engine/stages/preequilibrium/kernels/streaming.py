@@ -17,6 +17,7 @@ from hydrotui_engine.kernels.lanes import (
     real,
     traced,
 )
+from hydrotui_engine.stages.preequilibrium.kernels.densities import value_at
 from hydrotui_engine.stages.preequilibrium.kernels.landau import match
 from hydrotui_engine.states.fluid import MOTION
 
@@ -32,16 +33,6 @@ ONE, COS, SIN, COS2, SIN2 = range(5)
 _MOVING = tuple(MOTION.index(name) for name in ("ux", "uy", "pi_xx", "pi_xy", "pi_yy", "Pi"))
 
 
-@ti.func
-def _value(values: ti.template(), event, plane, row, column):
-    value = 0.0
-    if ti.static(len(values.shape) == 3):
-        value = values[event, row, column]
-    else:
-        value = values[event, plane, row, column]
-    return value
-
-
 @ti.kernel
 def survey(values: Array, ends: Array, row_sums: Array, factor: float):
     """Sum each row of `factor` times the values, and note its first and last column that is not empty."""
@@ -49,7 +40,7 @@ def survey(values: Array, ends: Array, row_sums: Array, factor: float):
     for event, plane, row in ti.ndrange(row_sums.shape[0], row_sums.shape[1], row_sums.shape[2]):
         summed, first, last = 0.0, FAR, -FAR
         for column in range(values.shape[ti.static(len(values.shape) - 1)]):
-            value = factor * _value(values, event, plane, row, column)
+            value = factor * value_at(values, event, plane, row, column)
             if value > EMPTY:
                 first, last = ti.min(first, column), column
                 summed += value
@@ -64,7 +55,7 @@ def frame(values: Array, ends: Array, framed: Array, factor: float, box: Box):
     for event, plane, row in ti.ndrange(ends.shape[0], ends.shape[1], ends.shape[2]):
         start = _place(box, event * ends.shape[1] + plane, row - box.first_row, -box.first_column)
         for column in range(ends[event, plane, row, 0], ends[event, plane, row, 1] + 1):
-            framed[start + column] = factor * _value(values, event, plane, row, column)
+            framed[start + column] = factor * value_at(values, event, plane, row, column)
 
 
 @ti.func
@@ -135,3 +126,23 @@ def stream(
                     energy[event, plane, row, column + lane] = in_lane(fluid[0], lane)
                     for k, variable in ti.static(enumerate(_MOVING, 1)):
                         motion[event, plane, row, column + lane, variable] = in_lane(fluid[k], lane)
+
+
+@ti.kernel
+def stream_baryons(
+    framed: Array, offsets: Array, weights: Array, energy: Array, motion: Array, baryons: Array, box: Box
+):
+    """Fill `baryons` with N^tau / u^tau wherever there is fluid. The baryons go with the partons."""
+    width = box.columns + 2 * box.reach
+    parallel_on_gpu()
+    for event, plane, row, column in ti.ndrange(energy.shape[0], energy.shape[1], box.rows, box.columns):
+        if energy[event, plane, row, column] > 0.0:
+            here, current = _place(box, event * energy.shape[1] + plane, row, column), 0.0
+            for k in range(offsets.shape[0]):
+                dx, dy = offsets[k, 0], offsets[k, 1] * width
+                south, north = here - dy, here + dy
+                current += weights[k, ONE] * (
+                    framed[south - dx] + framed[south + dx] + framed[north - dx] + framed[north + dx]
+                )
+            ux, uy = motion[event, plane, row, column, _MOVING[0]], motion[event, plane, row, column, _MOVING[1]]
+            baryons[event, plane, row, column] = ti.max(current, 0.0) / ti.sqrt(1.0 + ux * ux + uy * uy)
