@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import InputError
@@ -30,7 +29,7 @@ def run(program: Path, case: HydroCase) -> HydroResult:
         case.energy.astype(np.float64).tofile(folder / "ed.dat")
         (folder / "osu-hydro.conf").write_text(_configuration(case))
         finished = run_program(program, [], folder)
-        surface = _surface(np.fromfile(written("osu-hydro", folder, "surface.dat")).reshape(-1, 16), case)
+        surface = read_surface(written("osu-hydro", folder, "surface.dat"), case.freezeout_temperature, case.eos)
 
     # A line for each step: its number, tau, the largest e and T, and two counts of regulation.
     hottest = re.findall(r"^ *\d+ +\S+ +(\S+) +\S+ +\S+ +\S+$", finished.output, re.MULTILINE)
@@ -54,8 +53,9 @@ def _configuration(case: HydroCase) -> str:
     return "\n".join("".join(f"{value}\n" for value in group) for group in groups)
 
 
-def _surface(rows: NDArray[np.float64], case: HydroCase) -> Surface:
-    """From rows of tau x y, dSigma_(tau x y) without the Jacobian, vx vy, pi (tt tx ty xx xy yy zz), Pi."""
+def read_surface(path: Path, temperature: float, eos: str) -> Surface:
+    """Read rows of tau x y, dSigma_(tau x y) without the Jacobian, vx vy, pi (tt tx ty xx xy yy zz), Pi."""
+    rows, energy = np.fromfile(path).reshape(-1, 16), float(load_eos(eos).energy_at_temperature(temperature))
     zero = np.zeros(len(rows))
     gamma = 1 / np.sqrt(1 - rows[:, 6] ** 2 - rows[:, 7] ** 2)
     shear = np.zeros((len(rows), 4, 4))
@@ -67,8 +67,8 @@ def _surface(rows: NDArray[np.float64], case: HydroCase) -> Surface:
         velocity=np.column_stack([gamma, gamma[:, None] * rows[:, 6:8], zero]),
         shear=shear,
         bulk=rows[:, 15],
-        temperature=case.freezeout_temperature,
-        energy_density=case.freezeout_energy,
-        pressure=float(load_eos(case.eos).pressure(case.freezeout_energy)),
+        temperature=temperature,
+        energy_density=energy,
+        pressure=float(load_eos(eos).pressure(energy)),
         boost_invariant=True,
     )
