@@ -29,6 +29,9 @@ class Diagnostics:
     plateau_scale: float = math.nan  # the factor by which eta_flat and eta_width were narrowed
     hadron_energy_balance: float = math.nan  # energy of the hadrons / energy through the surface - 1
     hadron_energy_error: float = math.nan  # its sampling noise
+    hadron_baryon_balance: float = math.nan  # net baryons of the hadrons / those through the surface - 1
+    hadron_baryon_error: float = math.nan  # its sampling noise
+    backflow: float = math.nan  # energy of negative p.dSigma over the net energy, where the sampler makes up for it
     collisions: float = math.nan  # in the cascade, for each thermal hadron
     charge_change: float = math.nan  # 1 if the afterburner changed baryon number, strangeness or charge, else 0
     surface_volume: float = math.nan  # fm^3, the integral of u.dSigma

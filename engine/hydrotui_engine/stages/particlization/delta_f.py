@@ -30,8 +30,8 @@ class DeltaF(NamedTuple, Generic[Number]):
 
 def delta_f(settings: FreezeoutSettings, surfaces: DeviceSurfaces) -> DeltaF[float]:
     """Return the coefficients for these surfaces."""
-    if surfaces.baryons:
-        raise InputError("The surface has a net baryon density, and hadrons are made only at zero chemical potential.")
+    if surfaces.densities is not None:
+        raise InputError("Quadrature cannot take a surface with net baryons or a corona: sample its hadrons.")
     gas = settings.gas(surfaces.temperature, surfaces.energy_density)
     cs2, bulk = _bulk_coefficients(gas)
     shear = 1 / (2 * gas.temperature**2 * (surfaces.energy_density + surfaces.pressure))

@@ -40,7 +40,7 @@ def alias_table(weights: Array) -> Array:
     return np.column_stack([shares, aliases])
 
 
-def _mass_bins(widths: bool) -> tuple[Array, Array, Array]:
+def mass_bins(widths: bool) -> tuple[Array, Array, Array]:
     """Return the lowest mass, the span and the weight of each species' bins. A narrow one repeats its single bin."""
     poles = np.array([[hadron.mass] for hadron in hadron_table().hadrons])
     if not widths:
@@ -54,7 +54,7 @@ def _mass_bins(widths: bool) -> tuple[Array, Array, Array]:
 @functools.lru_cache(maxsize=16)
 def envelope(gas: HadronGas) -> Envelope:
     hadrons, temperature = hadron_table().hadrons, gas.temperature
-    lowest, span, weights = _mass_bins(gas.widths)
+    lowest, span, weights = mass_bins(gas.widths)
     signs = np.broadcast_to([[1 if hadron.fermion else -1] for hadron in hadrons], lowest.shape)
     floor = np.where(span > 0, lowest // MASS_STEP * MASS_STEP, lowest)
     kinds, row = np.unique(signs * floor, return_inverse=True)

@@ -28,8 +28,8 @@ def _linear_errors(gas: HadronGas) -> Array:
     return np.column_stack([energy, pressure - bulk])
 
 
-def diagnose_missed_stress(device: Device, settings: FreezeoutSettings, surfaces: DeviceSurfaces, batch: Batch) -> None:
-    """Give each event its `missed_momentum`. A stress counts if it is corrected for, but linear shear never does."""
+def missed_stress(device: Device, settings: FreezeoutSettings, surfaces: DeviceSurfaces, batch: Batch) -> Array:
+    """Return each event's missed flux [GeV]. A stress counts if it is corrected for, but linear shear never does."""
     missed, has_bulk = np.zeros(len(batch.events)), any(e.diagnostics.bulk_inverse_reynolds != 0 for e in batch.events)
     if settings.rescales or (settings.delta_f_bulk and has_bulk):
         gas, sums = settings.gas(surfaces.temperature, surfaces.energy_density), device.reals(len(missed), SLOTS)
@@ -38,6 +38,11 @@ def diagnose_missed_stress(device: Device, settings: FreezeoutSettings, surfaces
             of_rescaling(*elements, target(settings, surfaces), gas.pressure, sums)
         else:
             of_linear(*elements, device.upload(_linear_errors(gas)), REACH * gas.pressure, sums)
-        rest_energies = surfaces.energy_density * surfaces.volumes
-        np.divide(sums.to_numpy().sum(axis=1, dtype=float), rest_energies, out=missed, where=rest_energies > 0)
-    batch.diagnose({"missed_momentum": float(each)} for each in missed)
+        missed = sums.to_numpy().sum(axis=1, dtype=float)
+    return missed
+
+
+def missed_momenta(surfaces: DeviceSurfaces, missed: Array) -> list[dict[str, float]]:
+    """Return each event's diagnostic. It is over e u.dSigma, or with a corona, whose e is lower, over the energy."""
+    whole = surfaces.energy_density * surfaces.volumes if surfaces.densities is None else surfaces.energies
+    return [{"missed_momentum": float(part / own) if own > 0 else 0.0} for part, own in zip(missed, whole, strict=True)]

@@ -15,7 +15,7 @@ from hydrotui_engine.kernels.device import TILE, Device
 from hydrotui_engine.moments import Moments, Species, class_of
 from hydrotui_engine.stages.particlization.delta_f import delta_f
 from hydrotui_engine.stages.particlization.kernels import sampling, spectra
-from hydrotui_engine.stages.particlization.missed_stress import diagnose_missed_stress
+from hydrotui_engine.stages.particlization.missed_stress import missed_momenta, missed_stress
 from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
 from hydrotui_engine.states.batch import Batch
 from hydrotui_engine.states.surface_layout import DeviceSurfaces
@@ -78,7 +78,7 @@ class Quadrature:
         batch.record("moments", map(self.moments, each_alone))
         balance = HadronGas(surfaces.temperature).energy_density / surfaces.energy_density - 1
         batch.diagnose({"hadron_energy_balance": balance, "hadron_energy_error": 0.0} for _ in batch.events)
-        diagnose_missed_stress(self._device, self._settings, surfaces, batch)
+        batch.diagnose(missed_momenta(surfaces, missed_stress(self._device, self._settings, surfaces, batch)))
 
     def moments(self, surfaces: DeviceSurfaces) -> Moments:
         """Return the moments of a batch of one event."""

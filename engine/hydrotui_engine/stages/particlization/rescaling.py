@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hydrotui_engine.hadrons.gas import Array, HadronGas
+from hydrotui_engine.hadrons.gas import Array, HadronGas, PhaseSpace
 from hydrotui_engine.stages.particlization.kernels.rescaling import Target, terms
 from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
 from hydrotui_engine.states.surface_layout import DeviceSurfaces
@@ -36,10 +36,10 @@ class Rescaling(NamedTuple):
 class _StretchedGas:
     """This gives the energy density and the principal pressures of a gas whose momenta are rescaled."""
 
-    def __init__(self, gas: HadronGas) -> None:
+    def __init__(self, phase_space: PhaseSpace) -> None:
         # Along a direction n, momenta grow by sqrt(s), with s = n.M.n. Each hadron's energy is then m sqrt(1 + s r),
         # with r = q^2/m^2, so nodes of nearly one r are summed first.
-        mass, p, _, hadrons, _ = gas.phase_space
+        mass, p, _, hadrons, _ = phase_space
         r, weights = ((p / mass) ** 2).ravel(), (hadrons * mass).ravel()
         group = (40 * np.log(r / r.min())).astype(int)
         masses = np.bincount(group, weights) + 1e-300
@@ -62,7 +62,12 @@ class _StretchedGas:
 
 @functools.lru_cache(maxsize=16)
 def rescaling(gas: HadronGas) -> Rescaling:
-    stretched, ratio = _StretchedGas(gas), gas.pressure / gas.energy_density
+    return fit_rescaling(gas.phase_space, gas.energy_density, gas.pressure / gas.energy_density)
+
+
+def fit_rescaling(phase_space: PhaseSpace, energy_density: float, ratio: float) -> Rescaling:
+    """Return the table of a gas whose P/e is `ratio`."""
+    stretched = _StretchedGas(phase_space)
     energy, pressures = stretched(np.full(3, MAX_SCALE**2))
     highest = float(MAX_SCALE**2 * pressures[0] / energy[0] / ratio)
     steps = [(i, j, 3 * SHAPES - i - j) for i in range(SHAPES + 1) for j in range(i, (3 * SHAPES - i) // 2 + 1, 2)]
@@ -75,7 +80,7 @@ def rescaling(gas: HadronGas) -> Rescaling:
         energy, pressures = stretched(t[unsettled] * factors[unsettled])
         change = ratio * energy / pressures / factors[unsettled]
         factors[unsettled] *= change
-        density[unsettled] = gas.energy_density / energy
+        density[unsettled] = energy_density / energy
         unsettled = unsettled[np.abs(change - 1).max(axis=(1, 2)) > SETTLED]
 
     of_density, *of_powers = (np.broadcast_arrays(*each) for each in terms(np.sum(s**2, axis=1), np.prod(s, axis=1)))

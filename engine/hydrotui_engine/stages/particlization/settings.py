@@ -36,6 +36,7 @@ class FreezeoutSettings(Stage):
     hadrons: int = key(100_000, "oversample each event to about this many thermal hadrons", ge=1, le=10**7)
     delta_f: bool = key(True, "apply the shear correction to the distribution")
     delta_f_bulk: bool = key(True, "apply the bulk correction to the distribution")
+    delta_f_diffusion: bool = key(True, "apply the correction that carries the baryons' diffusion current")
     correction: Literal["linear", "pratt_torrieri"] = key(
         "linear", "form of both corrections; pratt_torrieri rescales momenta, and holds at large bulk pressure"
     )
@@ -83,7 +84,7 @@ class FreezeoutSettings(Stage):
         return sentences
 
     def summary(self, physics: "Physics") -> str:
-        options = ["Pratt-Torrieri"] * self.rescales + ["widths"] * self.widths
+        options = [name for name, on in (("Pratt-Torrieri", self.rescales), ("widths", self.widths)) if on]
         level = f"{self.temperature:g} GeV" if self.energy_density is None else f"{self.energy_density:g} GeV/fm^3"
         made = f"{'hadrons' if self.method == 'sample' else 'thermal spectra'} at {level}"
         return f"{made} ({', '.join(options)})" if options else made
@@ -127,7 +128,8 @@ class FreezeoutSettings(Stage):
 
     @model_validator(mode="after")
     def _quadrature_has_the_options(self) -> Self:
-        remedies = ['correction = "linear"'] * self.rescales + ["widths = false"] * self.widths
+        options = ('correction = "linear"', self.rescales), ("widths = false", self.widths)
+        remedies = [remedy for remedy, needed in options if needed]
         if self.method == "integrate" and remedies:
             raise ValueError(
                 'method = "integrate" has only pole masses and the linear correction: '

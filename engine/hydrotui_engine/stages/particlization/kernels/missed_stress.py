@@ -32,7 +32,5 @@ def of_rescaling(elements: Array, labels: Array, count: ti.i32, target: rescalin
     for i in range(count):
         _gamma, _u, _timelike, normal = rest_frame_normal(elements, i)
         t = pressure * rescaling.error(target, elements[i, BULK], rest_frame_shear(elements, i))
-        x = t[0] * normal[0] + t[3] * normal[1] + t[4] * normal[2]
-        y = t[3] * normal[0] + t[1] * normal[1] + t[5] * normal[2]
-        z = t[4] * normal[0] + t[5] * normal[1] + t[2] * normal[2]
+        x, y, z = rescaling.applied(t, normal)
         sums[labels[i, EVENT], labels[i, CELL_LABEL] & (sums.shape[1] - 1)] += ti.sqrt(x * x + y * y + z * z)

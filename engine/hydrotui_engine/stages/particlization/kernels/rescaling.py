@@ -101,15 +101,15 @@ def _stresses(target, bulk, doubled_shear):
 
 
 @ti.func
-def transformation(scales: ti.template(), target, bulk, doubled_shear):
-    """Return the density's factor and L."""
+def transformation(scales: ti.template(), first, rows, target, bulk, doubled_shear):
+    """Return the density's factor and L, from the table that takes these rows of `scales`."""
     pressure, shear, lift = _stresses(target, bulk, doubled_shear)
     rise = (lift[0] + lift[1] + lift[2]) / 3.0
     traceless, mean = shear + lift - rise * ti.Vector(IDENTITY), pressure + rise
     held = ti.min(mean, target.highest)
-    place = held / target.highest * (scales.shape[0] - 1)
-    node = ti.min(ti.i32(place), scales.shape[0] - 2)
-    density, stretch = _solution(scales, node, place - node, held, mean, traceless)
+    place = held / target.highest * (rows - 1)
+    node = ti.min(ti.i32(place), rows - 2)
+    density, stretch = _solution(scales, first + node, place - node, held, mean, traceless)
     return density, ti.Vector(stretch)
 
 
@@ -125,3 +125,19 @@ def error(target, bulk, doubled_shear):
 def stretched(stretch, x, y, z):
     """Return L (x, y, z)."""
     return stretch[0] * x, stretch[3] * x + stretch[1] * y, stretch[4] * x + stretch[5] * y + stretch[2] * z
+
+
+@ti.func
+def unstretched(stretch, vector):
+    """Return the vector that L maps to this one."""
+    x = vector[0] / stretch[0]
+    y = (vector[1] - stretch[3] * x) / stretch[1]
+    return ti.Vector([x, y, (vector[2] - stretch[4] * x - stretch[5] * y) / stretch[2]])
+
+
+@ti.func
+def applied(t, vector):
+    """Return the product of a symmetric matrix and a vector."""
+    x = t[0] * vector[0] + t[3] * vector[1] + t[4] * vector[2]
+    y = t[3] * vector[0] + t[1] * vector[1] + t[5] * vector[2]
+    return ti.Vector([x, y, t[4] * vector[0] + t[5] * vector[1] + t[2] * vector[2]])

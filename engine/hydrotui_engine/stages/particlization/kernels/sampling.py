@@ -62,6 +62,31 @@ def _draw(stream: ti.template(), table: ti.template(), row):
     return ti.select(random.uniform(stream) > table[row, k, SHARE], ti.i32(table[row, k, ALIAS]), k)
 
 
+@ti.func
+def emit(
+    stream: ti.template(),
+    momenta: ti.template(),
+    labels: ti.template(),
+    counts: ti.template(),
+    momentum,
+    eta,
+    mass,
+    whose,
+    samples,
+):
+    """Append a hadron to one of `samples` collisions. `whose` has its species, its event and its element."""
+    collision = _pick(stream, samples)
+    own = random.branch(stream.a, stream.b, 0)
+    n = ti.atomic_add(counts[hadron_layout.MADE], 1)
+    if n < momenta.shape[0]:
+        for axis in ti.static(range(3)):
+            momenta[n, PX + axis] = momentum[axis]
+        momenta[n, ETA], momenta[n, hadron_layout.MASS] = eta, mass
+        labels[n, SPECIES], labels[n, OF_EVENT], labels[n, hadron_layout.PLACE] = whose[0], whose[1], whose[2]
+        labels[n, hadron_layout.SAMPLE] = collision
+        labels[n, STREAM_A], labels[n, STREAM_B] = ti.i32(own.a), ti.i32(own.b)
+
+
 @ti.kernel
 def sample(
     widths: ti.template(),
@@ -102,7 +127,7 @@ def sample(
             pi = rest_frame_shear(elements, i)
             stretch = ti.Vector.zero(float, 6)
             if ti.static(rescaled):
-                density, stretch = rescaling.transformation(scales, target, elements[i, BULK], pi)
+                density, stretch = rescaling.transformation(scales, 0, scales.shape[0], target, elements[i, BULK], pi)
                 trials_left -= trials * (target.most_density - density)
             while trials_left > 0.0:
                 trials_left += ti.log(random.uniform(stream))
@@ -137,16 +162,7 @@ def sample(
                         p = -p
                     momentum = boost(gamma, u[0], u[1], u[2], energy, p * nx, p * ny, p * nz)
                     eta = random.uniform(stream) - 0.5 if boost_invariant else elements[i, POSITION + 3]
-                    collision = _pick(stream, samples[event])
-                    own = random.branch(stream.a, stream.b, 0)
-                    n = ti.atomic_add(counts[hadron_layout.MADE], 1)
-                    if n < momenta.shape[0]:
-                        for axis in ti.static(range(3)):
-                            momenta[n, PX + axis] = momentum[axis]
-                        momenta[n, ETA], momenta[n, hadron_layout.MASS] = eta, mass
-                        labels[n, SPECIES], labels[n, OF_EVENT] = species, event
-                        labels[n, hadron_layout.PLACE], labels[n, hadron_layout.SAMPLE] = i, collision
-                        labels[n, STREAM_A], labels[n, STREAM_B] = ti.i32(own.a), ti.i32(own.b)
+                    emit(stream, momenta, labels, counts, momentum, eta, mass, (species, event, i), samples[event])
 
 
 @ti.kernel
