@@ -43,6 +43,7 @@ class Diagnostics:
     start_baryon_balance: float = math.nan  # likewise, of net baryons
     total_energy_balance: float = math.nan  # (energy through the surface and corona + lost) / that at tau_start - 1
     baryon_balance: float = math.nan  # likewise, of net baryons
+    corona_share: float = math.nan  # of the energy at tau_start, in the corona, if that makes hadrons
     lost_energy_share: float = math.nan  # of the energy at tau_start, in cold matter that makes no hadrons
     lost_baryon_share: float = math.nan  # likewise, of net baryons
     surface_baryons: float = math.nan  # the integral of N.dSigma

@@ -35,6 +35,7 @@ def test_stresses_stop_a_study_unless_a_short_lived_event_has_them_from_free_str
     assert breaches(short) and not blocking(short, streamed)
     assert blocking(short, still) == blocking(replace(short, lifetime=8.0), streamed) == breaches(short)
     assert blocking(replace(short, energy_balance=0.05), streamed)
+    assert "relaxation time" in " ".join(blocking(replace(short, knudsen=4.0), streamed))  # eta/s = 2 in p+Pb
 
 
 @pytest.mark.slow

@@ -33,6 +33,7 @@ def test_a_run_from_its_tiers_to_its_results(fake, monkeypatch):
     status = fake.run("events = 20\nfreezeout.method = 'integrate'\n" + PAIR, workers=2, fail=[7], empty=[9])
     assert (status.state, status.deepest_tier, status.backend, status.workers) == ("done", 4, "cpu", ())
     assert status.events.model_dump() == {"done": 38, "failed": 2, "total": 40}
+    assert "2 failed. Event 7 of " in status.message and status.message.endswith("use a smaller step")
     assert fake.indices == sorted(2 * list(range(20)))  # the validation's events among them, once
     assert [call["index"] for call in fake.calls[:2]] == [0, 0]
     environment = fake.calls[0]["environment"]

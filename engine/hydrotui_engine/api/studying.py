@@ -53,11 +53,9 @@ def make_physics(
     table = base.model_dump() if base else {}
     if base and base.initial.norm and not any(name.lower() == "norm" for name in changes.get("initial", ())):
         table["initial"]["norm_sqrt_s"] = base.initial.norm_sqrt_s or base.collision.sqrt_s
-    if base:  # its freeze-out surface is placed by one of two keys, which the changes may replace by either
-        levels = {"temperature", "energy_density"}
-        is_moved = any(name.lower() in levels for name in changes.get("freezeout", ()))
-        for name in levels if is_moved else ["temperature" if base.freezeout.energy_density else "energy_density"]:
-            del table["freezeout"][name]
+    levels = {"temperature", "energy_density"}  # either replaces the one that places the base's freeze-out surface
+    if base and any(name.lower() in levels for name, value in changes.get("freezeout", {}).items() if value):
+        table["freezeout"] = {name: value for name, value in table["freezeout"].items() if name not in levels}
     variant, *others = as_study(table, changes | {"tune": tune}, "make_physics").variants
     if others:
         raise InputError("make_physics: collision.centrality is one class here, such as [30, 40].")

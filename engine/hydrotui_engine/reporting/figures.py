@@ -120,5 +120,7 @@ def _surface(axes: "Axes", surface: Surface) -> None:
     speed = np.hypot(surface.velocity[shown, 1], surface.velocity[shown, 2]) / surface.velocity[shown, 0]
     points = axes.scatter(x[shown], tau[shown], c=speed, s=3, lw=0, cmap="viridis", vmin=0, rasterized=True)
     axes.set_ylim(bottom=0)
-    axes.set_title(f"$T$ = {surface.temperature:g} GeV, $y$ = {np.median(y[central]):.1f} fm", fontsize=8)
+    has_baryons = surface.baryon_density is not None
+    level = f"$e$ = {surface.energy_density:.3g} GeV/fm$^3$" if has_baryons else f"$T$ = {surface.temperature:.4g} GeV"
+    axes.set_title(f"{level}, $y$ = {np.median(y[central]):.1f} fm", fontsize=8)
     axes.figure.colorbar(points, ax=axes, label="$v_T$")

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hydrotui_engine.physics import Physics
 from hydrotui_engine.reporting.findings import Findings
 from hydrotui_engine.reporting.plots import wording
 from hydrotui_engine.reporting.plots.abscissa import by_family
 from hydrotui_engine.reporting.plots.chart import Axis, Panel, Point, Series
 from hydrotui_engine.reporting.style import literal
-from hydrotui_engine.stages.hydro.settings import HydroSettings
 
 HOTTEST = 0.4  # GeV
 _STEPS = 80
@@ -22,7 +22,8 @@ def viscosity_panels(findings: Findings, variants: Sequence[str]) -> list[Panel]
     series: dict[str, list[Series]] = {"eta/s": [], "zeta/s": []}
     for style, (label, (variant, *_)) in enumerate(by_family(findings, variants).items()):
         settings = findings.provenance["variants"][variant]["settings"]
-        hydro, coldest = HydroSettings.model_validate(settings["hydro"]), settings["freezeout"]["temperature"]
+        physics = Physics.model_validate({table: settings[table] for table in ("hydro", "freezeout")})
+        hydro, coldest = physics.hydro, physics.switching_temperature
         kinks = [hydro.shear.t_min - _BESIDE, hydro.shear.t_min, *([hydro.bulk.t_peak] if hydro.bulk else [])]
         grid = np.linspace(coldest, max(HOTTEST, 2 * coldest), _STEPS).tolist()
         temperatures = sorted({*grid, *(each for each in kinks if grid[0] < each < grid[-1])})

@@ -24,6 +24,7 @@ _KEYS = {
     "hydro.shear.minimum": r"(\eta/s)_\mathrm{min}",
     "hydro.bulk.maximum": r"(\zeta/s)_\mathrm{max}",
     "freezeout.temperature": r"T_\mathrm{sw}",
+    "freezeout.energy_density": r"e_\mathrm{sw}",
 }
 
 

@@ -155,6 +155,8 @@ class SurfaceFinder:
         found = {}
         if energy > 0:
             found["lost_energy_share"] = start[corona.LOST_ENERGY] / energy
+        if energy > 0 and self._has_corona:
+            found["corona_share"] = start[corona.CORONA_ENERGY] / energy
         if energy > 0 and is_finite:
             found["total_energy_balance"] = (through[surface_means.ENERGY] + start[corona.LOST_ENERGY]) / energy - 1
             if initial.get("energy", 0) > 0:

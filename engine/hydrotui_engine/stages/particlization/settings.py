@@ -1,8 +1,8 @@
 """The `[freezeout]` table sets the particlization."""
 
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from hydrotui_engine.config.section import key
 from hydrotui_engine.stages.stage import Stage, Step, Work
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from hydrotui_engine.kernels.device import Device
     from hydrotui_engine.physics import Physics
 
-DEFAULT_TEMPERATURE = 0.137  # GeV
 BYTES_PER_HADRON = 152  # thermal, with its decay products
 QUADRATURE_OVER_HYDRO = {2: 5.5, 3: 12.0}  # the time that it takes on a CPU, by dimensions
 # The time of a hadron with its decays and sums, over that with neither option, on a CPU.
@@ -23,7 +22,7 @@ TOLERATED_SHIFT = 0.02  # of the hadrons' temperature from the isotherm's
 class FreezeoutSettings(Stage):
     """This table sets the change from fluid to hadrons."""
 
-    temperature: float = key(DEFAULT_TEMPERATURE, "temperature of the freeze-out surface", unit="GeV", ge=0.09, le=0.2)
+    temperature: float = key(0.137, "temperature of the freeze-out surface", unit="GeV", ge=0.09, le=0.2)
     energy_density: float | None = key(
         None, "energy density of the freeze-out surface, in place of its temperature", unit="GeV/fm^3", ge=0.02, le=1.5
     )
@@ -120,9 +119,15 @@ class FreezeoutSettings(Stage):
         """Return the nearest settings that quadrature can run."""
         return self.model_copy(update={"method": "integrate", "correction": "linear", "widths": False})
 
+    @model_serializer(mode="wrap")
+    def _without_an_unused_temperature(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {
+            name: value for name, value in serialize(self).items() if name != "temperature" or not self.energy_density
+        }
+
     @model_validator(mode="after")
     def _has_one_level(self) -> Self:
-        if self.energy_density is not None and self.temperature != DEFAULT_TEMPERATURE:
+        if self.energy_density is not None and "temperature" in self.model_fields_set:
             raise ValueError("temperature and energy_density both place the freeze-out surface: give one of them")
         return self
 

@@ -22,6 +22,7 @@ class Tally(BaseModel):
     regridded: int = 0
     regulated: float = 0.0  # the sum of the events' regulated shares
     cold: int = 0  # of those with hadrons: a notable share of the energy started too cold to emit
+    corona: int = 0  # likewise, but that matter turned into hadrons at once
     missed: Counter[str] = Counter()  # by limit of tier 4
     failures: list[dict[str, Any]] = []  # the first few
     makers: set[str] = set()
@@ -36,12 +37,15 @@ class Tally(BaseModel):
         if has_hadrons(event):
             self.missed.update(list(breaches(event.diagnostics)))
             self.regulated += event.diagnostics.regulated_share
-            self.cold += event.diagnostics.cold_share > _NOTABLE_COLD_SHARE
+            if event.diagnostics.corona_share >= 0:
+                self.corona += event.diagnostics.corona_share > _NOTABLE_COLD_SHARE
+            else:
+                self.cold += event.diagnostics.cold_share > _NOTABLE_COLD_SHARE
         else:
             self.empty += 1
 
     def __iadd__(self, later: Self) -> Self:
-        for name in ("done", "failed", "empty", "regridded", "regulated", "cold", "missed"):
+        for name in ("done", "failed", "empty", "regridded", "regulated", "cold", "corona", "missed"):
             setattr(self, name, getattr(self, name) + getattr(later, name))
         self.failures = [*self.failures, *later.failures][:_FAILURES_SHOWN]
         self.makers |= later.makers
@@ -61,6 +65,11 @@ class Tally(BaseModel):
             remarks.append(
                 f"In {self.cold} of {done} events, over {_NOTABLE_COLD_SHARE:.0%} of the energy was below the "
                 "freeze-out temperature when the hydro started, and gave no hadrons."
+            )
+        if self.corona:
+            remarks.append(
+                f"In {self.corona} of {done} events, over {_NOTABLE_COLD_SHARE:.0%} of the energy was below the "
+                "freeze-out surface when the hydro started, and turned into hadrons without flowing as a fluid."
             )
         if self.empty:
             remarks.append(f"{self.empty} of {done} events had no hot matter, and count with no hadrons.")

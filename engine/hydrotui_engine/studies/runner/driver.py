@@ -277,11 +277,18 @@ class Driver:
         if not refused and self._plan.tiers_only and status.events.missing:
             return "stopped", "Validated, and stopped before production. Run the study to go on from here."
         if not refused:
-            return "done", f"{status.events.done} events done, {status.events.failed} failed."
+            return "done", f"{status.events.done} events done, {status.events.failed} failed.{self._first_failure()}"
         name, variant = next(iter(refused.items()))
         failed = variant.tiers[variant.deepest_tier]
         others = f" and {len(refused) - 1} more" if len(refused) > 1 else ""
         return "failed", f"No production for {name}{others}: {failed}"
+
+    def _first_failure(self) -> str:
+        """Return the first event that failed, with its cause. The log has them all."""
+        for variant in self._plan.variants:
+            for index, cause in EventStore(self._files(variant)).failures(self._plan.events).items():
+                return f" Event {index} of {variant.name}: {cause}"
+        return ""
 
     def _files(self, variant: PlannedVariant) -> VariantFiles:
         return self._layout.variant(variant.folder)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from hydrotui_engine.errors import HydrotuiError
 from hydrotui_engine.events import Diagnostics, Event
@@ -16,14 +15,15 @@ from hydrotui_engine.studies.runner.tasks import ProduceAndDraw, has_hadrons
 from hydrotui_engine.studies.storage.layout import VariantFiles, log
 from hydrotui_engine.studies.storage.status import Frozen, Outcome, Tier, tier
 
-ENERGY_BALANCE = 0.03
+ENERGY_BALANCE, BARYON_BALANCE = 0.03, 0.03
+LOST_SHARE = 0.03  # of the energy or the net baryons, in matter too thin even for the corona
 EDGE_DISTANCE = 1.0  # fm
 REGULATED_SHARE, NOTABLE_REGULATED_SHARE = 0.25, 0.05
 SHEAR_INVERSE_REYNOLDS, BULK_INVERSE_REYNOLDS = 0.6, 1.0  # at the second, the surface as a whole has no pressure
 KNUDSEN = 2.0
 MISSED_MOMENTUM = 0.05
 HADRON_ENERGY = 0.05  # beyond three times the noise of sampling
-MEMORY = 4.0  # fm of hydro, after which the stresses that free streaming left are gone from the mean over the surface
+MEMORY = 4.0  # fm of hydro: a surface that ends sooner after free streaming lies mostly where its stresses still relax
 VALIDATION_EVENTS = 3  # events asked, when the first fails or is outside a limit
 
 
@@ -77,6 +77,7 @@ def breaches(diagnostics: Diagnostics) -> dict[str, str]:
     found = {}
     if not abs(diagnostics.energy_balance) <= ENERGY_BALANCE:
         found[f"energy balance within {ENERGY_BALANCE:.0%}"] = "use a smaller hydro.step or hydro.eta_step"
+    found |= _unbalanced(diagnostics)
     if not diagnostics.edge_distance >= EDGE_DISTANCE:
         found[f"hot matter at least {EDGE_DISTANCE:g} fm from the edge"] = "check the initial state's extent"
     if not diagnostics.regulated_share < REGULATED_SHARE:
@@ -100,18 +101,41 @@ def breaches(diagnostics: Diagnostics) -> dict[str, str]:
     return found
 
 
+def _unbalanced(diagnostics: Diagnostics) -> dict[str, str]:
+    """Return the breaches of the total energy and the net baryons, on their way from the initial state to hadrons."""
+    found, finer = {}, "use a smaller hydro.eta_step or hydro.step"
+    if abs(diagnostics.start_energy_balance) > ENERGY_BALANCE:
+        found[f"energy of the fluid within {ENERGY_BALANCE:.0%} of the initial state's"] = finer
+    if abs(diagnostics.start_baryon_balance) > BARYON_BALANCE:
+        found[f"net baryons of the fluid within {BARYON_BALANCE:.0%} of the initial state's"] = finer
+    if abs(diagnostics.total_energy_balance) > ENERGY_BALANCE:
+        found[f"total energy balance within {ENERGY_BALANCE:.0%}"] = finer
+    if abs(diagnostics.baryon_balance) > BARYON_BALANCE:
+        found[f"net baryon balance within {BARYON_BALANCE:.0%}"] = finer
+    is_much_lost = diagnostics.lost_energy_share > LOST_SHARE or abs(diagnostics.lost_baryon_share) > LOST_SHARE
+    if diagnostics.corona_share >= 0 and is_much_lost:
+        found[f"under {LOST_SHARE:.0%} of the energy and net baryons too thin to make hadrons"] = (
+            "start the hydro earlier"
+        )
+    return found
+
+
 def blocking(diagnostics: Diagnostics, physics: Physics) -> dict[str, str]:
     """Return the breaches that stop a study.
 
-    Free streaming ends with sqrt(pi:pi) above 0.4 e, which is 2.4 P at freeze-out. A short-lived event keeps much of
-    that whatever its viscosities, so its stresses say nothing of the settings. The results still count it.
+    Free streaming ends with sqrt(pi:pi) above 0.4 e, which is 2.4 P at freeze-out, and with Pi near P. At usual
+    viscosities a short-lived event keeps enough of that to miss the limits on its stresses, so those are left to the
+    results, which count it. The relaxation time owes nothing to the start, and still stops too large a viscosity.
     """
     if physics.preequilibrium.model != "none" and diagnostics.lifetime - diagnostics.tau_start < MEMORY:
-        unjudged: dict[str, Any] = dict.fromkeys(
-            ("shear_inverse_reynolds", "bulk_inverse_reynolds", "knudsen"), math.nan
-        )
-        diagnostics = replace(diagnostics, **unjudged)
+        diagnostics = replace(diagnostics, shear_inverse_reynolds=math.nan, bulk_inverse_reynolds=math.nan)
     return breaches(diagnostics)
+
+
+def _had_fluid(event: Event) -> bool:
+    """Return whether some of an event's hadrons came from the hydro, and not all from the corona."""
+    health = event.diagnostics
+    return has_hadrons(event) and not (health.corona_share >= 0 and health.lifetime <= health.tau_start)
 
 
 def _candidates(task: Callable[[int], ProduceAndDraw], events: int, at_once: int, pool: Pool) -> Iterator[_Candidate]:
@@ -126,7 +150,7 @@ def _first_output(candidates: Iterator[_Candidate], tiers: TierLog) -> _Candidat
     empty = 0
     for candidate in candidates:
         event = candidate.event
-        if has_hadrons(event):
+        if _had_fluid(event):
             earlier = f"; {len(failed)} failed before it ({failed[0].failure})" if failed else ""
             earlier += f"; {empty} before it had no hot matter" if empty else ""
             span = f"from tau = {event.diagnostics.tau_start:.3g} to {event.diagnostics.lifetime:.3g} fm"
@@ -173,7 +197,7 @@ def _physics(first: Event, candidates: Iterator[_Candidate], physics: Physics, t
     for candidate in candidates:
         if candidate.event.failure:
             break
-        if has_hadrons(candidate.event):
+        if _had_fluid(candidate.event):
             judged.append(candidate.event)
             if blocking(candidate.event.diagnostics, physics):
                 break
@@ -206,5 +230,23 @@ def _health(event: Event) -> str:
         f"viscous stress regulated in {health.regulated_share:.1%} of the hot four-volume{notable}; "
         f"on the surface, inverse Reynolds numbers {health.shear_inverse_reynolds:.2f} (shear) and "
         f"{health.bulk_inverse_reynolds:.2f} (bulk), negative pressure on {health.negative_pressure_share:.1%}; "
-        f"energy of the hadrons {health.hadron_energy_balance:+.1%}{missed}{cascade}"
+        f"energy of the hadrons {health.hadron_energy_balance:+.1%}{missed}{cascade}{_conservation(health)}"
     )
+
+
+def _conservation(health: Diagnostics) -> str:
+    """Return the balances of the total energy and the net baryons, step by step, as far as they were measured."""
+
+    def clause(title: str, parts: dict[str, float]) -> str:
+        measured = [text.format(value) for text, value in parts.items() if not math.isnan(value)]
+        return f"; {title} {', '.join(measured)}" if measured else ""
+
+    into, through, lost = "{:+.2%} into the fluid", "{:+.2%} through the surface", "{:.1%} too cold to make hadrons"
+    energy = {
+        into: health.start_energy_balance,
+        through: health.total_energy_balance,
+        "{:.1%} in the corona": health.corona_share,
+        lost: health.lost_energy_share,
+    }
+    baryons = {into: health.start_baryon_balance, through: health.baryon_balance, lost: health.lost_baryon_share}
+    return clause("total energy", energy) + clause("net baryons", baryons)

@@ -28,9 +28,9 @@ from hydrotui_engine.states.surface_layout import (
 )
 
 # Columns of `sums`, for each row of the start: the energy in the frame of eta_s = 0, the net baryons and their
-# number regardless of sign; then the energy and the net baryons of the cold matter that becomes no element.
-ENERGY, BARYONS, UNSIGNED_BARYONS, LOST_ENERGY, LOST_BARYONS = range(5)
-SUMS = 5
+# number regardless of sign; the corona's energy; the energy and net baryons of cold matter that becomes no element.
+ENERGY, BARYONS, UNSIGNED_BARYONS, CORONA_ENERGY, LOST_ENERGY, LOST_BARYONS = range(6)
+SUMS = 6
 
 MATCHING_ROUNDS = 6  # each shrinks the error of the velocity by a factor below P / e
 
@@ -117,6 +117,7 @@ def find(
                 if level < plane.level:
                     flow, state = _ideal_fluid(scheme, moving, eos, momentum, charge)
                     if plane.emits and state[0] >= CORONA_FLOOR:
+                        found[CORONA_ENERGY] += boosted_energy
                         i, x = ti.atomic_add(counters[active_cells.ELEMENTS], 1), column - energy.shape[3] // 2
                         if i < elements.shape[0]:
                             place = plane.tau, plane.x_middle + x * plane.step, plane.y_middle + y * plane.step, eta
