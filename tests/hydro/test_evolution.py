@@ -201,8 +201,8 @@ def test_the_stated_bytes_to_a_cell_cover_what_is_allocated(device, dimensions):
     arrays = [a for a in [*vars(seen[0]).values(), *vars(surfaces).values()] if isinstance(a, ti.Ndarray)]
     tables = 4 * (seen[0].eos_table.shape[0] + 256 * 8)
     allocated = sum(array.to_numpy().nbytes for array in arrays) - tables
-    assert 0.6 < allocated / cost.memory_need(seen[0].boxes, "cpu") <= 1
-    assert max(cost.bytes_per_cell(3, backend) for backend in ("cpu", "cuda")) <= 600
+    assert 0.6 < allocated / cost.memory_need(seen[0].boxes, "cpu", seen[0].hydro.terms) <= 1
+    assert max(cost.bytes_per_cell(3, backend, seen[0].hydro.terms) for backend in ("cpu", "cuda")) <= 600
 
 
 @pytest.mark.slow

@@ -30,7 +30,7 @@ def test_every_check_passes_on_the_cpu_and_is_reported(tmp_path):
     assert json.loads((tmp_path / "verification.json").read_text()) == report
     text = (tmp_path / "verification.md").read_text()
     pictures = list(tmp_path.glob("*.png"))
-    assert len(pictures) == 10 and all(f"({picture.name})" in text for picture in pictures)
+    assert len(pictures) == 14 and all(f"({picture.name})" in text for picture in pictures)
 
 
 @pytest.mark.slow

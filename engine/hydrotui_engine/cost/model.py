@@ -38,7 +38,7 @@ REFERENCES: dict[Backend, tuple[str, dict[int, Rates]]] = {
 def event_bytes(physics: Physics, backend: Backend = "cpu") -> int:
     """Return the memory that a typical event needs on the device."""
     beside_grid = sum(each.work(physics).bytes for each in physics.stages.values())
-    return memory_need(typical_event(physics)[0], backend) + beside_grid
+    return memory_need(typical_event(physics)[0], backend, physics.hydro.terms) + beside_grid
 
 
 def batch_size(physics: Physics, backend: Backend) -> int:

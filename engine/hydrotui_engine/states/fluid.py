@@ -41,7 +41,7 @@ class Plateau:
 class DeviceFluid:
     """This is the fluid of a batch at one time, in arrays [event, plane, y, x] on the hydro's steps.
 
-    The middle plane is at eta_s = 0, and a single plane stands for all. T^{mu nu} is multiplied by the plateau.
+    The middle plane is at eta_s = 0, and a single plane stands for all. The plateau multiplies T^{mu nu} and N^mu.
     """
 
     tau: float  # fm
@@ -49,7 +49,8 @@ class DeviceFluid:
     plateaus: list[Plateau]
     middle: tuple[float, float] = (0.0, 0.0)  # x and y [fm] of the point [rows // 2, columns // 2]
     motion: Any | None = None  # with a last axis of MOTION; None for a fluid at rest
-    baryon_density: Any | None = None  # 1/fm^3
+    baryon_density: Any | None = None  # 1/fm^3, in the rest frame
+    diffusion: Any | None = None  # q^x, q^y and q^z [1/fm^3] along a last axis
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +70,7 @@ class FluidState:
     bulk: NDArray[np.float64] | None = field(default=None, repr=False)  # Pi [GeV/fm^3]
     _: KW_ONLY
     baryon_density: NDArray[np.float64] | None = field(default=None, repr=False)  # 1/fm^3
+    diffusion: NDArray[np.float64] | None = field(default=None, repr=False)  # q^mu [1/fm^3]
     properties: dict[str, float] = field(default_factory=dict)  # as those of an `InitialState`
     seed: int = 1
     index: int = 0
@@ -88,6 +90,8 @@ class Snapshot:
     energy_density: NDArray[np.float64] = field(repr=False)  # GeV/fm^3
     temperature: NDArray[np.float64] = field(repr=False)  # GeV
     velocity: NDArray[np.float64] = field(repr=False)  # u^mu along a last axis, in the frame of `Surface`
+    baryon_density: NDArray[np.float64] | None = field(default=None, repr=False)  # 1/fm^3; None without baryons
+    mu_B: NDArray[np.float64] | None = field(default=None, repr=False)  # GeV
 
 
 def pack_motion(velocity: Any, shear: Any, bulk: Any) -> NDArray[np.float64]:

@@ -15,7 +15,7 @@ from hydrotui_engine.errors import BlockedError
 from hydrotui_engine.machine.backends import Backend, device_name, likely_backend, total_memory
 from hydrotui_engine.machine.workers import allowed_cores, worker_environments
 from hydrotui_engine.physics import STAGES, Physics
-from hydrotui_engine.stages.hydro.cost import MAX_CELLS, typical_event
+from hydrotui_engine.stages.hydro.cost import max_cells, typical_event
 from hydrotui_engine.stages.initial.cost import selection_seconds
 from hydrotui_engine.studies.definition.settings import Slurm
 from hydrotui_engine.studies.definition.study import Study
@@ -114,8 +114,8 @@ def require_memory(study: Study, jobs: Slurm | None) -> None:
         need = event_bytes(variant.physics, backend) + _IDLE_WORKER_BYTES * (backend == "cpu")
         if need > room:
             limit = f"{holder} has {room / 1e9:.1f} GB"
-        elif boxes.cells > MAX_CELLS:
-            limit = f"no back end takes more than {MAX_CELLS / 1e6:.0f} million cells"
+        elif boxes.cells > (most := max_cells(variant.physics.hydro.terms)):
+            limit = f"no back end takes more than {most / 1e6:.0f} million cells"
         else:
             continue
         where = f" in the variant {variant.name}" if len(study.variants) > 1 else ""

@@ -24,18 +24,22 @@ class State:
     u: Array  # u^mu, index first
     pi: Array  # pi^{mu nu} [GeV/fm^3], indices first
     bulk: Array  # Pi [GeV/fm^3]
+    n: Array | None = None  # 1/fm^3
+    q: Array | None = None  # q^mu [1/fm^3], index first
 
     def variables(self) -> dict[str, Array]:
         """Return the fields by the names that the hydro gives them."""
         flow = {f"u{axis}": self.u[i] for i, axis in enumerate("xyz", 1)}
         shear = {f"pi_{a}{b}": self.pi[i, j] for i, a in enumerate("xyz", 1) for j, b in enumerate("xyz", 1)}
-        return {"e": self.e, "Pi": self.bulk, **flow, **shear}
+        baryons = {} if self.n is None else {"n": self.n}
+        diffusion = {} if self.q is None else {f"q{axis}": self.q[i] for i, axis in enumerate("xyz", 1)}
+        return {"e": self.e, "Pi": self.bulk, **flow, **shear, **baryons, **diffusion}
 
 
 Flow = Callable[[float, Array, Array, Array], State]
 
 
-def _axial(e: Array, u: Array, axis: Array, along_axis: Array, bulk: Array) -> State:
+def axial(e: Array, u: Array, axis: Array, along_axis: Array, bulk: Array) -> State:
     """Return a shear stress `along_axis` in one direction, and minus half of that in the two others."""
     metric = np.diag([1.0, -1, -1, -1]).reshape(4, 4, *[1] * e.ndim)
     space = u[:, None] * u - metric
@@ -96,9 +100,17 @@ def bjorken(
             return np.array([time * cosh - z * sinh, n[0] * along, n[1] * along, z * cosh - time * sinh] / own_tau)
 
         e, pi, bulk = history(np.minimum(own_tau, 15.0).ravel()).reshape(3, *own_tau.shape)
-        return _axial(e, in_milne(t, s), in_milne(s, t), pi, bulk)
+        return axial(e, in_milne(t, s), in_milne(s, t), pi, bulk)
 
     return flow
+
+
+def gubser_coordinates(tau: float, x: Array, y: Array) -> tuple[Array, Array, Array]:
+    """Return de Sitter time, flattened, u^mu and the unit vector along the beam, for q = 1/fm."""
+    r = np.hypot(x, y) + 1e-300
+    kappa, zero = np.arctanh(2 * tau * r / (1 + tau**2 + r**2)), np.zeros_like(r)
+    u = np.array([np.cosh(kappa), np.sinh(kappa) * x / r, np.sinh(kappa) * y / r, zero])
+    return np.arcsinh(-(1 - tau**2 + r**2) / (2 * tau)).ravel(), u, np.array([zero, zero, zero, zero + 1])
 
 
 def gubser(eta_over_s: float, eos: EquationOfState) -> Flow:
@@ -116,14 +128,11 @@ def gubser(eta_over_s: float, eos: EquationOfState) -> Flow:
     assert past is not None and future is not None
 
     def flow(tau: float, x: Array, y: Array, eta: Array) -> State:
-        r = np.hypot(x, y) + 1e-300
-        rho = np.arcsinh(-(1 - tau**2 + r**2) / (2 * tau)).ravel()
+        rho, u, along_beam = gubser_coordinates(tau, x, y)
         both = np.where(rho < 0, past(np.minimum(rho, 0)), future(np.maximum(rho, 0)))
-        temperature, b = both.reshape(2, *r.shape)
+        temperature, b = both.reshape(2, *x.shape)
         e = eos.energy_at_temperature(temperature * HBARC / tau)
-        kappa, zero = np.arctanh(2 * tau * r / (1 + tau**2 + r**2)), np.zeros_like(r)
-        u = np.array([np.cosh(kappa), np.sinh(kappa) * x / r, np.sinh(kappa) * y / r, zero])
-        return _axial(e, u, np.array([zero, zero, zero, zero + 1]), 4 / 3 * b * e, zero)
+        return axial(e, u, along_beam, 4 / 3 * b * e, 0 * e)
 
     return flow
 

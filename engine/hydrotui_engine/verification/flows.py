@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from hydrotui_engine.eos.dense import DenseEquationOfState
 from hydrotui_engine.eos.equation import EquationOfState
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.kernels.device import Device
@@ -35,6 +36,7 @@ COUPLED = HydroSettings(
 )
 
 _LABELS = {"e": "e [GeV/fm$^3$]", "Pi": r"$\Pi$ [GeV/fm$^3$]"}
+_LABELS |= {"n": "n [1/fm$^3$]"} | {f"q{a}": f"$q^{a}$ [1/fm$^3$]" for a in "xyz"}
 _LABELS |= {f"u{a}": f"$u^{a}$" for a in "xyz"}
 _LABELS |= {f"pi_{ab}": rf"$\pi^{{{ab}}}$ [GeV/fm$^3$]" for ab in ("xx", "xy", "yy", "xz", "yz")}
 
@@ -43,11 +45,25 @@ UNGUARDED = Safeguards(stress_cap=1.0, stress_cap_energy=0.0, warm_energy=0.0)
 NEVER_FREEZES = 1e-3  # GeV
 
 
+def _thermal(eos: EquationOfState | DenseEquationOfState, values: dict[str, Array]) -> dict[str, Array]:
+    e = values["e"]
+    if isinstance(eos, DenseEquationOfState):
+        matter = eos.state(e, values["n"])
+        return {"P": matter.pressure, "cs2": matter.cs2, "T": matter.temperature, "mu": matter.mu_b}
+    cs2 = (eos.pressure(1.01 * e) - eos.pressure(0.99 * e)) / (0.02 * e + 1e-300)
+    return {"P": eos.pressure(e), "cs2": cs2, "T": eos.temperature(e)}
+
+
 class FlowTrial:
     """A trial evolves 2 `half` + 1 cells along x, y and eta_s, in vacuum. Compare only where its edges cannot reach."""
 
     def __init__(
-        self, device: Device, hydro: HydroSettings, eos: EquationOfState, flow: Flow, half: tuple[int, int, int]
+        self,
+        device: Device,
+        hydro: HydroSettings,
+        eos: EquationOfState | DenseEquationOfState,
+        flow: Flow,
+        half: tuple[int, int, int],
     ) -> None:
         assert hydro.time_step is not None
         self._flow, self._dt = flow, hydro.time_step
@@ -59,9 +75,7 @@ class FlowTrial:
         self.inside = read_cells(fluid)["e"][0] > 0.5
         for steps_ago, state in enumerate((fluid.present, fluid.earlier, fluid.spare)):
             values = self.exact(hydro.tau0 - steps_ago * self._dt)
-            e = values["e"]
-            cs2 = (eos.pressure(1.01 * e) - eos.pressure(0.99 * e)) / (0.02 * e + 1e-300)
-            write_cells(fluid, state, values | {"P": eos.pressure(e), "cs2": cs2, "T": eos.temperature(e)}, self.inside)
+            write_cells(fluid, state, values | _thermal(eos, values), self.inside)
         fluid.follow()
 
     def run_to(self, tau: float) -> None:
@@ -86,12 +100,12 @@ class FlowTrial:
         return lambda name: float(np.abs(ours[name] - exact[name])[cells].sum() / np.abs(exact[name])[cells].sum())
 
 
-def _with(hydro: HydroSettings, **changes: float) -> HydroSettings:
+def changed(hydro: HydroSettings, **changes: object) -> HydroSettings:
     """Return changed settings unchecked, since these grids lie outside the ranges of a study."""
     return hydro.model_copy(update=changes)
 
 
-def _cuts(trial: FlowTrial, line: np.ndarray, x_label: str, x: np.ndarray, names: list[str]) -> list[Panel]:
+def cuts(trial: FlowTrial, line: np.ndarray, x_label: str, x: np.ndarray, names: list[str]) -> list[Panel]:
     ours, answer, line = trial.ours(), trial.exact(), line & trial.inside
     return [Panel(x_label, _LABELS[name], x[line], ours[name][line], answer[name][line]) for name in names]
 
@@ -99,9 +113,15 @@ def _cuts(trial: FlowTrial, line: np.ndarray, x_label: str, x: np.ndarray, names
 def _bjorken(
     name: str, method: str, hydro: HydroSettings, limits: dict[str, float], device: Device, quick: bool
 ) -> CheckResult:
-    eos, hydro = load_eos("hotqcd"), _with(hydro, step=UNIFORM, time_step=0.02)
+    eos, hydro = load_eos("hotqcd"), changed(hydro, step=UNIFORM, time_step=0.02)
     trial = FlowTrial(device, hydro, eos, exact.bjorken(hydro, eos, (hydro.tau0, 15.0)), (1, 1, 0))
-    middle = (trial.x == 0) & (trial.y == 0)
+    method += " HotQCD, tau = 0.6 to 8 fm in steps of 0.02 fm, against its ODE."
+    return CheckResult(name, method, *histories(trial, limits))
+
+
+def histories(trial: FlowTrial, limits: dict[str, float]) -> tuple[list[Measure], list[Panel]]:
+    """Run to tau = 8 fm, and return the largest errors and the curves of the variables in the middle cell."""
+    middle = (trial.x == 0) & (trial.y == 0) & (trial.eta == 0)
     times = np.arange(0.8, 8.1, 0.2)
     ours: list[list[float]] = []
     answer: list[list[float]] = []
@@ -113,9 +133,7 @@ def _bjorken(
     for variable, found, known in zip(limits, np.transpose(ours), np.transpose(answer), strict=True):
         measures.append(Measure(f"largest error of {variable}", np.abs(found / known - 1).max(), limits[variable]))
         panels.append(Panel(r"$\tau$ [fm]", _LABELS[variable], times, found, known, logarithmic=variable == "e"))
-    return CheckResult(
-        name, f"{method} HotQCD, tau = 0.6 to 8 fm in steps of 0.02 fm, against its ODE.", measures, panels
-    )
+    return measures, panels
 
 
 def gubser_trial(device: Device, eta_over_s: float, step: float, tau: float = 2.0) -> FlowTrial:
@@ -138,7 +156,7 @@ def _gubser(name: str, eta_over_s: float, limits: dict[str, float], device: Devi
         f"The order compares that with {2 * step:g} fm."
     )
     diagonal = (fine.x == fine.y) & (np.abs(fine.x) < 2.8)
-    return CheckResult(name, method, measures, _cuts(fine, diagonal, "x = y [fm]", fine.x, list(limits)))
+    return CheckResult(name, method, measures, cuts(fine, diagonal, "x = y [fm]", fine.x, list(limits)))
 
 
 _ALL_TERMS = "eta/s(T) with both slopes, a peaked zeta/s(T), DNMR terms,"
@@ -157,7 +175,7 @@ viscous_gubser = partial(_gubser, "viscous Gubser flow", 0.2, {"e": 5e-3, "ux": 
 
 def shifted_bjorken(device: Device, quick: bool) -> CheckResult:
     step = 0.1 if quick else 0.05
-    hydro = _with(VISCOUS, dimensions=3, tau0=1.0, step=2 * step, eta_step=step, time_step=step / 4)
+    hydro = changed(VISCOUS, dimensions=3, tau0=1.0, step=2 * step, eta_step=step, time_step=step / 4)
     eos, half = load_eos("hotqcd"), round(0.8 / step) + 2
     flow = exact.bjorken(hydro, eos, (0.5, 25.0), head_start=2.0, direction=(0.5, -0.4, 0.75))
     trial = FlowTrial(device, hydro, eos, flow, (half, half, round(1.4 / step) + 2))
@@ -170,13 +188,13 @@ def shifted_bjorken(device: Device, quick: bool) -> CheckResult:
     )
     axis = (trial.x == 0) & (trial.y == 0) & (np.abs(trial.eta) < 0.75)
     measures = [Measure(f"L1 error of {v}", error(v), limit * (step / 0.05) ** 2) for v, limit in limits.items()]
-    panels = _cuts(trial, axis, r"$\eta_s$", trial.eta, ["e", "uz", "pi_xz", "Pi"])
+    panels = cuts(trial, axis, r"$\eta_s$", trial.eta, ["e", "uz", "pi_xz", "Pi"])
     return CheckResult("shifted and tilted Bjorken flow", method, measures, panels)
 
 
 def shock_tube(device: Device, quick: bool) -> CheckResult:
     late, step = 1e5, 0.025  # fm
-    hydro = _with(IDEAL, dimensions=3, tau0=late, step=UNIFORM, eta_step=step / late, time_step=0.4 * step)
+    hydro = changed(IDEAL, dimensions=3, tau0=late, step=UNIFORM, eta_step=step / late, time_step=0.4 * step)
     tube = exact.shock_tube(late, dense=10.0, thin=0.5)
 
     def flow(tau: float, x: Array, y: Array, eta: Array) -> exact.State:
@@ -190,5 +208,5 @@ def shock_tube(device: Device, quick: bool) -> CheckResult:
         "shock tube",
         f"The ideal Riemann problem with P = e/3 and e = 10 against 0.5 GeV/fm^3, after 2 fm, in cells of {step} fm.",
         [Measure("L1 error of e", error("e"), 0.01), Measure("L1 error of uz", error("uz"), 0.02)],
-        _cuts(trial, np.abs(z) < 2.5, "z [fm]", z, ["e", "uz"]),
+        cuts(trial, np.abs(z) < 2.5, "z [fm]", z, ["e", "uz"]),
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hydrotui_engine.kernels.device import start
 from hydrotui_engine.machine.backends import Backend
-from hydrotui_engine.verification import cascade, events, flows, hadrons, streaming
+from hydrotui_engine.verification import cascade, charge, events, flows, hadrons, streaming
 from hydrotui_engine.verification.check import CheckResult
 
 CHECKS = (
@@ -16,6 +16,10 @@ CHECKS = (
     flows.viscous_gubser,
     flows.shifted_bjorken,
     flows.shock_tube,
+    charge.ideal_gubser,
+    charge.viscous_gubser,
+    charge.dense_bjorken,
+    charge.diffusion,
     events.energy_through_surface,
     events.planted_fault,
     hadrons.sampler_against_quadrature,

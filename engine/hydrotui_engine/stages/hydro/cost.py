@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from hydrotui_engine.errors import NoRoomError
 from hydrotui_engine.machine.backends import Backend, free_memory
 from hydrotui_engine.stages.hydro.grid import Bounds, Boxes, lifetime_estimate
-from hydrotui_engine.stages.hydro.settings import MAX_LIFETIME, HydroSettings
+from hydrotui_engine.stages.hydro.settings import MAX_LIFETIME, HydroSettings, Terms
 from hydrotui_engine.states.fluid import Plateau
 
 if TYPE_CHECKING:
@@ -17,24 +17,33 @@ LIVE_SHARE_OF_PLANES = 0.6  # forward planes freeze out early
 
 # Bytes to a cell in single precision, with bulk viscosity, by dimensions. A test holds them to what is allocated.
 STATE_BYTES = {2: 410, 3: 330}  # four states, tallies, marks, and room for the surface
+BARYON_BYTES = {2: 102, 3: 66}  # n and mu_B in four states, three tallies, and the surface's densities
+DIFFUSION_BYTES = {2: 32, 3: 48}
 CROSSING_BYTES = 4  # on a GPU, for the list of crossed cells
 
-MAX_CELLS = 2**30 // 16  # an index has 30 bits in `kernels/tiles.py`, and a state fewer than 16 numbers to a cell
+MAX_CELLS = 2**30 // 16  # an index has 30 bits in `kernels/tiles.py`, and a state at most 16 numbers to a cell
+MAX_CELLS_WITH_DIFFUSION = 2**30 // 18
 
 
-def bytes_per_cell(dimensions: int, backend: Backend) -> int:
-    return STATE_BYTES[dimensions] + (0 if backend == "cpu" else CROSSING_BYTES)
+def max_cells(terms: Terms) -> int:
+    return MAX_CELLS_WITH_DIFFUSION if terms.diffusion else MAX_CELLS
 
 
-def memory_need(boxes: Boxes, backend: Backend) -> int:
-    return boxes.cells * bytes_per_cell(3 if boxes.shape[2] > 1 else 2, backend)
+def bytes_per_cell(dimensions: int, backend: Backend, terms: Terms) -> int:
+    baryons = BARYON_BYTES[dimensions] if terms.baryons else 0
+    diffusion = DIFFUSION_BYTES[dimensions] if terms.diffusion else 0
+    return STATE_BYTES[dimensions] + baryons + diffusion + (0 if backend == "cpu" else CROSSING_BYTES)
 
 
-def require_room(boxes: Boxes, backend: Backend) -> None:
-    need, free = memory_need(boxes, backend), free_memory(backend)
-    if need <= free and boxes.cells <= MAX_CELLS:
+def memory_need(boxes: Boxes, backend: Backend, terms: Terms) -> int:
+    return boxes.cells * bytes_per_cell(3 if boxes.shape[2] > 1 else 2, backend, terms)
+
+
+def require_room(boxes: Boxes, backend: Backend, terms: Terms) -> None:
+    need, free, most = memory_need(boxes, backend, terms), free_memory(backend), max_cells(terms)
+    if need <= free and boxes.cells <= most:
         return
-    limit = f"{free / 1e9:.1f} GB are free" if need > free else f"the limit is {MAX_CELLS / 1e6:.0f} million cells"
+    limit = f"{free / 1e9:.1f} GB are free" if need > free else f"the limit is {most / 1e6:.0f} million cells"
     raise NoRoomError(
         f"A grid of {' x '.join(map(str, boxes.shape))} cells ({boxes.cells / 1e6:.0f} million in all) needs "
         f"{need / 1e9:.1f} GB, and {limit}. Raise hydro.step or hydro.eta_step, or use fewer workers."
@@ -57,7 +66,7 @@ def _cylinder(hydro: HydroSettings, entropy: float, temperature: float, plateau:
     freezeout_entropy = float(eos.entropy(eos.energy_at_temperature(temperature)))
     lifetime = max(lifetime_estimate(entropy, freezeout_entropy), hydro.tau0)
     half = math.ceil((0.7 * lifetime + 1) / hydro.step)
-    bounds = Bounds.around((-half, -half), (half, half), lifetime, plateau.reach(1000.0), hydro)
+    bounds = Bounds((-half, -half, 0), (half, half, 0)).with_room(lifetime, plateau.reach(1000.0), hydro)
     boxes = Boxes.holding([bounds], hydro.dimensions)
 
     steps, tau = 0, hydro.tau0

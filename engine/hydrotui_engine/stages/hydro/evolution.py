@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from hydrotui_engine.eos.load import load_eos
+from hydrotui_engine.eos.load import load_dense_eos, load_eos
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.events import Diagnostics
 from hydrotui_engine.kernels.device import TILE, Device
 from hydrotui_engine.stages.hydro.fluid import Fluid
 from hydrotui_engine.stages.hydro.grid import EDGE_CLEARANCE, ETA_CLEARANCE_CELLS
-from hydrotui_engine.stages.hydro.kernels import active_cells, heun, isotherm, loading
+from hydrotui_engine.stages.hydro.kernels import active_cells, isotherm, loading
+from hydrotui_engine.stages.hydro.kernels.scheme import HOT_VOLUME, OFF_TABLE, REGULATED_VOLUME, WORK
 from hydrotui_engine.stages.hydro.settings import MAX_LIFETIME, HydroSettings
 from hydrotui_engine.stages.hydro.snapshots import FilmRecorder
 from hydrotui_engine.stages.hydro.surface_finder import SurfaceFinder
@@ -37,15 +38,21 @@ class Evolution:
         self, device: Device, hydro: HydroSettings, freezeout_temperature: float, has_corona: bool = False
     ) -> None:
         eos = load_eos(hydro.eos)
-        self.fluid = Fluid(device, hydro, eos, freezeout_temperature)
+        self.fluid = Fluid(device, hydro, load_dense_eos(hydro.eos) if hydro.baryons else eos, freezeout_temperature)
         energy = float(eos.energy_at_temperature(freezeout_temperature))
         self._entropy = float(eos.entropy(energy))
         self._finder = SurfaceFinder(self.fluid, energy, float(eos.pressure(energy)), has_corona)
 
     def run(self, start: DeviceFluid, batch: Batch) -> DeviceSurfaces:
         """Evolve until no cell is hot. An event whose hot matter nears its bounds starts again within wider ones."""
-        if start.baryon_density is not None:
-            raise InputError("The fluid has a net baryon density, which this hydro does not evolve.")
+        if start.baryon_density is not None and not self.fluid.hydro.baryons:
+            raise InputError(
+                "The fluid has a net baryon density, which the hydro does not evolve unless hydro.baryons = true."
+            )
+        if start.diffusion is not None and not self.fluid.scheme.diffusion:
+            raise InputError(
+                "The fluid has a diffusion current, which the hydro does not evolve without [hydro.diffusion]."
+            )
         bounds, ceilings = self.fluid.size_grids(start, self._entropy)
         film = FilmRecorder(batch.indices[0], bounds[0], batch.viewer) if batch.viewer else None
         regrids = [0] * len(bounds)
@@ -105,12 +112,12 @@ class Evolution:
         fluid, hydro = self.fluid, self.fluid.hydro
         area = hydro.step**2 * self._finder.eta_length
         initial, tallies = fluid.initial_sums() * start.tau * area, fluid.tallies()
-        regulated = np.nan_to_num(tallies[:, heun.REGULATED_VOLUME] / np.maximum(tallies[:, heun.HOT_VOLUME], 1e-30))
+        regulated = np.nan_to_num(tallies[:, REGULATED_VOLUME] / np.maximum(tallies[:, HOT_VOLUME], 1e-30))
         totals, status = self._finder.totals(), fluid.status.to_numpy()
         measures = self._finder.measures([event.initial for event in batch.events])
         for event, row in enumerate(status):
             hot, cold = initial[event, [loading.HOT_ENERGY, loading.COLD_ENERGY]]
-            spent = totals[event, :, isotherm.ENERGY].sum() + tallies[event, heun.WORK] * area
+            spent = totals[event, :, isotherm.ENERGY].sum() + tallies[event, WORK] * area
             balance = (spent - hot) / (hot + cold) if hot else 0.0
             half_width = (row[active_cells.HIGH] - row[active_cells.LOW]) // 2
             lifetime = max(start.tau, float(totals[event, :, isotherm.LIFETIME].max()))
@@ -123,7 +130,7 @@ class Evolution:
                 regulated_share=float(regulated[event]),
                 edge_distance=float(min(row[active_cells.CLEARANCE], half_width) * hydro.step),
                 regrids=regrids[event],
-                cell_updates=int(tallies[event, heun.TALLIES]) * STEPS_PER_SLAB * SLABS_PER_WINDOW_UPDATE,
+                cell_updates=int(tallies[event, -1]) * STEPS_PER_SLAB * SLABS_PER_WINDOW_UPDATE,
                 knudsen=hydro.shear.relaxation_time(fluid.freezeout_temperature) / lifetime,
                 **measures[event],
             )
@@ -137,9 +144,11 @@ class Evolution:
 
     def _failure(self, start: DeviceFluid, status: np.ndarray, diagnostics: Diagnostics) -> str | None:
         if status[active_cells.FAULT]:
-            what = "is not a number" if status[active_cells.FAULT] == active_cells.NOT_A_NUMBER else "has run away"
             tau = self._update_times[status[active_cells.FAULT_UPDATE] - 1]
             place = self._place(start, int(status[active_cells.FAULT_CELL]))
+            if status[active_cells.FAULT] == active_cells.TOO_DENSE:
+                return self._too_dense(int(status[active_cells.FAULT_CELL]), tau, place)
+            what = "is not a number" if status[active_cells.FAULT] == active_cells.NOT_A_NUMBER else "has run away"
             return f"Unstable by tau = {tau:.2f} fm: the fluid {what} at {place}. {_ADVICE}"
         if status[active_cells.LAST_HOT] == self.fluid.window_updates:
             return f"Still hot at tau = {MAX_LIFETIME:g} fm. Check the normalisation and freezeout.temperature."
@@ -154,6 +163,15 @@ class Evolution:
                 f"{diagnostics.energy_balance:+.0%}. {_ADVICE}"
             )
         return None
+
+    def _too_dense(self, cell: int, tau: float, place: str) -> str:
+        (e, n), name = self.fluid.stray_state(cell), self.fluid.hydro.eos
+        most = float(load_dense_eos(name).max_density(e))
+        return (
+            f"By tau = {tau:.2f} fm the net baryon density is beyond the equation of state at {place}: n = {n:.4g} "
+            f"/fm^3 at e = {e:.4g} GeV/fm^3, where {name} reaches |n| = {most:.4g} "
+            "/fm^3. Give the baryons more energy, or spread them wider."
+        )
 
     def _place(self, start: DeviceFluid, cell: int) -> str:
         boxes, hydro = self.fluid.boxes, self.fluid.hydro

@@ -7,14 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hydrotui_engine.eos.dense import DenseEquationOfState
 from hydrotui_engine.eos.equation import EquationOfState
-from hydrotui_engine.kernels import eos_bins
+from hydrotui_engine.kernels import dense_bins, eos_bins
 from hydrotui_engine.kernels.device import TILE, Device, DeviceArray
 from hydrotui_engine.kernels.tiles import GPU_RUN, as_stored, by_tile
 from hydrotui_engine.stages.hydro.cost import require_room
-from hydrotui_engine.stages.hydro.grid import Bounds, Boxes, lifetime_estimate
+from hydrotui_engine.stages.hydro.grid import POINT, Bounds, Boxes, eta_spread, lifetime_estimate
 from hydrotui_engine.stages.hydro.kernels import active_cells, heun, loading, ordering, sweeps
-from hydrotui_engine.stages.hydro.kernels.scheme import Coefficients, scheme_for, transport_coefficients
+from hydrotui_engine.stages.hydro.kernels.scheme import (
+    STRAY_DENSITY,
+    STRAY_ENERGY,
+    Coefficients,
+    scheme_for,
+    transport_coefficients,
+)
 from hydrotui_engine.stages.hydro.settings import HydroSettings
 from hydrotui_engine.states.fluid import DeviceFluid, Plateau
 
@@ -46,16 +53,24 @@ class Fluid:
         self,
         device: Device,
         hydro: HydroSettings,
-        eos: EquationOfState,
+        eos: EquationOfState | DenseEquationOfState,
         freezeout_temperature: float,
         safeguards: Safeguards = Safeguards(),
     ) -> None:
+        """With baryons `eos` is one at finite density, and the fluid is hot above e(`freezeout_temperature`, n = 0)."""
         self.device, self.hydro, self.freezeout_temperature = device, hydro, freezeout_temperature
         self.scheme = scheme_for(hydro.dimensions, hydro.terms, device.lanes)
-        self.warm_energy = min(safeguards.warm_energy, float(eos.energy_at_temperature(freezeout_temperature)) / 2)
-        self.eos_table = device.upload(eos_bins.by_energy(eos))
+        self.eos = eos
+        if isinstance(eos, DenseEquationOfState):
+            table, eos = dense_bins.by_energy_and_density(eos), eos.at_zero_density
+        else:
+            table = eos_bins.by_energy(eos)
+        self.eos_table = device.upload(table)
+        self.freezeout_energy = float(eos.energy_at_temperature(freezeout_temperature))
+        self.level = self.freezeout_energy if hydro.baryons else freezeout_temperature  # of `Scheme.level`
+        self.warm_energy = min(safeguards.warm_energy, self.freezeout_energy / 2)
         self.counters = device.integers(active_cells.COUNTERS)
-        self._coefficients = device.upload(_coefficients(hydro, freezeout_temperature, safeguards))
+        self._coefficients = device.upload(_coefficients(hydro, self.level, self.warm_energy, safeguards))
         self._lane_masks = device.tiles(1 << TILE)
         self._lane_masks.from_numpy((np.arange(1 << TILE)[:, None] >> np.arange(TILE) & 1).astype(device.real))
         self._room = self._flux_room = 0
@@ -67,11 +82,11 @@ class Fluid:
         device, scheme, tiles = self.device, self.scheme, math.ceil(boxes.tiles / GPU_RUN) * GPU_RUN
         self._room = 0
         self.earlier = self.present = self._predicted = self.spare = self._tally = self.crossings = None
-        require_room(boxes, device.backend)
+        require_room(boxes, device.backend, self.hydro.terms)
         self.earlier, self.present, self._predicted, self.spare = (
             device.tiles(tiles * len(scheme.variables)) for _ in range(4)
         )
-        self._tally = device.tiles(tiles * heun.TALLIES)
+        self._tally = device.tiles(tiles * scheme.tallies)
         self.listed, self._live = device.integers(tiles), device.integers(tiles)
         self.crossings = device.integers(tiles * TILE // scheme.lanes)  # scratch of the surface finder
         self._marks = device.integers(tiles, active_cells.MARKS)
@@ -88,25 +103,48 @@ class Fluid:
             self._flux_room, self._fluxes = room, self.device.tiles(room * self.scheme.equations)
         return {"rows": rows, "count": count, "slots": slots if shared else 0}
 
-    def size_grids(self, start: DeviceFluid, freezeout_entropy: float) -> tuple[list[Bounds], list[float]]:
-        """Return each event's bounds, and the energy density [GeV/fm^3] above which it has run away."""
-        hydro, (events, _, rows, columns) = self.hydro, start.energy.shape
+    def size_grids(
+        self, start: DeviceFluid, freezeout_entropy: float, least_energy: float | None = None
+    ) -> tuple[list[Bounds], list[float]]:
+        """Return each event's bounds, and the energy density [GeV/fm^3] above which it has run away.
+
+        The bounds leave warm matter room to spread, and hold all that starts above `least_energy` [GeV/fm^3].
+        """
+        bounds, ceilings, surveys = [], [], self._survey(start, self.warm_energy)
+        for survey, plateau in zip(surveys, start.plateaus, strict=True):
+            entropy = start.tau * self.hydro.step**2 * math.fsum(survey[:, loading.ENTROPY])
+            lifetime = lifetime_estimate(entropy, freezeout_entropy)
+            warm = self._extent(start, survey, plateau, self.warm_energy)
+            eta_room = eta_spread(start.tau, lifetime) if start.energy.shape[1] > 1 else 0.0
+            bounds.append(warm.with_room(lifetime, eta_room, self.hydro) if warm else POINT.with_room(0, 0, self.hydro))
+            ceilings.append(RUNAWAY_FACTOR * max(survey[:, loading.PEAK].max(), 1.0))
+        if least_energy is not None:
+            for event, survey in enumerate(self._survey(start, least_energy)):
+                bounds[event] |= self._extent(start, survey, start.plateaus[event], least_energy) or POINT
+        return bounds, ceilings
+
+    def _survey(self, start: DeviceFluid, least_energy: float) -> NDArray[np.float64]:
+        events, _, rows, _ = start.energy.shape
         on_device = self.device.reals(events, rows, loading.SURVEY)
-        loading.survey(self.scheme, start.energy, on_device, self.eos_table, self.warm_energy)
-        surveys = on_device.to_numpy().astype(float)
+        loading.survey(self.scheme, start.energy, on_device, self.eos_table, least_energy)
+        return np.asarray(on_device.to_numpy(), dtype=float)
 
-        def bounds(survey: NDArray[np.float64], plateau: Plateau) -> Bounds:
-            warm_rows = np.flatnonzero(survey[:, loading.LAST_WARM] >= 0) - rows // 2
-            if not warm_rows.size:
-                return Bounds.around((0, 0), (0, 0), 0.0, 0.0, hydro)
-            low = (int(survey[:, loading.FIRST_WARM].min()) - columns // 2, int(warm_rows[0]))
-            high = (int(survey[:, loading.LAST_WARM].max()) - columns // 2, int(warm_rows[-1]))
-            entropy = start.tau * hydro.step**2 * math.fsum(survey[:, loading.ENTROPY])
-            reach = plateau.reach(survey[:, loading.PEAK].max() / self.warm_energy)
-            return Bounds.around(low, high, lifetime_estimate(entropy, freezeout_entropy), reach, hydro)
-
-        ceilings = [RUNAWAY_FACTOR * max(survey[:, loading.PEAK].max(), 1.0) for survey in surveys]
-        return list(map(bounds, surveys, start.plateaus)), ceilings
+    def _extent(self, start: DeviceFluid, survey: NDArray[np.float64], plateau: Plateau, least: float) -> Bounds | None:
+        """Return the bounds of the cells above the energy density `least` of the survey, if there are any."""
+        _, planes, rows, columns = start.energy.shape
+        y = np.flatnonzero(survey[:, loading.LAST_WARM] >= 0) - rows // 2
+        if not y.size:
+            return None
+        x = int(survey[:, loading.FIRST_WARM].min()), int(survey[:, loading.LAST_WARM].max())
+        if self.hydro.dimensions == 2:
+            z = 0, 0
+        elif planes > 1:  # the box always has the plane of eta_s = 0
+            first, last = int(survey[:, loading.FIRST_WARM_PLANE].min()), int(survey[:, loading.LAST_WARM_PLANE].max())
+            z = min(first - planes // 2, 0), max(last - planes // 2, 0)
+        else:
+            reach = math.ceil(plateau.reach(survey[:, loading.PEAK].max() / least) / self.hydro.eta_step)
+            z = -reach, reach
+        return Bounds((x[0] - columns // 2, int(y[0]), z[0]), (x[1] - columns // 2, int(y[-1]), z[1]))
 
     def load(self, start: DeviceFluid, bounds: Sequence[Bounds], ceilings: Sequence[float]) -> None:
         """Start from this fluid. An event whose energy density passes its ceiling has run away."""
@@ -120,15 +158,17 @@ class Fluid:
         status[:, : active_cells.HIGH + 3] = [(*b.low, *b.high) for b in bounds]
         status[:, [active_cells.CLEARANCE, active_cells.ETA_CLEARANCE]] = 1 << 20
         self.status, self._ceilings = self.device.upload(status), self.device.upload(ceilings)
-        self._initial = self.device.reals(boxes.lines, 2)
+        self._initial = self.device.reals(boxes.lines, loading.INITIAL)
         self._census = self.device.integers(boxes.events * boxes.shape[2], boxes.shape[1] + ordering.EXTRA_COLUMNS)
         plateau = np.array([each.factors(self.hydro.eta_step) for each in start.plateaus])
         planes = np.abs(boxes.first[2] + np.arange(boxes.shape[2]))
         self.counters.from_numpy(np.zeros(active_cells.COUNTERS, np.int32))
         profile = self.device.upload(plateau[:, np.minimum(planes, plateau.shape[1] - 1)])
-        given = start.energy, start.energy if start.motion is None else start.motion, profile
+        optional = start.motion, start.baryon_density, start.diffusion
+        given = loading.Given(*(array is not None for array in optional))
+        fields = start.energy, *(start.energy if array is None else array for array in optional), profile
         arrays = *self._states, self._tally, *self._window, self._initial, self.eos_table
-        loading.load(self.scheme, start.motion is not None, *given, *arrays, self.layout, self.freezeout_temperature)
+        loading.load(self.scheme, given, *fields, *arrays, self.layout, self.level)
         self.tau, self.window_updates = start.tau, 0
         self._past_steps = (self.hydro.time_step_at(self.tau),) * 2
 
@@ -143,8 +183,8 @@ class Fluid:
     def follow(self) -> None:
         """Move the window to where the fireball is now. An event that has ended or failed is stepped no more."""
         self.window_updates += 1
-        arrays = *self._states, *self._window, self._ceilings, self.eos_table
-        thresholds = self.warm_energy, self.freezeout_temperature
+        arrays = *self._states, self._tally, *self._window, self._ceilings, self.eos_table
+        thresholds = self.warm_energy, self.level
         active_cells.follow(self.scheme, *arrays, self.layout, self.window_updates, *thresholds)
         if self.scheme.lanes == 1:
             ordering.put_in_order(self.scheme, self.listed, self.counters, self._marks, self._census, self.layout)
@@ -175,14 +215,19 @@ class Fluid:
         state.from_numpy(as_stored(tiles))
 
     def initial_sums(self) -> NDArray[np.float64]:
-        """Return each event's sums of T^{tau tau} over the cells that started hot and cold."""
+        """Return each event's sums of T^{tau tau} and N^tau over the cells that started hot and cold."""
         return self._by_event(self._initial)
 
     def tallies(self) -> NDArray[np.float64]:
-        """Return each event's tallies of `kernels/heun.py`, and last its live cells over all window updates."""
-        sums = self.device.reals(self.boxes.lines, heun.TALLIES + 1)
-        loading.sum_rows(self._tally, self._marks, sums, self.layout)
+        """Return each event's tallies of `kernels/scheme.py`, and last its live cells over all window updates."""
+        sums = self.device.reals(self.boxes.lines, self.scheme.tallies + 1)
+        loading.sum_rows(self.scheme.tallies, self._tally, self._marks, sums, self.layout)
         return self._by_event(sums)
+
+    def stray_state(self, cell: int) -> tuple[float, float]:
+        """Return the e [GeV/fm^3] and n [1/fm^3] with which a stored cell went beyond the equation of state."""
+        tallies = by_tile(self._tally.to_numpy(), self.scheme.tallies)[cell // TILE, :, cell % TILE]
+        return float(tallies[STRAY_ENERGY]), float(tallies[STRAY_DENSITY])
 
     def _by_event(self, rows: DeviceArray) -> NDArray[np.float64]:
         """Sum each event's rows in order, so that the size of the box, which the batch sets, changes no bit."""
@@ -190,12 +235,15 @@ class Fluid:
         return np.cumsum(values, axis=1, dtype=np.float64)[:, -1]
 
 
-def _coefficients(hydro: HydroSettings, freezeout: float, safeguards: Safeguards) -> Coefficients[float]:
+def _coefficients(
+    hydro: HydroSettings, level: float, warm_energy: float, safeguards: Safeguards
+) -> Coefficients[float]:
     return Coefficients(
         inverse_step=1 / hydro.step,
         inverse_eta_step=1 / hydro.eta_step,
         **transport_coefficients(hydro),
         stress_cap=safeguards.stress_cap,
         stress_cap_energy=safeguards.stress_cap_energy,
-        freezeout_temperature=freezeout,
+        warm_energy=warm_energy,
+        freezeout_level=level,
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from hydrotui_engine.stages.hydro.settings import HydroSettings
+from hydrotui_engine.states.fluid import SHARP_EDGE_SPREAD
 
 TILE = 8  # as in kernels/device.py, which cannot be imported without Taichi
 GAP, ETA_GAP = 6, 3  # cells of vacuum between boxes: more than the window's margins
@@ -22,6 +23,11 @@ def lifetime_estimate(entropy: float, freezeout_entropy_density: float) -> float
     return float((entropy / (math.pi * freezeout_entropy_density)) ** (1 / 3))
 
 
+def eta_spread(tau: float, lifetime: float) -> float:
+    """Return how far in eta_s matter spreads from tau [fm] on. Light would go ln(1 + lifetime / tau) in a lifetime."""
+    return min(math.log(1 + lifetime / tau), SHARP_EDGE_SPREAD)
+
+
 @dataclass(frozen=True)
 class Bounds:
     """Bounds are the first and last cell of an event along x, y and eta_s, counted from the middle of its profile."""
@@ -29,14 +35,15 @@ class Bounds:
     low: tuple[int, int, int]
     high: tuple[int, int, int]
 
-    @classmethod
-    def around(
-        cls, low: Sequence[int], high: Sequence[int], lifetime: float, eta_reach: float, hydro: HydroSettings
-    ) -> Self:
-        """Return the bounds of an event whose warm cells lie from `low` to `high`, and within |eta_s| < `eta_reach`."""
+    def with_room(self, lifetime: float, eta_room: float, hydro: HydroSettings) -> "Bounds":
+        """Return the bounds of an event whose warm cells start within these, and spread by `eta_room` in eta_s."""
         room = math.ceil((SPREAD * lifetime + EDGE_CLEARANCE) / hydro.step) + 1
-        planes = math.ceil(eta_reach / hydro.eta_step) + ETA_CLEARANCE_CELLS if hydro.dimensions == 3 else 0
-        return cls((low[0] - room, low[1] - room, -planes), (high[0] + room, high[1] + room, planes))
+        planes = math.ceil(eta_room / hydro.eta_step) + ETA_CLEARANCE_CELLS if hydro.dimensions == 3 else 0
+        return self._grown((room, room, planes))
+
+    def __or__(self, other: "Bounds") -> "Bounds":
+        (x, y, z), (xx, yy, zz) = map(min, self.low, other.low), map(max, self.high, other.high)
+        return Bounds((x, y, z), (xx, yy, zz))
 
     def widened(self, across: bool, along: bool) -> "Bounds":
         """Return bounds that are a third larger in the directions named."""
@@ -44,8 +51,14 @@ class Bounds:
             math.ceil((high - low) / 6) + 1 if wanted else 0
             for low, high, wanted in zip(self.low, self.high, (across, across, along), strict=True)
         ]
+        return self._grown(grow)
+
+    def _grown(self, grow: Sequence[int]) -> "Bounds":
         (x, y, z), (xx, yy, zz) = self.low, self.high
         return Bounds((x - grow[0], y - grow[1], z - grow[2]), (xx + grow[0], yy + grow[1], zz + grow[2]))
+
+
+POINT = Bounds((0, 0, 0), (0, 0, 0))
 
 
 @dataclass(frozen=True)

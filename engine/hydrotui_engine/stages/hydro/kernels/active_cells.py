@@ -14,7 +14,7 @@ from hydrotui_engine.kernels.lanes import Array, Expression, parallel_on_gpu, re
 from hydrotui_engine.kernels.launching import often_launched
 from hydrotui_engine.kernels.tiles import Field, Site, in_cell, lane_of
 from hydrotui_engine.stages.hydro.kernels.recovery import at_rest
-from hydrotui_engine.stages.hydro.kernels.scheme import ETA_MARGIN, MARGIN, VACUUM_ENERGY, Scheme
+from hydrotui_engine.stages.hydro.kernels.scheme import ETA_MARGIN, MARGIN, STRAY_ENERGY, VACUUM_ENERGY, Scheme
 
 # How a batch is stored: `guard` tiles of vacuum, then a box of `planes` x `plane` tiles for each event. The
 # first cell of a box has the indices (x0, y0, z0), counted from the middle of the event's profile.
@@ -30,7 +30,7 @@ MARKS = 4
 LOW, HIGH = 0, 3
 LAST_HOT, FAULT, FAULT_UPDATE, FAULT_CELL, CLEARANCE, ETA_CLEARANCE = range(6, 12)
 STATUS = 12
-NOT_A_NUMBER, RUNAWAY = 1, 2
+NOT_A_NUMBER, RUNAWAY, TOO_DENSE = 1, 2, 3
 
 # Entries of `counters`.
 LISTED, ELEMENTS, CROSSED = range(3)
@@ -55,17 +55,11 @@ def is_finite(x):
 
 
 @traced
-def set_at_rest(scheme: Scheme, tile: Expression, lane: Expression | None, e, eos, *states) -> None:
-    """Give one cell (with no lane, a whole tile) the energy density e and no flow or stress, in each state."""
-    values = at_rest(scheme, real(ti.cast(e, float)), eos)
-    for state in states:
-        Field(state, len(scheme.variables), Site(tile, lane, 0, 0)).store(values)
-
-
-@traced
 def set_vacuum(scheme: Scheme, tile: Expression, thread: Expression, eos, *states) -> None:
     """Empty a thread's share of a tile, in each of the states."""
-    set_at_rest(scheme, tile, lane_of(thread, scheme.lanes), VACUUM_ENERGY, eos, *states)
+    values, lane = at_rest(scheme, real(ti.cast(VACUUM_ENERGY, float)), eos), lane_of(thread, scheme.lanes)
+    for state in states:
+        Field(state, len(scheme.variables), Site(tile, lane, 0, 0)).store(values)
 
 
 @often_launched
@@ -76,6 +70,7 @@ def follow(
     second: Array,
     third: Array,
     fourth: Array,
+    tally: Array,
     listed: Array,
     counters: Array,
     live: Array,
@@ -86,7 +81,7 @@ def follow(
     layout: Layout,
     update: ti.i32,
     warm_energy: float,
-    hot_temperature: float,
+    hot_level: float,
 ):
     """Move the window, for the `update`-th time. An event with no hot cell left, or with a fault, loses it."""
     count = ti.static(len(scheme.variables))
@@ -100,11 +95,15 @@ def follow(
         for lane in range(TILE):
             e = in_cell(state, count, tile, lane, scheme.at.e)
             warm |= ti.i32(e > warm_energy) << lane
-            hot |= ti.i32(in_cell(state, count, tile, lane, scheme.at.T) >= hot_temperature)
+            hot |= ti.i32(in_cell(state, count, tile, lane, ti.static(scheme.index(scheme.level))) >= hot_level)
             if not is_finite(e + in_cell(state, count, tile, lane, scheme.at.ux)):
                 fault, where = NOT_A_NUMBER, lane
             elif e > ceilings[event]:
                 fault, where = RUNAWAY, lane
+        if ti.static(scheme.baryons):
+            for lane in range(TILE):
+                if in_cell(tally, ti.static(scheme.tallies), tile, lane, STRAY_ENERGY) > 0.0:
+                    fault, where = TOO_DENSE, lane
         marks[tile, WARM] = warm
         if hot:
             status[event, LAST_HOT] = update

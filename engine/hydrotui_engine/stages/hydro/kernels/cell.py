@@ -49,6 +49,10 @@ class Cell:
         space = [self["qx"], self["qy"], self["qz"]]
         return [dot(self.v, space), *space]
 
+    @cached_property
+    def alpha(self) -> Value:
+        return self["mu"] / self["T"]
+
     def baryon_current(self, m: int) -> Value:
         """N^m = n u^m + q^m."""
         return self["n"] * self.u[m] + self.q[m]
@@ -69,9 +73,14 @@ class Cell:
         return flowing - self.total_pressure if m == 0 else flowing + self.total_pressure
 
     def conserved(self) -> Vector:
-        """Return what the scheme advances, but for a factor tau: T^{tau mu}, and u^tau times each stress."""
+        """Return what the scheme advances, but for a factor tau: T^{tau mu} and u^tau times each stress, and then
+        N^tau and u^tau times each q^i.
+        """
         densities = [self.stress_energy(0, m) for m in range(self.scheme.dimensions + 1)]
-        return densities + [self.u[0] * stress for stress in self.stresses]
+        densities += [self.u[0] * stress for stress in self.stresses]
+        if self.scheme.baryons:
+            densities += [self.baryon_current(0), *(self.u[0] * self[name] for name in self.scheme.diffusion)]
+        return densities
 
 
 def load_cell(scheme: Scheme, state: Field, shift: Shift = HERE) -> Cell:

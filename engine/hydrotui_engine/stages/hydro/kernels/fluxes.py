@@ -65,4 +65,8 @@ def central_flux(left: Cell, right: Cell, axis: int) -> Vector:
     twice[0] += a * (right.total_pressure - left.total_pressure)
     twice[axis] += left.total_pressure + right.total_pressure
     twice += [from_left * p + from_right * q for p, q in zip(left.stresses, right.stresses, strict=True)]
+    if left.scheme.baryons:
+        diffusing = left.q[axis] + right.q[axis] + a * (left.q[0] - right.q[0])
+        twice.append(from_left * left["n"] + from_right * right["n"] + diffusing)
+        twice += [from_left * left[name] + from_right * right[name] for name in left.scheme.diffusion]
     return [0.5 * flux for flux in twice]

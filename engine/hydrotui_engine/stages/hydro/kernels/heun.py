@@ -7,17 +7,24 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from hydrotui_engine.kernels import lanes
+from hydrotui_engine.kernels.dense_bins import Patch
 from hydrotui_engine.kernels.lanes import Value, clamp, element, real, total, where_less
 from hydrotui_engine.kernels.tensors import Vector
 from hydrotui_engine.kernels.tiles import Field, Site, Z, along
 from hydrotui_engine.stages.hydro.kernels.cell import Cell, load_cell
+from hydrotui_engine.stages.hydro.kernels.diffusion import diffusion_change
 from hydrotui_engine.stages.hydro.kernels.israel_stewart import Gradients, bulk_change, shear_change
 from hydrotui_engine.stages.hydro.kernels.recovery import recover
-from hydrotui_engine.stages.hydro.kernels.scheme import Coefficients, Scheme
-
-# Each cell's running sums while it is hot, per unit of dx dy d(eta_s).
-WORK, HOT_VOLUME, REGULATED_VOLUME = 0, 1, 2
-TALLIES = 3
+from hydrotui_engine.stages.hydro.kernels.scheme import (
+    HOT_VOLUME,
+    OFF_TABLE,
+    REGULATED_VOLUME,
+    STRAY_DENSITY,
+    STRAY_ENERGY,
+    WORK,
+    Coefficients,
+    Scheme,
+)
 
 EXTRAPOLATION_LIMIT = 0.25  # a correction of this share of d_tau u is dropped, and one of half that is taken whole
 
@@ -32,37 +39,53 @@ class Times(NamedTuple):
     older_dt: Value
 
 
-def flow_rate(cell: Cell, history: list[Cell], times: Times, given: Coefficients[Value]) -> Vector:
-    """Return d_tau u^i, to second order by extrapolation from the middles of the last two steps.
+def rates_of(
+    of: Callable[[Cell], Vector], cell: Cell, history: list[Cell], times: Times, given: Coefficients[Value]
+) -> Vector:
+    """Return d_tau of u^i or of mu_B / T, to second order by extrapolation from the middles of the last two steps.
 
     Extrapolation amplifies noise. It is trusted only where it departs little from the latest difference, which is
     of first order and stable; so not at shocks, and not in the dilute corona.
     """
-    start, last, older = history
-    flow = cell.scheme.flow
+    now, start, last, older = (of(each) for each in (cell, *history))
+    parts = range(len(now))
     inverse_gap = where_less(0.0, times.corrector, 1.0 / times.dt, 1.0 / times.last_dt)
-    latest = [(cell[u] - where_less(0.0, times.corrector, start[u], last[u])) * inverse_gap for u in flow]
+    latest = [(now[k] - where_less(0.0, times.corrector, start[k], last[k])) * inverse_gap for k in parts]
     beyond = (times.last_dt + 2.0 * times.corrector * times.dt) / (times.last_dt + times.older_dt)
     last_weight, older_weight = (1.0 + beyond) / times.last_dt, beyond / times.older_dt
-    extrapolated = [last_weight * (start[u] - last[u]) - older_weight * (last[u] - older[u]) for u in flow]
+    extrapolated = [last_weight * (start[k] - last[k]) - older_weight * (last[k] - older[k]) for k in parts]
     dense = cell["e"] / (cell["e"] + given.stress_cap_energy)
     corrections = [second - first for first, second in zip(latest, extrapolated, strict=True)]
     limit = EXTRAPOLATION_LIMIT * dense * total(map(abs, latest))
     trust = clamp(limit / (total(map(abs, corrections)) + 1e-12) - 1.0, 0.0, 1.0)
-    rates = [first + trust * correction for first, correction in zip(latest, corrections, strict=True)]
-    return [*rates, 0.0][:3]
+    return [first + trust * correction for first, correction in zip(latest, corrections, strict=True)]
 
 
-def sources(cell: Cell, derivatives: list[Vector], times: Times, given: Coefficients[Value]) -> Vector:
-    """Return S: the geometry's terms for energy and momentum, and D X + theta X for each stress X."""
-    inverse_tau, inverse_dt = 1.0 / times.tau, 1.0 / times.dt
-    flow = Gradients(cell, derivatives, inverse_tau)
+def sources(flow: Gradients, alpha_slopes: Vector, patch: Patch, times: Times, given: Coefficients[Value]) -> Vector:
+    """Return S: the geometry's terms for energy and momentum, none for baryons, and D X + theta X for the rest."""
+    cell, inverse_tau, inverse_dt = flow.cell, flow.inverse_tau, 1.0 / times.dt
     geometry = [-(cell.stress_energy(3, 3) * inverse_tau), 0.0, 0.0, -(cell.stress_energy(0, 3) * inverse_tau)]
     changes = shear_change(flow, given, inverse_dt)
     if cell.scheme.bulk:
         changes.append(bulk_change(flow, given, inverse_dt))
     stresses = [change + flow.theta * x for change, x in zip(changes, cell.stresses, strict=True)]
-    return geometry[: cell.scheme.dimensions + 1] + stresses
+    baryons: Vector = [0.0] if cell.scheme.baryons else []
+    if cell.scheme.diffusion:
+        changes = diffusion_change(flow, alpha_slopes, patch.stiffness, given, inverse_dt)
+        baryons += [change + flow.theta * q for change, q in zip(changes, cell.q[1:], strict=False)]
+    return geometry[: cell.scheme.dimensions + 1] + stresses + baryons
+
+
+def range_tallies(cell: Cell, patch: Patch, sums: Field, times: Times, given: Coefficients[Value]) -> dict[int, Value]:
+    """Return the gains of the tallies of a density beyond the equation of state. A predicted state does not count."""
+    beyond = where_less(1.0, patch.filling, 1.0 - times.corrector, 0.0)
+    warm = where_less(given.warm_energy, cell["e"], beyond, 0.0)
+    first = where_less(0.0, sums.load(STRAY_ENERGY), 0.0, warm)
+    return {
+        OFF_TABLE: (beyond - warm) * (times.tau * times.dt) * abs(cell.baryon_current(0)),
+        STRAY_ENERGY: first * cell["e"],
+        STRAY_DENSITY: first * cell["n"],
+    }
 
 
 def heun(cell: Cell, start: Cell, changes: Vector, times: Times) -> Vector:
@@ -89,12 +112,16 @@ def update(scheme: Scheme, site: Site, faces: Callable[[Field, int], list[Vector
     cell, history = load_cell(scheme, cells), [load_cell(scheme, Field(one, count, site)) for one in past]
 
     slopes: list[Vector] = [[0.0] * 3 for _ in range(3)]
+    alpha_slopes: Vector = [0.0] * 4
     inflow: Vector = [0.0] * scheme.equations
     for axis in scheme.axes:
         inverse_side = given.inverse_eta_step / times.tau if axis == Z else given.inverse_step
         for i in range(scheme.dimensions):
             across = cells.load(i, along(axis, 1)) - cells.load(i, along(axis, -1))
             slopes[axis - 1][i] = across * (0.5 * inverse_side)
+        if scheme.diffusion:
+            behind, before = (load_cell(scheme, cells, along(axis, side)) for side in (-1, 1))
+            alpha_slopes[axis] = (before.alpha - behind.alpha) * (0.5 * inverse_side)
         inflow = [
             x + (lower - upper) * inverse_side for x, lower, upper in zip(inflow, *faces(cells, axis), strict=True)
         ]
@@ -102,20 +129,25 @@ def update(scheme: Scheme, site: Site, faces: Callable[[Field, int], list[Vector
             for x in inflow:
                 lanes.emit(x)
 
-    rates = flow_rate(cell, history, times, given)
-    changes = [s + x for s, x in zip(sources(cell, [rates, *slopes], times, given), inflow, strict=True)]
+    rates = [*rates_of(lambda each: [each[u] for u in scheme.flow], cell, history, times, given), 0.0][:3]
+    if scheme.diffusion:
+        alpha_slopes[:1] = rates_of(lambda each: [each.alpha], cell, history, times, given)
+    flow, patch = Gradients(cell, [rates, *slopes], 1.0 / times.tau), Patch(eos, cell["e"], cell["n"])
+    changes = [s + x for s, x in zip(sources(flow, alpha_slopes, patch, times, given), inflow, strict=True)]
     ahead = (1.0 - times.corrector) * times.dt
     flow_guess = [cell[u] + ahead * rate for u, rate in zip(scheme.flow, rates, strict=False)]
     guess = Cell(scheme, [*flow_guess, *cell.values[scheme.dimensions :]])
     live_lanes = Field(lane_masks, 1, Site(element(live, site.tile), site.lane, 0, 0)).load(0)
     values, regulated = recover(heun(cell, history[0], changes, times), guess, live_lanes, eos, given)
 
-    hot_time = where_less(cell["T"], given.freezeout_temperature, 0.0, 0.5 * times.dt)
+    hot_time = where_less(cell[scheme.level], given.freezeout_level, 0.0, 0.5 * times.dt)
     gains = {
         WORK: hot_time * cell.stress_energy(3, 3),
         HOT_VOLUME: hot_time * times.tau,
         REGULATED_VOLUME: hot_time * times.tau * regulated,
     }
+    sums = Field(tally, scheme.tallies, site)
+    if scheme.baryons:
+        gains |= range_tallies(cell, patch, sums, times, given)
     Field(result, count, site).store(values)
-    sums = Field(tally, TALLIES, site)
-    sums.store([sums.load(k) + gains[k] for k in range(TALLIES)])
+    sums.store([sums.load(k) + gains[k] for k in range(scheme.tallies)])

@@ -92,7 +92,14 @@ def eta_over_s(cell: Cell, given: Coefficients[Value]) -> Value:
         at_kink = where_less(warmer, 0.0, given.shear_hadronic, at_kink)
         slope_above = slope_above * power(maximum(cell["T"] / given.shear_t_min, 1.0), given.shear_curvature)
     slopes = given.shear_slope_below * minimum(warmer, 0.0) + slope_above * maximum(warmer, 0.0)
-    return maximum(at_kink + slopes, 0.0)
+    return maximum(at_kink + slopes, 0.0) * _factor_at_density(cell, given)
+
+
+def _factor_at_density(cell: Cell, given: Coefficients[Value]) -> Value:
+    if not cell.scheme.baryons:
+        return 1.0
+    steps = abs(cell["mu"]) / 0.2
+    return 1.0 + given.shear_gain_to_200 * minimum(steps, 1.0) + given.shear_gain_to_400 * clamp(steps - 1.0, 0.0, 1.0)
 
 
 def shear_change(flow: Gradients, given: Coefficients[Value], inverse_dt: Value) -> Vector:
@@ -136,7 +143,8 @@ def _dnmr_couplings(flow: Gradients, phi: Value, tau_pi_pi: Value) -> Tensor:
 def bulk_change(flow: Gradients, given: Coefficients[Value], inverse_dt: Value) -> Value:
     """tau_Pi D Pi + Pi = -zeta theta - delta_{Pi Pi} theta Pi [+ lambda_{Pi pi} pi:sigma]."""
     cell, terms = flow.cell, flow.cell.scheme.terms
-    warmer, inverse_width = cell["T"] - given.bulk_t_peak, given.bulk_inverse_width
+    t_peak = given.bulk_t_peak - given.bulk_peak_shift * cell["mu"] * cell["mu"]
+    warmer, inverse_width = cell["T"] - t_peak, given.bulk_inverse_width
     if terms.skewed:
         inverse_width = where_less(warmer, 0.0, given.bulk_inverse_width_below, inverse_width)
     off_peak = warmer * inverse_width

@@ -1,52 +1,72 @@
 """These kernels move a batch's fluid into its boxes, and its tallies and planes out of them."""
 
+from typing import NamedTuple
+
 import taichi as ti
 
 from hydrotui_engine.kernels.device import TILE
 from hydrotui_engine.kernels.lanes import Array, Value, element, parallel_on_gpu, real, traced
 from hydrotui_engine.kernels.tiles import Field, Site, in_cell, lane_of
 from hydrotui_engine.stages.hydro.kernels import active_cells
-from hydrotui_engine.stages.hydro.kernels.active_cells import HIGH, IS_LISTED, LOW, Layout, is_finite, set_at_rest
+from hydrotui_engine.stages.hydro.kernels.active_cells import HIGH, IS_LISTED, LOW, Layout, is_finite
 from hydrotui_engine.stages.hydro.kernels.cell import Cell
-from hydrotui_engine.stages.hydro.kernels.heun import TALLIES
 from hydrotui_engine.stages.hydro.kernels.recovery import at_rest
 from hydrotui_engine.stages.hydro.kernels.scheme import VACUUM_ENERGY, Scheme
 from hydrotui_engine.states.fluid import MOTION
 
 # Columns of a survey, for each row of a profile.
-FIRST_WARM, LAST_WARM, PEAK, ENTROPY = range(4)
-SURVEY = 4
+FIRST_WARM, LAST_WARM, PEAK, ENTROPY, FIRST_WARM_PLANE, LAST_WARM_PLANE = range(6)
+SURVEY = 6
 
-# Columns of `initial`, for each row of the grid: sums of T^{tau tau}.
-HOT_ENERGY, COLD_ENERGY = 0, 1
+# Columns of `initial`, for each row of the grid: sums of T^{tau tau}, and of N^tau.
+HOT_ENERGY, COLD_ENERGY, HOT_BARYONS, COLD_BARYONS = range(4)
+INITIAL = 4
+
+
+class Given(NamedTuple):
+    """A fluid may have these arrays beside its energy density. Each choice costs a compilation."""
+
+    motion: bool
+    baryons: bool
+    diffusion: bool
 
 
 @traced
-def _entropy_and_temperature(scheme: Scheme, eos, e) -> tuple[Value, Value]:
-    *_, energy, pressure, _, temperature = at_rest(scheme, real(e), eos)
-    return (energy + pressure) / temperature, temperature
+def _entropy(scheme: Scheme, eos, e) -> Value:
+    """Return s at n = 0, which is the most that this energy density can have."""
+    cell = Cell(scheme, at_rest(scheme, real(e), eos))
+    return (cell["e"] + cell["P"]) / cell["T"]
 
 
 @traced
 def _clear_tallies(scheme: Scheme, tile, thread, tally) -> None:
-    Field(tally, TALLIES, Site(tile, lane_of(thread, scheme.lanes), 0, 0)).store([0.0] * TALLIES)
+    Field(tally, scheme.tallies, Site(tile, lane_of(thread, scheme.lanes), 0, 0)).store([0.0] * scheme.tallies)
 
 
 @traced
-def _set_moving(scheme: Scheme, tile, lane, e, factor, eos, energy, motion, point, *states) -> Value:
-    """Give one cell the fluid of `energy[point]` and `motion[point]`, with T^{mu nu} times `factor`.
+def _set_cell(scheme: Scheme, given: Given, tile, lane, e, factor, eos, arrays, point, states) -> list[Value]:
+    """Give one cell the fluid of the `arrays` at `point`, with T^{mu nu} and N^mu times `factor`.
 
-    Return its T^{tau tau}. The equation of state is not linear, so Pi makes up what P lacks of that factor.
+    Return its T^{tau tau}, N^tau and level. The equation of state is not linear, so Pi makes up what P lacks of that
+    factor.
     """
-    values, unscaled = at_rest(scheme, real(e), eos), at_rest(scheme, real(element(energy, *point)), eos)
-    for name in scheme.flow + scheme.stresses:
-        given = real(element(motion, *point, MOTION.index(name)))
-        values[scheme.index(name)] = given if name in scheme.flow else given * real(factor)
-    if scheme.bulk:
-        values[scheme.at.Pi] += real(factor) * unscaled[scheme.at.P] - values[scheme.at.P]
+    energy, motion, baryons, diffusion = arrays
+    n = real(element(baryons, *point)) if given.baryons else 0.0
+    values = at_rest(scheme, real(e), eos, n * real(factor))
+    if given.motion:
+        for name in scheme.flow + scheme.stresses:
+            value = real(element(motion, *point, MOTION.index(name)))
+            values[scheme.index(name)] = value if name in scheme.flow else value * real(factor)
+        if scheme.bulk:
+            unscaled = at_rest(scheme, real(element(energy, *point)), eos, n)
+            values[scheme.at.Pi] += real(factor) * unscaled[scheme.at.P] - values[scheme.at.P]
+    if given.diffusion:
+        for axis, name in enumerate(scheme.diffusion):
+            values[scheme.index(name)] = real(element(diffusion, *point, axis)) * real(factor)
     for state in states:
         Field(state, len(scheme.variables), Site(tile, lane, 0, 0)).store(values)
-    return Cell(scheme, values).stress_energy(0, 0)
+    cell = Cell(scheme, values)
+    return [cell.stress_energy(0, 0) if given.motion else cell["e"], cell.baryon_current(0), cell[scheme.level]]
 
 
 @ti.kernel
@@ -55,27 +75,33 @@ def survey(scheme: ti.template(), energy: Array, rows: Array, eos: Array, warm_e
     parallel_on_gpu()
     for event, row in ti.ndrange(rows.shape[0], rows.shape[1]):
         first, last, peak, entropy = energy.shape[3], -1, 0.0, 0.0
+        first_plane, last_plane = energy.shape[1], -1
         for plane in range(energy.shape[1]):
             for column in range(energy.shape[3]):
                 e = energy[event, plane, row, column]
                 if e > VACUUM_ENERGY and is_finite(e):
                     if plane == energy.shape[1] // 2:
-                        entropy += _entropy_and_temperature(scheme, eos, e)[0]
+                        entropy += _entropy(scheme, eos, e)
                     peak = ti.max(peak, e)
                     if e > warm_energy:
                         first, last = ti.min(first, column), ti.max(last, column)
+                        first_plane, last_plane = ti.min(first_plane, plane), plane
         rows[event, row, FIRST_WARM] = float(first)
         rows[event, row, LAST_WARM] = float(last)
         rows[event, row, PEAK] = peak
         rows[event, row, ENTROPY] = entropy
+        rows[event, row, FIRST_WARM_PLANE] = float(first_plane)
+        rows[event, row, LAST_WARM_PLANE] = float(last_plane)
 
 
 @ti.kernel
 def load(
     scheme: ti.template(),
-    moving: ti.template(),
+    given: ti.template(),
     energy: Array,
     motion: Array,
+    baryons: Array,
+    diffusion: Array,
     plateau: Array,
     state: Array,
     second: Array,
@@ -90,9 +116,11 @@ def load(
     initial: Array,
     eos: Array,
     layout: Layout,
-    hot_temperature: float,
+    hot_level: float,
 ):
     """Fill each box with its event's fluid, times the `plateau` of each plane, and clear the rest."""
+    arrays = ti.static((energy, motion, baryons, diffusion))
+    states = ti.static((state, second, fourth))  # the two earlier ones too, from which time derivatives are taken
     tiles = 2 * layout.guard + layout.events * layout.planes * layout.plane
     threads_per_tile = ti.static(TILE // scheme.lanes)
     parallel_on_gpu()
@@ -110,7 +138,7 @@ def load(
         event, _, y, z = active_cells.locate(layout, start)
         row = y + energy.shape[2] // 2
         plane = ti.math.clamp(z + energy.shape[1] // 2, 0, energy.shape[1] - 1)
-        hot, cold = 0.0, 0.0
+        hot, cold, hot_baryons, cold_baryons = 0.0, 0.0, 0.0, 0.0
         if (
             ti.max(status[event, LOW + 1], y - row) <= y <= status[event, HIGH + 1]
             and row < energy.shape[2]
@@ -122,21 +150,21 @@ def load(
                 e = energy[event, plane, row, middle + x] * factor
                 if e > VACUUM_ENERGY or not is_finite(e):
                     tile, lane = start + ((x - layout.x0) >> 3), (x - layout.x0) & (TILE - 1)
-                    density = e
-                    if ti.static(moving):  # in the two earlier states too, from which d(u)/d(tau) is taken
-                        point = (event, plane, row, middle + x)
-                        density = _set_moving(
-                            scheme, tile, lane, e, factor, eos, energy, motion, point, state, second, fourth
-                        )
-                    else:
-                        set_at_rest(scheme, tile, lane, e, eos, state, second)
-                    if _entropy_and_temperature(scheme, eos, e)[1] >= hot_temperature:
+                    point = (event, plane, row, middle + x)
+                    density, baryon_density, level = _set_cell(
+                        scheme, given, tile, lane, e, factor, eos, arrays, point, states
+                    )
+                    if level >= hot_level:
                         hot += density
+                        hot_baryons += baryon_density
                     else:
                         cold += density
+                        cold_baryons += baryon_density
                     marks[tile, IS_LISTED] = 1
         initial[line, HOT_ENERGY] = hot
         initial[line, COLD_ENERGY] = cold
+        initial[line, HOT_BARYONS] = hot_baryons
+        initial[line, COLD_BARYONS] = cold_baryons
 
     counters[active_cells.LISTED] = 0
     parallel_on_gpu()
@@ -146,18 +174,18 @@ def load(
 
 
 @ti.kernel
-def sum_rows(tally: Array, marks: Array, sums: Array, layout: Layout):
+def sum_rows(tallies: ti.template(), tally: Array, marks: Array, sums: Array, layout: Layout):
     """Sum the tallies of each row of the grid, and last its live cells over all window updates."""
     parallel_on_gpu()
-    for line, k in ti.ndrange(sums.shape[0], TALLIES + 1):
+    for line, k in ti.ndrange(sums.shape[0], tallies + 1):
         start = layout.guard + line * layout.row
         result = 0.0
         for tile in range(start, start + layout.row):
-            if k == TALLIES:
+            if k == tallies:
                 result += float(marks[tile, active_cells.LIVE_SUM])
             elif marks[tile, active_cells.LIVE_SUM] > 0:
                 for lane in range(TILE):
-                    result += in_cell(tally, TALLIES, tile, lane, k)
+                    result += in_cell(tally, tallies, tile, lane, k)
         sums[line, k] = result
 
 

@@ -18,7 +18,7 @@ from hydrotui_engine.kernels.tiles import Field, Site, X, Y, Z, site_of, spliced
 from hydrotui_engine.machine.workers import MAX_THREADS
 from hydrotui_engine.stages.hydro.kernels.active_cells import LISTED, Layout
 from hydrotui_engine.stages.hydro.kernels.fluxes import face_fluxes
-from hydrotui_engine.stages.hydro.kernels.heun import TALLIES, Times, update
+from hydrotui_engine.stages.hydro.kernels.heun import Times, update
 from hydrotui_engine.stages.hydro.kernels.scheme import Scheme
 
 Clock: Any = ti.types.struct(**dict.fromkeys(Times._fields, float))
@@ -91,7 +91,10 @@ def _fetch(scheme: Scheme, tile, layout, arrays):
     count = len(scheme.variables)
     whole = [(state, tile + 2 * layout.plane), (start, tile), (result, tile)]
     places = [(array, each * count + c) for array, each in whole for c in range(0, count, 2)]
-    places += [(array, tile * n + c) for array, n in ((last, count), (older, count), (tally, TALLIES)) for c in (0, 2)]
+    places += [(array, tile * count + c) for array in (last, older) for c in (0, 2)]
+    places += [(tally, tile * scheme.tallies + c) for c in range(0, scheme.tallies, 2)]
+    if scheme.diffusion:
+        places += [(array, tile * count + c) for array in (last, older) for c in (scheme.at.T, scheme.at.mu)]
     return sum(element(element(array, place), 0) for array, place in places)
 
 
