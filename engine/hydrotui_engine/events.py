@@ -47,6 +47,7 @@ class Diagnostics:
     lost_energy_share: float = math.nan  # of the energy at tau_start, in cold matter that makes no hadrons
     lost_baryon_share: float = math.nan  # likewise, of net baryons
     surface_baryons: float = math.nan  # the integral of N.dSigma
+    off_table_baryons: float = math.nan  # net baryons in cold cells beyond the equation of state, mean over the run
 
     def __eq__(self, other: object) -> bool:
         """Compare the measures. Two that were both not measured are equal."""

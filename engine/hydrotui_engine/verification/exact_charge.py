@@ -120,7 +120,12 @@ def diffusing_wave(
         return np.linalg.solve(of_time, known[..., None])[..., 0].T.ravel()
 
     phase, t = wave_numbers[1] * s, np.linspace(*times, 60)
-    start = [8 + 1.5 * np.cos(phase), 0.4 + 0.2 * np.sin(phase + 1), 0.6 + 0.35 * np.sin(phase), 0.1 * np.sin(phase - 1)]
+    start = [
+        8 + 1.5 * np.cos(phase),
+        0.4 + 0.2 * np.sin(phase + 1),
+        0.6 + 0.35 * np.sin(phase),
+        0.1 * np.sin(phase - 1),
+    ]
     solved = solve_ivp(change, times, np.ravel(start), t_eval=t, rtol=1e-6, atol=1e-8).y.reshape(4, _POINTS, -1)
     three_waves = np.concatenate([s - WAVELENGTH, s, s + WAVELENGTH])
     splines = [RectBivariateSpline(three_waves, t, np.tile(field, (3, 1))) for field in solved]

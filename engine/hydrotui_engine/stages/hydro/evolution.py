@@ -115,6 +115,8 @@ class Evolution:
         regulated = np.nan_to_num(tallies[:, REGULATED_VOLUME] / np.maximum(tallies[:, HOT_VOLUME], 1e-30))
         totals, status = self._finder.totals(), fluid.status.to_numpy()
         measures = self._finder.measures([event.initial for event in batch.events])
+        durations = np.take(self._update_times, status[:, active_cells.LAST_HOT], mode="clip") - start.tau
+        off_table = tallies[:, OFF_TABLE] * area / np.maximum(durations, 1e-30) if hydro.baryons else durations * np.nan
         for event, row in enumerate(status):
             hot, cold = initial[event, [loading.HOT_ENERGY, loading.COLD_ENERGY]]
             spent = totals[event, :, isotherm.ENERGY].sum() + tallies[event, WORK] * area
@@ -132,6 +134,7 @@ class Evolution:
                 regrids=regrids[event],
                 cell_updates=int(tallies[event, -1]) * STEPS_PER_SLAB * SLABS_PER_WINDOW_UPDATE,
                 knudsen=hydro.shear.relaxation_time(fluid.freezeout_temperature) / lifetime,
+                off_table_baryons=float(off_table[event]),
                 **measures[event],
             )
             failure = batch.events[event].failure or self._failure(start, row, diagnostics)

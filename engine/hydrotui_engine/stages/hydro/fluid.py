@@ -13,7 +13,7 @@ from hydrotui_engine.kernels import dense_bins, eos_bins
 from hydrotui_engine.kernels.device import TILE, Device, DeviceArray
 from hydrotui_engine.kernels.tiles import GPU_RUN, as_stored, by_tile
 from hydrotui_engine.stages.hydro.cost import require_room
-from hydrotui_engine.stages.hydro.grid import POINT, Bounds, Boxes, eta_spread, lifetime_estimate
+from hydrotui_engine.stages.hydro.grid import Bounds, Boxes, eta_spread, lifetime_estimate
 from hydrotui_engine.stages.hydro.kernels import active_cells, heun, loading, ordering, sweeps
 from hydrotui_engine.stages.hydro.kernels.scheme import (
     STRAY_DENSITY,
@@ -60,7 +60,6 @@ class Fluid:
         """With baryons `eos` is one at finite density, and the fluid is hot above e(`freezeout_temperature`, n = 0)."""
         self.device, self.hydro, self.freezeout_temperature = device, hydro, freezeout_temperature
         self.scheme = scheme_for(hydro.dimensions, hydro.terms, device.lanes)
-        self.eos = eos
         if isinstance(eos, DenseEquationOfState):
             table, eos = dense_bins.by_energy_and_density(eos), eos.at_zero_density
         else:
@@ -103,34 +102,25 @@ class Fluid:
             self._flux_room, self._fluxes = room, self.device.tiles(room * self.scheme.equations)
         return {"rows": rows, "count": count, "slots": slots if shared else 0}
 
-    def size_grids(
-        self, start: DeviceFluid, freezeout_entropy: float, least_energy: float | None = None
-    ) -> tuple[list[Bounds], list[float]]:
-        """Return each event's bounds, and the energy density [GeV/fm^3] above which it has run away.
-
-        The bounds leave warm matter room to spread, and hold all that starts above `least_energy` [GeV/fm^3].
-        """
-        bounds, ceilings, surveys = [], [], self._survey(start, self.warm_energy)
-        for survey, plateau in zip(surveys, start.plateaus, strict=True):
-            entropy = start.tau * self.hydro.step**2 * math.fsum(survey[:, loading.ENTROPY])
-            lifetime = lifetime_estimate(entropy, freezeout_entropy)
-            warm = self._extent(start, survey, plateau, self.warm_energy)
-            eta_room = eta_spread(start.tau, lifetime) if start.energy.shape[1] > 1 else 0.0
-            bounds.append(warm.with_room(lifetime, eta_room, self.hydro) if warm else POINT.with_room(0, 0, self.hydro))
-            ceilings.append(RUNAWAY_FACTOR * max(survey[:, loading.PEAK].max(), 1.0))
-        if least_energy is not None:
-            for event, survey in enumerate(self._survey(start, least_energy)):
-                bounds[event] |= self._extent(start, survey, start.plateaus[event], least_energy) or POINT
-        return bounds, ceilings
-
-    def _survey(self, start: DeviceFluid, least_energy: float) -> NDArray[np.float64]:
-        events, _, rows, _ = start.energy.shape
+    def size_grids(self, start: DeviceFluid, freezeout_entropy: float) -> tuple[list[Bounds], list[float]]:
+        """Return each event's bounds, and the energy density [GeV/fm^3] above which it has run away."""
+        hydro, (events, planes, rows, _) = self.hydro, start.energy.shape
         on_device = self.device.reals(events, rows, loading.SURVEY)
-        loading.survey(self.scheme, start.energy, on_device, self.eos_table, least_energy)
-        return np.asarray(on_device.to_numpy(), dtype=float)
+        loading.survey(self.scheme, start.energy, on_device, self.eos_table, self.warm_energy)
+        surveys = on_device.to_numpy().astype(float)
 
-    def _extent(self, start: DeviceFluid, survey: NDArray[np.float64], plateau: Plateau, least: float) -> Bounds | None:
-        """Return the bounds of the cells above the energy density `least` of the survey, if there are any."""
+        def bounds(survey: NDArray[np.float64], plateau: Plateau) -> Bounds:
+            if (warm := self._warm_cells(start, survey, plateau)) is None:
+                return Bounds((0, 0, 0), (0, 0, 0)).with_room(0.0, 0.0, hydro)
+            entropy = start.tau * hydro.step**2 * math.fsum(survey[:, loading.ENTROPY])
+            lifetime = lifetime_estimate(entropy, freezeout_entropy)
+            return warm.with_room(lifetime, eta_spread(start.tau, lifetime) if planes > 1 else 0.0, hydro)
+
+        ceilings = [RUNAWAY_FACTOR * max(survey[:, loading.PEAK].max(), 1.0) for survey in surveys]
+        return list(map(bounds, surveys, start.plateaus)), ceilings
+
+    def _warm_cells(self, start: DeviceFluid, survey: NDArray[np.float64], plateau: Plateau) -> Bounds | None:
+        """Return the bounds of an event's warm cells, if it has any. A plateau's have the room that it needs."""
         _, planes, rows, columns = start.energy.shape
         y = np.flatnonzero(survey[:, loading.LAST_WARM] >= 0) - rows // 2
         if not y.size:
@@ -142,7 +132,7 @@ class Fluid:
             first, last = int(survey[:, loading.FIRST_WARM_PLANE].min()), int(survey[:, loading.LAST_WARM_PLANE].max())
             z = min(first - planes // 2, 0), max(last - planes // 2, 0)
         else:
-            reach = math.ceil(plateau.reach(survey[:, loading.PEAK].max() / least) / self.hydro.eta_step)
+            reach = math.ceil(plateau.reach(survey[:, loading.PEAK].max() / self.warm_energy) / self.hydro.eta_step)
             z = -reach, reach
         return Bounds((x[0] - columns // 2, int(y[0]), z[0]), (x[1] - columns // 2, int(y[-1]), z[1]))
 
@@ -158,17 +148,15 @@ class Fluid:
         status[:, : active_cells.HIGH + 3] = [(*b.low, *b.high) for b in bounds]
         status[:, [active_cells.CLEARANCE, active_cells.ETA_CLEARANCE]] = 1 << 20
         self.status, self._ceilings = self.device.upload(status), self.device.upload(ceilings)
-        self._initial = self.device.reals(boxes.lines, loading.INITIAL)
+        self._initial = self.device.reals(boxes.lines, 2)
         self._census = self.device.integers(boxes.events * boxes.shape[2], boxes.shape[1] + ordering.EXTRA_COLUMNS)
         plateau = np.array([each.factors(self.hydro.eta_step) for each in start.plateaus])
         planes = np.abs(boxes.first[2] + np.arange(boxes.shape[2]))
         self.counters.from_numpy(np.zeros(active_cells.COUNTERS, np.int32))
         profile = self.device.upload(plateau[:, np.minimum(planes, plateau.shape[1] - 1)])
-        optional = start.motion, start.baryon_density, start.diffusion
-        given = loading.Given(*(array is not None for array in optional))
-        fields = start.energy, *(start.energy if array is None else array for array in optional), profile
+        given, fields = loading.arrays_of(start)
         arrays = *self._states, self._tally, *self._window, self._initial, self.eos_table
-        loading.load(self.scheme, given, *fields, *arrays, self.layout, self.level)
+        loading.load(self.scheme, given, *fields, profile, *arrays, self.layout, self.level)
         self.tau, self.window_updates = start.tau, 0
         self._past_steps = (self.hydro.time_step_at(self.tau),) * 2
 
@@ -215,7 +203,7 @@ class Fluid:
         state.from_numpy(as_stored(tiles))
 
     def initial_sums(self) -> NDArray[np.float64]:
-        """Return each event's sums of T^{tau tau} and N^tau over the cells that started hot and cold."""
+        """Return each event's sums of T^{tau tau} over the cells that started hot and cold."""
         return self._by_event(self._initial)
 
     def tallies(self) -> NDArray[np.float64]:

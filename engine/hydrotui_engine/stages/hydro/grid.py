@@ -41,10 +41,6 @@ class Bounds:
         planes = math.ceil(eta_room / hydro.eta_step) + ETA_CLEARANCE_CELLS if hydro.dimensions == 3 else 0
         return self._grown((room, room, planes))
 
-    def __or__(self, other: "Bounds") -> "Bounds":
-        (x, y, z), (xx, yy, zz) = map(min, self.low, other.low), map(max, self.high, other.high)
-        return Bounds((x, y, z), (xx, yy, zz))
-
     def widened(self, across: bool, along: bool) -> "Bounds":
         """Return bounds that are a third larger in the directions named."""
         grow = [
@@ -56,9 +52,6 @@ class Bounds:
     def _grown(self, grow: Sequence[int]) -> "Bounds":
         (x, y, z), (xx, yy, zz) = self.low, self.high
         return Bounds((x - grow[0], y - grow[1], z - grow[2]), (xx + grow[0], yy + grow[1], zz + grow[2]))
-
-
-POINT = Bounds((0, 0, 0), (0, 0, 0))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hydrotui_engine.stages.hydro.fluid import Fluid
-from hydrotui_engine.stages.hydro.kernels import active_cells, corona, isotherm, surface_means
+from hydrotui_engine.stages.hydro.kernels import active_cells, corona, isotherm, loading, surface_means
 from hydrotui_engine.states import surface_layout
 from hydrotui_engine.states.fluid import DeviceFluid
 from hydrotui_engine.states.surface_layout import DeviceSurfaces
@@ -27,7 +27,7 @@ class SurfaceFinder:
     def __init__(self, fluid: Fluid, energy: float, pressure: float, has_corona: bool) -> None:
         self._fluid, self._energy, self._pressure, self._has_corona = fluid, energy, pressure, has_corona
         self._has_densities = has_corona or fluid.scheme.baryons
-        self._level = energy if fluid.scheme.baryons else fluid.freezeout_temperature
+        self._level = fluid.level
         self.eta_length = fluid.hydro.eta_step if fluid.hydro.dimensions == 3 else 1.0  # of one cell
         self._room = 0
 
@@ -123,10 +123,10 @@ class SurfaceFinder:
         last = np.flatnonzero(factors.any(axis=0))[-1] if fluid.hydro.dimensions == 3 else 0
         plateau = fluid.device.upload(factors[:, np.abs(np.arange(-last, last + 1))])
         sums = fluid.device.reals(events, 2 * last + 1, rows, corona.SUMS)
-        given = [start.energy if each is None else each for each in (start.energy, start.motion, start.baryon_density)]
+        has, given = loading.arrays_of(start)
         plane = corona.Plane(tau=start.tau, emits=int(self._has_corona), **self._grid)
         arrays = *given, plateau, fluid.eos_table, fluid.counters, *self._rows, sums
-        corona.find(fluid.scheme, start.motion is not None, *arrays, plane)
+        corona.find(fluid.scheme, has, *arrays, plane)
         # In order, so that the empty planes that another event of the batch brings change no bit.
         totals = np.cumsum(sums.to_numpy().reshape(events, -1, corona.SUMS), axis=1, dtype=float)[:, -1]
         return np.asarray(totals * start.tau * fluid.hydro.step**2 * self.eta_length)

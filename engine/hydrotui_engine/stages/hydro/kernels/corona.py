@@ -12,9 +12,9 @@ from hydrotui_engine.kernels.lanes import Array, Value, dot, element, minimum, p
 from hydrotui_engine.kernels.tensors import Vector
 from hydrotui_engine.stages.hydro.kernels import active_cells
 from hydrotui_engine.stages.hydro.kernels.cell import Cell
+from hydrotui_engine.stages.hydro.kernels.loading import Given, start_cell
 from hydrotui_engine.stages.hydro.kernels.recovery import FASTEST, TINY, at_rest
 from hydrotui_engine.stages.hydro.kernels.scheme import VACUUM_ENERGY, Scheme
-from hydrotui_engine.states.fluid import MOTION
 from hydrotui_engine.states.surface_layout import (
     CELL_LABEL,
     COLUMNS,
@@ -46,20 +46,13 @@ Plane: Any = ti.types.struct(
 
 
 def _thermal(scheme: Scheme, eos, e: Value, n: Value) -> Cell:
-    return Cell(scheme, at_rest(scheme, e, eos))
+    return Cell(scheme, at_rest(scheme, e, eos, n if scheme.baryons else 0.0))
 
 
 @traced
-def _start_cell(scheme: Scheme, moving: bool, eos, energy, motion, baryons, point, factor) -> list[Value | Vector]:
+def _start_cell(scheme: Scheme, has: Given, eos, arrays, point, factor) -> list[Value | Vector]:
     """Return the level variable, T^{tau mu} and N^tau of one cell, as `loading.load` sets it."""
-    given = real(element(energy, *point)), real(element(baryons, *point)) if scheme.baryons else 0.0
-    values = list(_thermal(scheme, eos, *(each * real(factor) for each in given)).values)
-    for name in scheme.flow + scheme.stresses if moving else ():
-        moved = real(element(motion, *point, MOTION.index(name)))
-        values[scheme.index(name)] = moved if name in scheme.flow else moved * real(factor)
-    if moving and scheme.bulk:
-        values[scheme.at.Pi] += real(factor) * _thermal(scheme, eos, *given)["P"] - values[scheme.at.P]
-    cell = Cell(scheme, values)
+    cell = start_cell(scheme, has, eos, arrays, point, real(factor))
     return [cell[scheme.level], [cell.stress_energy(0, m) for m in range(4)], cell.baryon_current(0)]
 
 
@@ -83,10 +76,11 @@ def _ideal_fluid(scheme: Scheme, moving: bool, eos, momentum, baryons) -> list[V
 @ti.kernel
 def find(
     scheme: ti.template(),
-    moving: ti.template(),
+    has: ti.template(),
     energy: Array,
     motion: Array,
     baryons: Array,
+    diffusion: Array,
     plateau: Array,
     eos: Array,
     counters: Array,
@@ -100,6 +94,7 @@ def find(
 
     The start is `energy[event, plane, row, column]` and its like, times `plateau[event, plane]`.
     """
+    arrays = ti.static((energy, motion, baryons, diffusion))
     parallel_on_gpu()
     for event, layer, row in ti.ndrange(sums.shape[0], sums.shape[1], sums.shape[2]):
         y, z, factor = row - energy.shape[2] // 2, layer - sums.shape[1] // 2, plateau[event, layer]
@@ -109,13 +104,13 @@ def find(
         for column in range(energy.shape[3]):
             if energy[event, given, row, column] * factor > VACUUM_ENERGY:
                 point = (event, given, row, column)
-                level, momentum, charge = _start_cell(scheme, moving, eos, energy, motion, baryons, point, factor)
+                level, momentum, charge = _start_cell(scheme, has, eos, arrays, point, factor)
                 boosted_energy = cosh * momentum[0] + sinh * momentum[3]
                 found[ENERGY] += boosted_energy
                 found[BARYONS] += charge
                 found[UNSIGNED_BARYONS] += ti.abs(charge)
                 if level < plane.level:
-                    flow, state = _ideal_fluid(scheme, moving, eos, momentum, charge)
+                    flow, state = _ideal_fluid(scheme, has.motion, eos, momentum, charge)
                     if plane.emits and state[0] >= CORONA_FLOOR:
                         found[CORONA_ENERGY] += boosted_energy
                         i, x = ti.atomic_add(counters[active_cells.ELEMENTS], 1), column - energy.shape[3] // 2

@@ -1,6 +1,6 @@
 """These kernels move a batch's fluid into its boxes, and its tallies and planes out of them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import taichi as ti
 
@@ -12,15 +12,14 @@ from hydrotui_engine.stages.hydro.kernels.active_cells import HIGH, IS_LISTED, L
 from hydrotui_engine.stages.hydro.kernels.cell import Cell
 from hydrotui_engine.stages.hydro.kernels.recovery import at_rest
 from hydrotui_engine.stages.hydro.kernels.scheme import VACUUM_ENERGY, Scheme
-from hydrotui_engine.states.fluid import MOTION
+from hydrotui_engine.states.fluid import MOTION, DeviceFluid
 
 # Columns of a survey, for each row of a profile.
 FIRST_WARM, LAST_WARM, PEAK, ENTROPY, FIRST_WARM_PLANE, LAST_WARM_PLANE = range(6)
 SURVEY = 6
 
-# Columns of `initial`, for each row of the grid: sums of T^{tau tau}, and of N^tau.
-HOT_ENERGY, COLD_ENERGY, HOT_BARYONS, COLD_BARYONS = range(4)
-INITIAL = 4
+# Columns of `initial`, for each row of the grid: sums of T^{tau tau}.
+HOT_ENERGY, COLD_ENERGY = 0, 1
 
 
 class Given(NamedTuple):
@@ -29,6 +28,13 @@ class Given(NamedTuple):
     motion: bool
     baryons: bool
     diffusion: bool
+
+
+def arrays_of(start: DeviceFluid) -> tuple[Given, list[Any]]:
+    """Return what a fluid has, and its arrays as the kernels take them. The energy stands in for any that it lacks."""
+    optional = start.motion, start.baryon_density, start.diffusion
+    arrays = [start.energy if array is None else array for array in (start.energy, *optional)]
+    return Given(*(array is not None for array in optional)), arrays
 
 
 @traced
@@ -43,30 +49,33 @@ def _clear_tallies(scheme: Scheme, tile, thread, tally) -> None:
     Field(tally, scheme.tallies, Site(tile, lane_of(thread, scheme.lanes), 0, 0)).store([0.0] * scheme.tallies)
 
 
-@traced
-def _set_cell(scheme: Scheme, given: Given, tile, lane, e, factor, eos, arrays, point, states) -> list[Value]:
-    """Give one cell the fluid of the `arrays` at `point`, with T^{mu nu} and N^mu times `factor`.
+def start_cell(scheme: Scheme, given: Given, eos, arrays, point, factor: Value) -> Cell:
+    """Return the fluid of the `arrays` at `point`, with T^{mu nu} and N^mu times `factor`.
 
-    Return its T^{tau tau}, N^tau and level. The equation of state is not linear, so Pi makes up what P lacks of that
-    factor.
+    The equation of state is not linear, so Pi makes up what P lacks of that factor.
     """
     energy, motion, baryons, diffusion = arrays
-    n = real(element(baryons, *point)) if given.baryons else 0.0
-    values = at_rest(scheme, real(e), eos, n * real(factor))
+    e, n = real(element(energy, *point)), real(element(baryons, *point)) if given.baryons else 0.0
+    values = at_rest(scheme, e * factor, eos, n * factor)
     if given.motion:
         for name in scheme.flow + scheme.stresses:
             value = real(element(motion, *point, MOTION.index(name)))
-            values[scheme.index(name)] = value if name in scheme.flow else value * real(factor)
+            values[scheme.index(name)] = value if name in scheme.flow else value * factor
         if scheme.bulk:
-            unscaled = at_rest(scheme, real(element(energy, *point)), eos, n)
-            values[scheme.at.Pi] += real(factor) * unscaled[scheme.at.P] - values[scheme.at.P]
+            values[scheme.at.Pi] += factor * at_rest(scheme, e, eos, n)[scheme.at.P] - values[scheme.at.P]
     if given.diffusion:
         for axis, name in enumerate(scheme.diffusion):
-            values[scheme.index(name)] = real(element(diffusion, *point, axis)) * real(factor)
+            values[scheme.index(name)] = real(element(diffusion, *point, axis)) * factor
+    return Cell(scheme, values)
+
+
+@traced
+def _set_cell(scheme: Scheme, given: Given, eos, arrays, point, factor, tile, lane, states) -> list[Value]:
+    """Store the `start_cell` in each of the states, and return its T^{tau tau} and level."""
+    cell = start_cell(scheme, given, eos, arrays, point, real(factor))
     for state in states:
-        Field(state, len(scheme.variables), Site(tile, lane, 0, 0)).store(values)
-    cell = Cell(scheme, values)
-    return [cell.stress_energy(0, 0) if given.motion else cell["e"], cell.baryon_current(0), cell[scheme.level]]
+        Field(state, len(scheme.variables), Site(tile, lane, 0, 0)).store(cell.values)
+    return [cell.stress_energy(0, 0) if given.motion else cell["e"], cell[scheme.level]]
 
 
 @ti.kernel
@@ -138,7 +147,7 @@ def load(
         event, _, y, z = active_cells.locate(layout, start)
         row = y + energy.shape[2] // 2
         plane = ti.math.clamp(z + energy.shape[1] // 2, 0, energy.shape[1] - 1)
-        hot, cold, hot_baryons, cold_baryons = 0.0, 0.0, 0.0, 0.0
+        hot, cold = 0.0, 0.0
         if (
             ti.max(status[event, LOW + 1], y - row) <= y <= status[event, HIGH + 1]
             and row < energy.shape[2]
@@ -151,20 +160,14 @@ def load(
                 if e > VACUUM_ENERGY or not is_finite(e):
                     tile, lane = start + ((x - layout.x0) >> 3), (x - layout.x0) & (TILE - 1)
                     point = (event, plane, row, middle + x)
-                    density, baryon_density, level = _set_cell(
-                        scheme, given, tile, lane, e, factor, eos, arrays, point, states
-                    )
+                    density, level = _set_cell(scheme, given, eos, arrays, point, factor, tile, lane, states)
                     if level >= hot_level:
                         hot += density
-                        hot_baryons += baryon_density
                     else:
                         cold += density
-                        cold_baryons += baryon_density
                     marks[tile, IS_LISTED] = 1
         initial[line, HOT_ENERGY] = hot
         initial[line, COLD_ENERGY] = cold
-        initial[line, HOT_BARYONS] = hot_baryons
-        initial[line, COLD_BARYONS] = cold_baryons
 
     counters[active_cells.LISTED] = 0
     parallel_on_gpu()
