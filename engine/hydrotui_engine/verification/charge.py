@@ -72,8 +72,9 @@ def diffusion(device: Device, quick: bool) -> CheckResult:
     error = trial.errors((np.abs(trial.x) < 0.65) & (np.abs(trial.y) < 0.65) & (np.abs(trial.eta) < 0.55))
     limits = {"e": 2e-3, "n": 2e-3, "qx": 5e-3, "qy": 5e-3, "qz": 1e-2}
     method = (
-        "A strong plane wave of e, n and flow along a tilted axis, with HotQCD and C_B = 1, against a Fourier solver in "
-        f"Cartesian time. It gives every term of q's equation a value. From tau = 2 to 3 fm, with a step of {step:g} fm."
+        "A strong plane wave of e, n and flow along a tilted axis, with HotQCD and C_B = 1, against a Fourier solver "
+        "in Cartesian time. It gives every term of the equation for q a value. From tau = 2 to 3 fm, with a step of "
+        f"{step:g} fm."
     )
     axis = (trial.x == 0) & (trial.y == 0) & (np.abs(trial.eta) < 0.55)
     measures = [Measure(f"L1 error of {v}", error(v), limit * (step / 0.1) ** 2) for v, limit in limits.items()]

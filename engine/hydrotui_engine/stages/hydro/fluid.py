@@ -48,6 +48,7 @@ class Fluid:
     """
 
     present: DeviceArray
+    _tally: DeviceArray
 
     def __init__(
         self,

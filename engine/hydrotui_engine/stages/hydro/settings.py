@@ -156,7 +156,7 @@ class HydroSettings(Stage):
 
     def describe(self, physics: "Physics") -> list[str]:
         kind = "(3+1)-dimensional" if self.dimensions == 3 else "boost-invariant"
-        sentences = [f"The fluid evolves by {kind} Israel-Stewart hydrodynamics.", "It has no net baryon density."]
+        sentences = [f"The fluid evolves by {kind} Israel-Stewart hydrodynamics.", *self._describe_baryons()]
         if self.terms.dnmr:
             couplings = "with" if self.terms.coupled else "without"
             sentences.append(
@@ -165,18 +165,38 @@ class HydroSettings(Stage):
             )
         if self.bulk is None:
             sentences.append("There is no bulk viscosity.")
-        if self.eos == "hotqcd":
+        if self.eos == "hotqcd" and self.baryons:
+            sentences.append(
+                "The equation of state is HotQCD's of 2014, continued to finite density by the lattice's Taylor "
+                "coefficients and joined to a hadron resonance gas, with n_S = 0 and n_Q = 0.4 n_B."
+            )
+        elif self.eos == "hotqcd":
             sentences.append("The equation of state is HotQCD's of 2014, joined to a hadron resonance gas.")
         return sentences
 
+    def _describe_baryons(self) -> list[str]:
+        if not self.baryons:
+            return ["It has no net baryon density."]
+        diffusion = "without diffusion"
+        if self.diffusion:
+            diffusion = (
+                f"with the diffusion of Denicol et al. (arXiv:1804.10557) at C_B = {self.diffusion.coefficient:g}, "
+                "whose relaxation time is lengthened where it would be acausal"
+            )
+        return [
+            f"The net baryon current is evolved, {diffusion}.",
+            "At finite mu_B the values given as eta/s and zeta/s are eta T/(e + P) and zeta T/(e + P).",
+        ]
+
     def summary(self, physics: "Physics") -> str:
-        return f"{'boost-invariant' if self.dimensions == 2 else '(3+1)D'} hydro, step {self.step:g} fm"
+        baryons = " with baryons" if self.baryons else ""
+        return f"{'boost-invariant' if self.dimensions == 2 else '(3+1)D'} hydro{baryons}, step {self.step:g} fm"
 
     def check(self, physics: "Physics") -> list[str]:
-        from hydrotui_engine.eos.load import load_eos
+        from hydrotui_engine.eos.load import load_dense_eos, load_eos
 
         try:
-            eos = load_eos(self.eos)
+            eos = load_dense_eos(self.eos).at_zero_density if self.baryons else load_eos(self.eos)
         except InputError as error:
             raise InputError(f"hydro.eos: {error}") from None
         warnings = [f"{name} has no effect without {need}." for name, need in self._idle_keys().items()]

@@ -68,8 +68,8 @@ class SnapshotRecorder:
             flow = [cells.get(name, np.zeros_like(x)) for name in ("ux", "uy", "uz")]
             velocity = np.stack([np.sqrt(1 + np.square(flow).sum(axis=0)), *flow], axis=-1)
             axes = x[0, 0] + self._middle[0], y[0, :, 0] + self._middle[1], eta_s[:, 0, 0]
-            fields = cells["e"], cells["T"], velocity, cells.get("n"), cells.get("mu")
-            self.snapshots += [Snapshot(fluid.tau, *axes, *fields)] * due
+            baryons = cells.get("n"), cells.get("mu")
+            self.snapshots += [Snapshot(fluid.tau, *axes, cells["e"], cells["T"], velocity, *baryons)] * due
 
 
 class MediumRecorder:
