@@ -1,18 +1,20 @@
 """A pack is a folder with a pack.toml for one simulation code. Packs are found and read, and never imported."""
 
 import ast
+import difflib
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from hydrotui_engine.config.decoding import decode
 from hydrotui_engine.config.limits import read_bounded
-from hydrotui_engine.config.spelling import plain_table
+from hydrotui_engine.config.spelling import alternatives, models_of, plain_table
 from hydrotui_engine.config.toml_text import parse_toml, versioned_table
 from hydrotui_engine.config.user_settings import data_folder
 from hydrotui_engine.errors import InputError, faults_of
@@ -44,7 +46,23 @@ class Pack:
         try:
             return kind.model_validate(self.plain(name, kind))
         except ValidationError as error:
-            raise InputError(f"{self.folder / MANIFEST}: {'; '.join(faults_of(error, name))}.") from None
+            faults = [
+                line + _choice(kind, fault["loc"]) if fault["type"] == "extra_forbidden" else line
+                for line, fault in zip(faults_of(error, name), error.errors(), strict=True)
+            ]
+            raise InputError(f"{self.folder / MANIFEST}: {'; '.join(faults)}.") from None
+
+
+def _choice(kind: Any, path: Sequence[str | int]) -> str:
+    """Return the keys of the table in which `path` names an unknown one, the likeliest first."""
+    for part in path[:-1]:
+        if models := models_of(kind):
+            kind = models[0].model_fields[str(part)].annotation
+        else:  # a table of the user's own names, or a list
+            kind = get_args(alternatives(kind)[0])[0 if isinstance(part, int) else 1]
+    keys = [key for model in models_of(kind) for key in model.model_fields]
+    near = "".join(f"did you mean {each}? " for each in difflib.get_close_matches(str(path[-1]), keys, 1))
+    return f" ({near}this table takes {', '.join(keys)})"
 
 
 def pack_folders() -> list[Path]:

@@ -44,7 +44,9 @@ def test_the_shipped_skills_are_valid_and_name_only_what_exists(tmp_path):
         assert set(re.findall(r"`(references/.*?)`", each.instructions)) == set(each.files())
     text += "".join(each.instructions + "".join(map(each.read, each.files())) for each in skills.values())
     keys = [key.name for key in study_keys()]
-    for name in re.findall(r"`((?:hydro|initial|freezeout|analysis)\.[\w.]+)", text):
+    for name in re.findall(
+        r"`((?:hydro|initial|preequilibrium|freezeout|afterburner|analysis|calibration)\.[\w.]+)", text
+    ):
         assert any(key.startswith(name) for key in keys), name
     named = set(re.findall(r"`(\w+_(?:study|run|results|variants|observable|report|hypothesis|skill))`", text))
     assert len(named) > 8 and named <= {tool.name for tool in TOOLS}

@@ -41,7 +41,7 @@ def test_the_command_comes_from_a_readme_that_is_right(skill, checkout, tmp_path
     assert (made["launch"]["origin"], made["launch"]["arguments"]) == ("README", ["{config}"])
     assert (made["launch"]["config"], made["unread_keys"], made["deepest_tier"]) == ("cool.ini", {}, 0)
     found = find_skills(tmp_path).skills["cooling"]
-    assert "Not verified" in found.description
+    assert "Not verified" in found.instructions
     assert "tau_end" in found.read("references/parameters.md")
     assert "scripts/validate.sh" in found.files()
     assert skills_ref.validate(found.folder) == []

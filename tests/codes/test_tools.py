@@ -28,7 +28,7 @@ async def test_a_model_needs_leave_to_run_or_build_and_never_confirms(bench, che
     code = str(checkout("glauber"))
     assert "thickness.f90" in await bench.does("scan_code", path=code)
     await bench.does("create_skill", path=code)
-    assert [asked.action for asked in bench.asked] == ["read_outside"] * 2
+    assert [asked.action for asked in bench.asked] == ["read_outside"]
     bench.agrees = False
     assert "Not approved" in await bench.fails("validate_skill", name="glauber", repair=True)
     assert bench.session.last(RunUpdated) is None

@@ -1,7 +1,7 @@
 """Each language's ways of reading parameters, with decoys beside them."""
 
 from hydrotui.codes.launch import command_line, derive_launch
-from hydrotui.codes.pack_schema import MinimalRun
+from hydrotui.codes.pack_schema import AppliedPack, Code, MinimalRun
 from hydrotui.codes.scan import scan
 
 
@@ -104,7 +104,8 @@ def test_the_config_goes_to_the_option_that_hands_it_to_a_reader(tree):
           }
         }"""
     profile = scan(tree({"flow.cpp": source}))
-    assert command_line(derive_launch(profile, MinimalRun(config="run.ini"))) == "flow -params run.ini"
+    pack = AppliedPack(Code(run=MinimalRun(config="run.ini")))
+    assert command_line(derive_launch(profile, pack)) == "flow -params run.ini"
 
 
 def test_declared_keys_and_boost_options(tree):

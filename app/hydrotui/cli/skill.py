@@ -53,13 +53,16 @@ def create(
         str, typer.Option(metavar="PATH", help="The built program, if it lies outside the checkout.")
     ] = "",
     trust_pack: Annotated[bool, typer.Option("--trust-pack", help="Use the checkout's own .hydrotui/pack.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Make the skill of this name anew, even from another checkout.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a skill for a checkout. One that still matches is kept. Nothing in it is run."""
     from hydrotui.codes.compose import compose
     from hydrotui.codes.pages import summary
 
-    made = compose(path, name=name, pack=pack, python=python, program=program, trust_pack=trust_pack)
+    made = compose(path, name=name, pack=pack, python=python, program=program, trust_pack=trust_pack, replace=replace)
     for warning in made.warnings:
         print_aside(f"warning: {warning}")
     record = made.standing.record
@@ -126,17 +129,40 @@ def refine(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="A key of [code], as in run.set.steps=10. KEY= removes one."),
     ] = None,
+    files: Annotated[
+        list[Path] | None,
+        typer.Option("--file", metavar="FILE", help="A pack.toml, or a script such as driver.py, to put in the pack."),
+    ] = None,
     repair: Repair = False,
     seconds: Seconds = None,
     as_json: JsonOption = False,
 ) -> None:
     """Change the skill's pack, in a copy of your own. The skill is then made anew and validated."""
     from hydrotui.codes import refine as refining
+    from hydrotui_engine.config.decoding import decode
+    from hydrotui_engine.config.limits import read_bounded
 
-    refinement = refining.refine(name, changes or [])
+    try:
+        texts = {path.name: decode(read_bounded(path), path).replace("\r\n", "\n") for path in files or ()}
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    refinement = refining.refine(name, changes or [], texts)
     refinement.apply()
     print_aside(f"{refinement.diff}\nYour copy of the pack is {refinement.folder}".strip())
     validate(name, repair=repair, seconds=seconds, as_json=as_json)
+
+
+@app.command()
+def remove(name: Name, as_json: JsonOption = False) -> None:
+    """Remove a skill, with a pack that only it uses. They are kept in removed/ of your data folder."""
+    from hydrotui.codes.removal import plan_removal
+
+    removal = plan_removal(name)
+    kept, folders = removal.apply(), list(map(str, removal.folders))
+    if as_json:
+        print_json({"name": name, "removed": folders, "kept_in": str(kept)})
+    else:
+        print_text("\n".join([f"Removed {name}. These are now in {kept}:", *folders]))
 
 
 @app.command("list")
@@ -171,6 +197,8 @@ def _with_next_step(found: "Validity") -> str:
     mend = f"hydrotui skill refine {name} --set KEY=VALUE"
     if found.verified:
         return f"{found}\nIf these are right: hydrotui skill confirm {name}\nIf not: {mend}"
+    if not found.record.launch.entry:
+        return f"{found}\nSay what to run: {mend} [--file driver.py]"
     if done and not done.repair:
         return f"{found}\nMend the cause and validate again, or change the run: {mend}"
     return f"{found}\nNext: hydrotui skill validate {name}{' --repair' if done else ''}"

@@ -1,5 +1,6 @@
 """Make a skill from a checkout. Nothing of the checkout is run here."""
 
+import contextlib
 import hashlib
 import os
 import re
@@ -10,7 +11,7 @@ from pathlib import Path
 from hydrotui.codes.launch import derive_launch
 from hydrotui.codes.pack_schema import CHECKOUT_PACK, AppliedPack, Code, named_pack, recognise, variants
 from hydrotui.codes.pages import write_manifest, write_skill
-from hydrotui.codes.records import SkillRecord, load_record, record_names
+from hydrotui.codes.records import SkillRecord, load_record, record_names, skill_lock
 from hydrotui.codes.scan import fingerprint, scan
 from hydrotui.codes.validity import Validity, check_validity, file_digest, same_config
 from hydrotui.packs import MANIFEST, copy_pack, pack_digest, read_pack
@@ -34,17 +35,37 @@ class Composed:
 
 
 def compose(
-    path: Path, *, name: str = "", pack: str = "", python: str = "", program: str = "", trust_pack: bool = False
+    path: Path,
+    *,
+    name: str = "",
+    pack: str = "",
+    python: str = "",
+    program: str = "",
+    trust_pack: bool = False,
+    replace: bool = False,
 ) -> Composed:
     """Make the skill, or keep the one that still matches. What is not given stays as it was.
 
     `trust_pack` is the user's consent to the checkout's own pack, as it is now: it is copied to the user's packs.
+    With `replace` the skill of that name is made anew, also from another checkout, and keeps only its choice of pack.
     """
     checkout = Path(os.path.realpath(typed_path(str(path))))
     if not checkout.is_dir():
         raise InputError(f"{path} is not a folder. Give the top folder of the code.")
-    name = _name(checkout, name)
+    name = skill_name(checkout, name, replace=replace)
+    if replace and name in record_names():
+        with skill_lock(name):
+            with contextlib.suppress(InputError):  # a damaged record has no choice to keep
+                replaced = load_record(name)
+                pack = pack or ((replaced.pack or NO_PACK) if replaced.pack_chosen else "")
+            return _compose(checkout, name, None, pack, python, program, trust_pack)
     old = load_record(name) if name in record_names() else None
+    return _compose(checkout, name, old, pack, python, program, trust_pack)
+
+
+def _compose(
+    checkout: Path, name: str, old: SkillRecord | None, pack: str, python: str, program: str, trust_pack: bool
+) -> Composed:
     python = _executable(python, "--python") or (old.python if old else "")
     program = _executable(program, "--program") or (old.program if old else "")
     if trust_pack:
@@ -71,7 +92,7 @@ def compose(
 
     profile, code = scan(checkout), knowledge.code
     unread = {each.path: tuple(key.name for key in each.keys if not key.read) for each in profile.config_files}
-    launch = derive_launch(profile, code.run)
+    launch = derive_launch(profile, knowledge)
     record = SkillRecord(
         name=name,
         checkout=checkout,
@@ -90,8 +111,8 @@ def compose(
         unread_keys={path: unread[path] for path in sorted(unread, key=launch.config.__ne__) if unread[path]},
         repaired=bool(old and old.repaired and same_source),
     )
-    if old:
-        write_manifest(old, "it is being made anew")
+    if record.skill_folder.is_dir():
+        write_manifest(record, "it is being made anew")
     record.save()
     if not record.repaired:
         shutil.rmtree(record.folder / "built", ignore_errors=True)
@@ -105,22 +126,23 @@ def recompose(name: str) -> SkillRecord:
     return compose(load_record(name).checkout, name=name).standing.record
 
 
-def _name(checkout: Path, asked: str) -> str:
-    """Return the skill's name. A checkout keeps the one that it has, and no other skill is overwritten."""
+def skill_name(checkout: Path, asked: str, *, replace: bool = False) -> str:
+    """Return the skill's name. A checkout keeps the one that it has, and only `replace` takes another code's."""
     owners = {}
     for name in record_names():
         try:
             owners[name] = load_record(name).checkout
         except InputError:
-            if name == asked:
+            if name == asked and not replace:
                 raise
     places = [place for origin, place in skill_places(checkout) if origin != "workspace"]
     taken = {path.parent.name for place in places for path in place.glob(f"*/{SKILL_MANIFEST}")} | set(record_names())
     if asked:
         if not _NAME.fullmatch(asked):
             raise InputError(f"{asked!r} cannot name a skill: use at most 64 of a-z, 0-9 and single inner hyphens.")
-        if asked in taken and owners.get(asked) != checkout:
-            raise InputError(f"There is another skill named {asked}. Choose another name.")
+        if asked in taken and owners.get(asked) != checkout and not (replace and asked in record_names()):
+            remedy = ", or replace it" if asked in owners else ""
+            raise InputError(f"There is another skill named {asked}. Choose another name{remedy}.")
         return asked
     if own := [name for name, path in owners.items() if path == checkout]:
         return own[0]

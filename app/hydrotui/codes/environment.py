@@ -31,7 +31,7 @@ found = {"python": "%d.%d.%d" % sys.version_info[:3]}
 for name in sys.argv[1:]:
     try:
         from importlib.metadata import version
-        found.setdefault(name, version(name))
+        found.setdefault(name, version(name).strip())  # None, and so an error, if its files cannot be read
     except Exception:
         try:
             found.setdefault(name, str(getattr(__import__(name), "__version__", "")))
@@ -70,7 +70,8 @@ def examine(
         found.blockers.append(launch.reason.rstrip("."))
         return found
     if launch.missing:
-        found.blockers.append(f"no value is known for the required {', '.join(launch.missing)}: set run.values")
+        table = "run.set" if launch.driver else "run.values"
+        found.blockers.append(f"no value is known for the required {', '.join(launch.missing)}: set {table}")
     program = find_program(record)
     if launch.interpreter and program is None:
         found.blockers.append(f"the script {launch.program} is not in the checkout")

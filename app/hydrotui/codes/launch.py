@@ -7,7 +7,8 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from hydrotui.codes.pack_schema import MinimalRun
+from hydrotui.codes.drivers import driver_arguments
+from hydrotui.codes.pack_schema import AppliedPack, Code, MinimalRun
 from hydrotui.codes.records import LaunchCommand
 from hydrotui.codes.scan.profile import Argument, EntryPoint, Profile, ReadmeCommand
 
@@ -29,7 +30,44 @@ _REDIRECTION = re.compile(r"\s1?>\s*(?!/dev/|\S*log\b)[\w./-]+\s*$")
 _SHELL_SYNTAX = re.compile(r"\s(?:\d?>|\||&|;|#)")
 
 
-def derive_launch(profile: Profile, run: MinimalRun) -> LaunchCommand:
+def derive_launch(profile: Profile, knowledge: AppliedPack) -> LaunchCommand:
+    """Return how the code starts, with the flags that its driver or main program declares."""
+    run, library = knowledge.code.run, profile.library
+    if library and not (run.driver or run.entry or run.values or run.arguments is not None):
+        return LaunchCommand(
+            reason=f"{library.module} is a library, so its pack needs a driver, as run.driver. "
+            "This skill's references/driver.py is a draft, and the skill learn-a-code shows the rest."
+        )
+    if library and run.driver and not run.entry:
+        run = run.model_copy(update={"entry": library.path})
+    launch = _command(profile, run)
+    if not (launch.driver and knowledge.pack):
+        declared = next((each.arguments for each in profile.entry_points if each.path == launch.entry), ())
+        flags = _flags(declared) if launch.interpreter or not launch.config else {}  # Boost and CLI11 read the config
+        keys = {key.name for file in profile.config_files for key in file.keys} | set(run.set if launch.config else ())
+        return launch.model_copy(update={"flags": {name: flags[name] for name in flags if name not in keys}})
+    declared = driver_arguments(knowledge.pack.folder / run.driver)
+    launch = launch.model_copy(update={"flags": _flags(declared)})
+    given = {flag_of(launch, knowledge.code, key) for key in run.set}
+    given.update(word.partition("=")[0] for word in launch.arguments)
+    missing = tuple(each.name for each in declared if each.required and each.flags and given.isdisjoint(each.flags))
+    if library:
+        imports_from = "" if library.is_compiled else library.folder  # the unbuilt source would hide the installed one
+        launch = launch.model_copy(update={"imports_from": imports_from, "config": run.config})
+    return launch.model_copy(update={"missing": missing})
+
+
+def flag_of(launch: LaunchCommand, code: Code, key: str) -> str:
+    """Return the flag that sets a key, which is empty for a key of the config. In its name, _ may stand for -."""
+    named = code.parameters[key].flag if key in code.parameters else ""
+    return named or launch.flags.get(key) or launch.flags.get(key.replace("_", "-"), "")
+
+
+def _flags(arguments: Sequence[Argument]) -> dict[str, str]:
+    return {each.name: max(each.flags, key=len) for each in arguments if each.flags and each.takes_value}
+
+
+def _command(profile: Profile, run: MinimalRun) -> LaunchCommand:
     entry = _entry(profile, run)
     if entry is None:
         return LaunchCommand(reason="The scan found no main program. Name its source file as the pack's run.entry.")

@@ -7,7 +7,7 @@ The first variant that fits a checkout is used, or else `[code]` alone. A pack h
 import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -114,7 +114,7 @@ class MinimalRun(StrictModel):
     """
 
     entry: Inside = ""  # the source file of the main program
-    driver: Inside = ""  # a script of the pack to start in place of a script `entry` that overwrites its settings
+    driver: Inside = ""  # a script of the pack to start in place of `entry`: a library, or a script that won't do
     program: str = ""  # the built program's file name, if the scan cannot tell it
     folder: Inside = ""  # where it starts, made if absent; "." is the top
     arguments: tuple[str, ...] | None = None  # in place of the derived ones; still checked against the source
@@ -148,11 +148,20 @@ class Code(StrictModel):
         return self
 
 
+class PipeTable(StrictModel):
+    """This is a pack's `[pipe]` table. The function `pipe` of its pipe.py does the work: see `studies.handover`."""
+
+    summary: str
+    # False if it only writes the code's input, and so needs no skill; "optional" if it does that when there is none.
+    runs_code: bool | Literal["optional"] = True
+
+
 class PackKeys(StrictModel):
     """This model says where a pack.toml has these tables."""
 
     code: Code
     variants: dict[str, Code]
+    pipe: PipeTable
 
 
 @dataclass(frozen=True)

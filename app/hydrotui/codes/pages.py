@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 
 import yaml
 
+from hydrotui.codes.drivers import draft_driver
 from hydrotui.codes.launch import command_line
 from hydrotui.codes.pack_schema import Code
 from hydrotui.codes.records import RECORD_FORMAT, TIERS, SkillRecord, SkillValidation
-from hydrotui.codes.scan.profile import EntryPoint, Fact, Profile
+from hydrotui.codes.scan.profile import EntryPoint, Fact, Library, Parameter, Profile
 from hydrotui.skills.library import MANIFEST
 from hydrotui_engine.machine.files import write_text
 
@@ -52,6 +53,7 @@ def summary(record: SkillRecord) -> list[str]:
     rows = [f"Checkout: {record.checkout}", f"Pack: {pack}"]
     if launch.entry:
         rows += [f"Command, from the {launch.origin}: {command_line(launch)}", f"Starts in: {launch.folder}"]
+    rows += [f"Keys that are flags: {', '.join(launch.flags)}"] if launch.flags else []
     rows += [f"Config: {launch.config}"] if launch.config else []
     rows.append(f"Why: {launch.reason}")
     unread = [f"Keys of {path} that nothing reads: {', '.join(keys[:20])}" for path, keys in record.unread_keys.items()]
@@ -62,9 +64,13 @@ def summary(record: SkillRecord) -> list[str]:
 def overview(profile: Profile) -> str:
     """Return the first few facts of each kind."""
     version = profile.fingerprint
-    kinds = {
-        "Entry points": [f"{_at(each)} {_usage(each)}" for each in profile.entry_points],
-        "Parameters": [f"{each.name} = {each.default or '(no default)'}  {_at(each)}" for each in profile.parameters],
+    library = profile.library
+    kinds = {"Entry points of the library": [" ".join(row) for row in _calls(library)]} if library else {}
+    kinds |= {
+        "Scripts beside it" if library else "Entry points": [
+            f"{_at(each)} {_usage(each)}" for each in profile.entry_points
+        ],
+        "Parameters": [f"{_key(each)} = {each.default or '(no default)'}  {_at(each)}" for each in profile.parameters],
         "Config files": [f"{each.path} ({each.syntax}, {len(each.keys)} keys)" for each in profile.config_files],
         "Outputs": [f"{each.pattern}  {_at(each)}" for each in profile.outputs],
         "Build targets": [f"{each.name} ({each.kind})  {_at(each)}" for each in profile.build_targets],
@@ -75,6 +81,9 @@ def overview(profile: Profile) -> str:
     commit = f"commit {version.commit[:12]}" if version.commit else f"no commit id: {version.no_commit}"
     rows = [f"{profile.name} ({', '.join(profile.languages) or 'no source'})"]
     rows.append(f"Fingerprint {version.digest[:12]} of {version.files} files; {commit}")
+    if library:
+        rows.append(f"A library, not a program: `import {library.module}` ({'; '.join(library.reasons)}).")
+        rows.append("It runs through a driver, which its skill drafts with the first entry point's arguments as flags.")
     for kind, facts in kinds.items():
         rows.append(f"\n{kind}: {len(facts)}{f', the first {_SHOWN}' if facts[_SHOWN:] else ''}")
         rows += [f"  {_line(fact)[:200]}" for fact in facts[:_SHOWN]]
@@ -87,7 +96,7 @@ def write_manifest(record: SkillRecord, void: str = "") -> None:
     head = {
         "name": record.name,
         "description": f"How to configure, run and read one checkout of the simulation code {title}. "
-        f"Use it for any work with {title}. {verdict(record, 'something has changed' if void else '')}",
+        f"Use it for any work with {title}. Its first lines say whether it is verified.",
         "metadata": {
             "format": str(RECORD_FORMAT),
             "fingerprint": record.fingerprint,
@@ -110,7 +119,7 @@ def write_manifest(record: SkillRecord, void: str = "") -> None:
         "- [references/parameters.md](references/parameters.md): what the source reads, with defaults and meanings\n"
         "- [references/configs.md](references/configs.md): example configs, and their keys that nothing reads\n"
         "- [references/outputs.md](references/outputs.md): what it writes, and the observables\n"
-        "- [references/build.md](references/build.md): programs, build, dependencies and gaps in the scan\n"
+        "- [references/build.md](references/build.md): programs or library, build, dependencies and gaps in the scan\n"
         "- [scripts/validate.sh](scripts/validate.sh): validates it again",
     ]
     path, text = record.skill_folder / MANIFEST, "\n\n".join(filter(None, parts)) + "\n"
@@ -122,6 +131,10 @@ def write_manifest(record: SkillRecord, void: str = "") -> None:
 def write_skill(record: SkillRecord, profile: Profile, code: Code) -> None:
     files = {f"references/{name}.md": "".join(tables) for name, tables in _references(record, profile, code).items()}
     files["scripts/validate.sh"] = _SCRIPT.format(name=shlex.quote(record.name))
+    if profile.library:
+        files["references/driver.py"] = draft_driver(profile.library)
+    else:
+        (record.skill_folder / "references/driver.py").unlink(missing_ok=True)
     for name, text in files.items():
         (record.skill_folder / name).parent.mkdir(parents=True, exist_ok=True)
         write_text(record.skill_folder / name, text, durable=False)
@@ -131,7 +144,7 @@ def write_skill(record: SkillRecord, profile: Profile, code: Code) -> None:
 
 def _references(record: SkillRecord, profile: Profile, code: Code) -> dict[str, list[str]]:
     """Return the tables of each page in references/."""
-    read = [(".".join(filter(None, (each.section, each.name))), each) for each in profile.parameters]
+    read = [(_key(each), each) for each in profile.parameters]
     seen = {name.lower() for key, each in read for name in (key, each.name)}
     known = [
         (key, each.unit, each.meaning, "yes" if {key.lower(), key.lower().rpartition(".")[2]} & seen else "no")
@@ -158,12 +171,22 @@ def _references(record: SkillRecord, profile: Profile, code: Code) -> dict[str, 
             _table("Written by the source", ("Files", "Where"), written),
         ],
         "build": [
+            _table("The library", ("Call", "Where", "Summary"), _calls(profile.library)) if profile.library else "",
             _table("Programs, likeliest first", ("Source", "Built as", "Arguments"), programs),
             _table("Builds", ("Folder", "Commands", "Where"), recipes),
             _table("Dependencies", ("Name", "Version", "Kind", "Where"), needs),
             _table("Gaps", ("Gap", "File"), [(each.message, each.path or "") for each in profile.gaps]),
         ],
     }
+
+
+def _calls(library: Library) -> list[tuple[str, str, str]]:
+    """Return a row for each of a library's functions and classes, with each class's methods below it."""
+    rows = []
+    for call in library.entry_points:
+        rows.append((call.signature, _at(call), call.summary))
+        rows += [(f"{call.name}.{each.signature}", _at(each), each.summary) for each in call.methods]
+    return rows
 
 
 def _table(heading: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -183,6 +206,10 @@ def _bullets(rows: Iterable[str]) -> str:
 
 def _line(text: str) -> str:
     return " ".join(text.encode(errors="replace").decode().split())
+
+
+def _key(parameter: Parameter) -> str:
+    return ".".join(filter(None, (parameter.section, parameter.name)))
 
 
 def _usage(entry: EntryPoint) -> str:

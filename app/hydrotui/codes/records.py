@@ -6,7 +6,11 @@ codes/NAME/validation/                 the last validation: logs, outputs and di
 skills/NAME/                           the skill, written from the record
 """
 
+import contextlib
+import errno
+import fcntl
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import Field
@@ -36,6 +40,8 @@ class LaunchCommand(StrictModel):
     origin: str = ""  # "README", "source" or "pack"
     reason: str = ""  # why this command, and what is wrong with the README's
     missing: tuple[str, ...] = ()  # required arguments for which no value is known
+    flags: dict[str, str] = Field(default_factory=dict)  # of the options that the driver or program declares, by name
+    imports_from: str = ""  # the folder of a library, which is put on the driver's PYTHONPATH
 
 
 class ValidatedObservable(StrictModel):
@@ -125,6 +131,18 @@ def codes_folder() -> Path:
 
 def record_names() -> list[str]:
     return sorted(path.parent.name for path in codes_folder().glob("*/record.json"))
+
+
+@contextlib.contextmanager
+def skill_lock(name: str) -> Iterator[None]:
+    """Keep others from validating, replacing or removing a skill within the block."""
+    with (codes_folder() / name / "lock").open("w") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:  # some cluster file systems have no locks
+            if error.errno == errno.EWOULDBLOCK:
+                raise BlockedError(f"{name} is being validated already. Wait for that to end.") from None
+        yield
 
 
 def load_record(name: str) -> SkillRecord:

@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hydrotui.codes import configs
+from hydrotui.codes.launch import flag_of
 from hydrotui.codes.pack_schema import STDOUT, AppliedPack, Value
 from hydrotui.codes.processes import CommandResult, code_environment, run_command, tail
 from hydrotui.codes.records import SkillRecord, codes_folder
@@ -153,7 +154,7 @@ def stage(
     keys = {}
     for key, value in {**(run.set if minimal else {}), **(settings or {})}.items():
         text = filled(str(value).lower() if isinstance(value, bool) else str(value))
-        if flag := key in knowledge.code.parameters and knowledge.code.parameters[key].flag:
+        if flag := flag_of(launch, knowledge.code, key):
             words = [word for word in words if not word.startswith(f"{flag}=")]
             at = words.index(flag) if flag in words else len(words)
             words[at : at + 2] = [flag, text]
@@ -161,7 +162,8 @@ def stage(
             keys[key] = text
     if keys:
         if config is None or not config.is_file():
-            raise InputError(f"There is no config {launch.config} to set {', '.join(keys)} in. See run.config.")
+            flags = f" The flags are: {', '.join(launch.flags)}." if launch.flags else ""
+            raise InputError(f"There is no config {launch.config} to set {', '.join(keys)} in. See run.config.{flags}")
         text = decode_loosely(config.read_bytes())
         text = configs.set_keys(text, run.syntax or configs.syntax_of(config, text), keys)
         config.write_bytes(text.encode(errors="surrogateescape"))
@@ -176,6 +178,9 @@ def stage(
     interpreter = {"python": [python_of(record)], "": []}.get(launch.interpreter, [launch.interpreter])
     if launch.interpreter == "python":  # for the scripts that it starts
         environment["PATH"] = os.pathsep.join([str(Path(interpreter[0]).parent), environment.get("PATH", os.defpath)])
+    if launch.imports_from:
+        folders = [str(root / launch.imports_from), environment.get("PYTHONPATH", "")]
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
     command = [*interpreter, filled(launch.driver) or str(program), *map(filled, words)]
     cwd = _within(root, launch.folder)
     return Staged(knowledge, root, cwd, folder.resolve(), tuple(command), environment, view, config, launch.prints)

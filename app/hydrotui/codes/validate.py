@@ -1,11 +1,9 @@
 """Validate a skill by running its code: environment, first output, observable. Only this module passes a tier."""
 
 import contextlib
-import errno
-import fcntl
 import shutil
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -14,9 +12,9 @@ from typing import Any
 from hydrotui.codes.compose import recompose
 from hydrotui.codes.environment import build, build_lines, examine, missing_dependency
 from hydrotui.codes.extraction import Extracted, NoTableError, column_mean, extract
-from hydrotui.codes.records import TIERS, SkillRecord, SkillValidation, ValidatedObservable, load_record
+from hydrotui.codes.records import TIERS, SkillRecord, SkillValidation, ValidatedObservable, load_record, skill_lock
 from hydrotui.codes.scratch import RunOutcome, Staged, find_program, output_tail, run_staged, stage
-from hydrotui.codes.validity import Validity, applied_pack, file_digest, store
+from hydrotui.codes.validity import Validity, applied_pack, check_validity, file_digest, store
 from hydrotui.sessions.events import Tier
 from hydrotui_engine.errors import BlockedError, HydrotuiError
 from hydrotui_engine.reporting.style import colour, drawing, figure_paths, literal
@@ -39,14 +37,15 @@ def validate(
     stop: threading.Event | None = None,
 ) -> Validity:
     """Run the three tiers. The caller has the user's leave to run the code and, with `repair`, to build it."""
-    with _validation_lock(load_record(name)):
+    with skill_lock(load_record(name).name):
         before = recompose(name)
         climb = _Validator(before.model_copy(update={"validation": None, "confirmed": False}), on_tiers, stop)
         store(climb.record)  # so that a kill leaves it unverified
         done, earlier = climb.run(repair, seconds), before.validation
         same = earlier is not None and (earlier.command, earlier.program_digest) == (done.command, done.program_digest)
         confirmed = before.confirmed and same and done.passed
-        return store(climb.record.model_copy(update={"validation": done, "confirmed": confirmed}))
+        climb.record.model_copy(update={"validation": done, "confirmed": confirmed}).save()
+        return check_validity(name)  # the pack or the source may have changed meanwhile
 
 
 class _Validator:
@@ -173,14 +172,3 @@ def _plot(found: Extracted, folder: Path, title: str, said: str) -> Path:
             axes.set_xticks([])
         axes.set(xlabel=literal(found.x_label, 80), ylabel=literal(found.y_label, 60))
     return figure_paths(folder / "diagnostic")[0]
-
-
-@contextlib.contextmanager
-def _validation_lock(record: SkillRecord) -> Iterator[None]:
-    with (record.folder / "lock").open("w") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:  # some cluster file systems have no locks
-            if error.errno == errno.EWOULDBLOCK:
-                raise BlockedError(f"{record.name} is being validated already. Wait for that to end.") from None
-        yield

@@ -2,9 +2,11 @@
 
 import contextlib
 import os
+import re
 import sys
+import weakref
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,10 +19,25 @@ from hydrotui_engine.machine.sandbox import FileSettings, hidden_paths, package_
 
 if TYPE_CHECKING:
     from hydrotui.agent.registry import Context
+    from hydrotui.sessions.session import Session
 
 REPORTS = "reports"
 
+# In another code's checkout these stay closed: dot files, such as .env and .git/config, and names of credentials.
+_PRIVATE = re.compile(
+    r"\..*|id_(rsa|dsa|ecdsa|ed25519).*|x509up_.*|.*\.(pem|key|p12|pfx|keytab|env)"
+    r"|(.*[_.-])?(credentials?|secrets?|passwords?|token)(\.(json|ya?ml|toml|ini|cfg|txt))?",
+    re.IGNORECASE,
+)
+
 _seals: list[tuple[Path, ...]] = []
+# The codes that the user has let a model read. They are never taken from the journal, which a script could forge.
+_checkouts: "weakref.WeakKeyDictionary[Session, set[Path]]" = weakref.WeakKeyDictionary()
+
+
+def open_checkout(session: "Session", checkout: Path) -> None:
+    """Let the model read this folder, which is free of symlinks, for as long as the session is open."""
+    _checkouts.setdefault(session, set()).add(checkout)
 
 
 @contextlib.contextmanager
@@ -41,6 +58,7 @@ class Access:
     readable: tuple[Path, ...]  # besides the workspace
     hidden: tuple[Path, ...]
     protected: dict[Path, str]  # never written, with the reason
+    checkouts: tuple[Path, ...] = ()  # of other codes, which tools may read and scripts may not
 
     @classmethod
     def of(cls, workspace: Path, hidden: Iterable[Path] = ()) -> "Access":
@@ -55,6 +73,17 @@ class Access:
             {real(path): reason for path, reason in _protected(workspace).items()},
         )
 
+    @classmethod
+    def of_tools(cls, session: "Session") -> "Access":
+        """Return the rules for a session's tools, which also read the checkouts that the user has approved."""
+        return replace(cls.of(session.folder), checkouts=tuple(_checkouts.get(session, ())))
+
+    def checkout_of(self, path: Path) -> Path | None:
+        """Return the approved checkout through which alone a path is reached."""
+        if any(map(path.is_relative_to, (self.workspace, *self.readable))):
+            return None
+        return min(filter(path.is_relative_to, self.checkouts), default=None)
+
     def locate(self, name: str) -> Path:
         """Return where a name really leads, with `..` and symlinks followed."""
         try:
@@ -64,6 +93,8 @@ class Access:
 
     def hides(self, path: Path) -> bool:
         """Tell whether a path is hidden. The closest rule counts, so a workspace may lie inside a hidden folder."""
+        if (checkout := self.checkout_of(path)) and any(map(_PRIVATE.fullmatch, path.relative_to(checkout).parts)):
+            return True
         shut = [len(each.parts) for each in self.hidden if _within(path, each)]
         if not shut:
             return False
@@ -71,7 +102,8 @@ class Access:
         return max(shut) >= max(opened, default=0)
 
     def shows(self, path: Path) -> bool:
-        return any(map(path.is_relative_to, (self.workspace, *self.readable))) and not self.hides(path)
+        places = (self.workspace, *self.readable, *self.checkouts)
+        return any(map(path.is_relative_to, places)) and not self.hides(path)
 
     def refuse_if_protected(self, path: Path, name: str) -> None:
         """Raise for what no approval makes writable."""
@@ -103,7 +135,7 @@ def allowed_path(context: "Context", name: str, *, write: bool, report: bool = F
 
     `report` is for the tool that makes reports, which alone may write among them.
     """
-    access = Access.of(context.session.folder)
+    access = Access.of_tools(context.session)
     if report:
         access.protected.pop(access.workspace / REPORTS, None)
     path = access.locate(name)
@@ -116,7 +148,8 @@ def allowed_path(context: "Context", name: str, *, write: bool, report: bool = F
     elif not access.shows(path):
         raise InputError(
             f"{name} leads outside the workspace and the readable folders. Ask the user to copy it into the "
-            "workspace, or to add its folder to `readable` under [files] in their settings."
+            "workspace, or to add its folder to `readable` under [files] in their settings. "
+            "Another code's checkout can be read after scan_code."
         )
     return path
 

@@ -37,6 +37,7 @@ TOOLS = (
     *skills.TOOLS,
     *other_codes.TOOLS,
     *outside.TOOLS,
+    *skills.REMOVAL,
     *literature.TOOLS,
     *manual.TOOLS,
     *files.TOOLS,

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from hydrotui.codes import configs
 from hydrotui.codes.extraction import extract
+from hydrotui.codes.launch import flag_of
 from hydrotui.codes.processes import run_command
 from hydrotui.codes.records import load_record, record_names
 from hydrotui.codes.runs.folder import ScanPoint
@@ -33,7 +34,7 @@ class ConfirmedCode:
         assert self._record.validation is not None
         self._validation = self._record.validation
         self.tiers = self._validation.tiers
-        self.config_name = self._record.launch.config
+        self.config_name, self.flags = self._record.launch.config, self._record.launch.flags
         self.syntax = self._knowledge.code.run.syntax or configs.syntax_of(self.config_name, self._shipped_config())
 
     def identity(self) -> dict[str, str]:
@@ -46,8 +47,7 @@ class ConfirmedCode:
 
     def flag(self, key: str) -> str:
         """Return the key's command-line flag, which is empty for a key that is set in the config."""
-        parameter = self._knowledge.code.parameters.get(key)
-        return parameter.flag if parameter else ""
+        return flag_of(self._record.launch, self._knowledge.code, key)
 
     def config_text(self, own: Path | None = None) -> str:
         """Return the text of the user's `own` config, or else of the validated one."""
@@ -151,7 +151,11 @@ class ConfirmedCode:
     def _read_keys(self) -> list[str]:
         profile = self._record.profile()
         flags = {flag for entry in profile.entry_points for argument in entry.arguments for flag in argument.flags}
+        declared = self._record.launch.flags
+        flags.update(declared.values())
         return [
+            *declared,
+            *(name.replace("-", "_") for name in declared),
             *(parameter.name for parameter in profile.parameters),
             *(key.name for file in profile.config_files for key in file.keys if key.read),
             *(key for key in self._knowledge.code.parameters if self.flag(key) in flags),

@@ -23,7 +23,7 @@ from hydrotui_engine.errors import BlockedError, HydrotuiError
 from hydrotui_engine.machine.cache import cache_folder
 from hydrotui_engine.machine.sandbox import View
 from hydrotui_engine.studies.definition.inputs import named_files
-from hydrotui_engine.studies.handover import Handover
+from hydrotui_engine.studies.handover import Handed, Handover
 from hydrotui_engine.studies.storage.layout import LaunchFiles
 
 _REPORT = "report: "
@@ -69,13 +69,18 @@ def _pipe(launch: LaunchFiles, place: Path, report: Callable[[str], None]) -> Po
         code = ConfirmedCode(plan.skill, plan.seconds, place) if plan.tiers else NoCode()
         handover = Handover(plan.case, code, place, report, has_code=bool(plan.tiers))
         handed = importlib.import_module("hydrotui_pack.pipe").pipe(handover)
+        if not isinstance(handed, Handed):
+            raise BlockedError(f"The function pipe returned {type(handed).__name__}, and must return a Handed.")
     except (HydrotuiError, OSError) as error:
         return PointResult(launch=name, failure=str(error))
     except Exception as error:  # a pack's pipe is anyone's code
         if isinstance(error, ImportError) and (error.name or "").startswith("hydrotui_engine"):
             return PointResult(launch=name, failure=_upgrade_step(folder, plan, error))
         traceback.print_exc()
-        return PointResult(launch=name, failure=f"{type(error).__name__}: {error}. See {launch.folder / 'pipe.err'}.")
+        own = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(str(folder))]
+        where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+        failure = f"{type(error).__name__}: {error}{where}. See {launch.folder / 'pipe.err'}."
+        return PointResult(launch=name, failure=failure)
     figure = handed.figure and os.path.relpath(handed.figure, place.parent)
     return PointResult(launch=name, columns=handed.columns, notes=handed.notes, figure=figure)
 

@@ -4,13 +4,13 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
 
 from hydrotui.codes import configs
+from hydrotui.codes.pack_schema import PipeTable
 from hydrotui.codes.records import load_record, record_names
 from hydrotui.codes.runs.folder import CodeRunPlan, ScanPoint
 from hydrotui.codes.runs.outside import ConfirmedCode
-from hydrotui.packs import Pack, StrictModel, load_pack, pack_folders
+from hydrotui.packs import Pack, load_pack, pack_folders
 from hydrotui_engine import studies
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables.classes import Classes
@@ -20,14 +20,6 @@ from hydrotui_engine.studies.handover import Case
 
 DEFAULT_SECONDS = 3600.0
 MAX_POINTS = 1000
-
-
-class PipeTable(StrictModel):
-    """This is a pack's `[pipe]` table. The function `pipe` of its pipe.py does the work: see `studies.handover`."""
-
-    summary: str
-    # False if it only writes the code's input, and so needs no skill; "optional" if it does that when there is none.
-    runs_code: bool | Literal["optional"] = True
 
 
 def parse_settings(words: Sequence[str]) -> dict[str, str]:
@@ -106,8 +98,11 @@ def _point(code: ConfirmedCode, name: str, base: str, settings: Mapping[str, str
     keys = {key: value for key, value in settings.items() if key not in flags}
     if keys and not code.config_name:
         raise InputError(
-            f"{min(keys)} cannot be set: the skill has no config file, and its pack gives the key no flag."
+            f"{min(keys)} cannot be set: the skill has no config file, and its pack gives the key no flag. "
+            f"The flags are: {', '.join(code.flags) or 'none'}."
         )
+    if len(set(flags.values())) < len(flags):
+        raise InputError(f"One flag is given under two names, among {', '.join(flags)}.")
     words = tuple(word for key, flag in flags.items() for word in (flag, settings[key]))
     text = configs.set_keys(base, code.syntax, keys) if keys else base
     return ScanPoint(name=name, settings=dict(settings), config=text, flags=words)

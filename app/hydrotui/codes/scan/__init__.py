@@ -4,7 +4,7 @@ from pathlib import Path
 
 from hydrotui.codes.scan.profile import Fingerprint, Profile
 
-__all__ = ["Profile", "fingerprint", "scan"]
+__all__ = ["Profile", "fingerprint", "holds_source", "scan"]
 
 
 def scan(path: Path) -> Profile:
@@ -12,6 +12,13 @@ def scan(path: Path) -> Profile:
     from hydrotui.codes.scan.survey import survey  # the parsers load only for a scan
 
     return survey(path)
+
+
+def holds_source(path: Path) -> bool:
+    """Tell whether a folder has any source file in a language that the scan reads."""
+    from hydrotui.codes.scan.checkout import Checkout
+
+    return bool(Checkout(path).sources)
 
 
 def fingerprint(path: Path) -> Fingerprint:

@@ -6,7 +6,8 @@ from hydrotui.packs import StrictModel
 
 Language = Literal["python", "c", "c++", "fortran", "shell"]
 Syntax = Literal["key-space-value", "key-equals-value", "ini", "yaml", "json", "toml", "namelist", "xml"]
-Reader = Literal["key", "option", "namelist", "position", "argv", "environment"]  # position: a line of a file
+# A "position" is a line of a file, and an "argument" is one of a library's function or class.
+Reader = Literal["key", "option", "namelist", "position", "argv", "environment", "argument"]
 NeedKind = Literal["python", "library", "program"]
 BuildSystem = Literal["cmake", "make", "python"]
 
@@ -42,6 +43,44 @@ class EntryPoint(Fact):
     @property
     def positionals(self) -> tuple[Argument, ...]:
         return tuple(argument for argument in self.arguments if not argument.flags)
+
+
+class CallArgument(StrictModel):
+    """This is one argument of a library's function."""
+
+    name: str
+    default: str | None = None  # as Python; none if it is required
+    by_position: bool = False  # it cannot be given by name
+
+
+class LibraryCall(Fact):
+    """This is a public function, class or method of a library. A class has the arguments of its constructor."""
+
+    name: str
+    kind: Literal["function", "class", "method", "property", "compiled"]  # a compiled one's source is not read
+    summary: str = ""  # the first paragraph of its docstring
+    arguments: tuple[CallArgument, ...] = ()
+    methods: tuple["LibraryCall", ...] = ()
+
+    @property
+    def signature(self) -> str:
+        words = (each.name if each.default is None else f"{each.name}={each.default}" for each in self.arguments)
+        return self.name if self.kind in ("property", "compiled") else f"{self.name}({', '.join(words)})"
+
+
+class Library(StrictModel):
+    """A library is a checkout that is imported from Python, and not started."""
+
+    module: str  # as it is imported
+    path: str  # its file, or the package's __init__.py
+    folder: str  # that must be on Python's path; "." is the checkout
+    reasons: tuple[str, ...]
+    entry_points: tuple[LibraryCall, ...]  # likeliest first
+
+    @property
+    def is_compiled(self) -> bool:
+        """Tell whether it must be built and installed before it can be imported."""
+        return any(call.kind == "compiled" for call in self.entry_points)
 
 
 class Parameter(Fact):
@@ -132,6 +171,7 @@ class Profile(StrictModel):
     root: str  # absolute
     name: str
     languages: tuple[Language, ...] = ()
+    library: Library | None = None  # if it is one; `entry_points` are then the scripts that come with it
     entry_points: tuple[EntryPoint, ...] = ()
     parameters: tuple[Parameter, ...] = ()
     config_files: tuple[ConfigFile, ...] = ()

@@ -19,7 +19,7 @@ _SWITCHES = {"store_true", "store_false", "store_const", "count", "help", "versi
 
 def read_python(path: str, text: str) -> SourceFacts:
     found = SourceFacts(path)
-    tree = _parse(text, found)
+    tree = parse_python(text, found)
     if tree is None:
         if guard := re.search(r"^if\s+__name__\s*==", text, re.M):
             found.main = text.count("\n", 0, guard.start()) + 1
@@ -28,7 +28,7 @@ def read_python(path: str, text: str) -> SourceFacts:
     return found.finish()
 
 
-def _parse(text: str, found: SourceFacts) -> ast.Module | None:
+def parse_python(text: str, found: SourceFacts) -> ast.Module | None:
     for _ in range(max(3, min(30, 600_000 // (len(text) + 1)))):
         try:
             with warnings.catch_warnings():

@@ -13,6 +13,7 @@ from hydrotui.codes.scan.cmake import Build, read_cmake
 from hydrotui.codes.scan.dependencies import find_dependencies
 from hydrotui.codes.scan.findings import SourceFacts
 from hydrotui.codes.scan.fortran_source import read_fortran
+from hydrotui.codes.scan.library import find_library, options_of
 from hydrotui.codes.scan.make import read_make
 from hydrotui.codes.scan.parameters import settle
 from hydrotui.codes.scan.profile import EntryPoint, Gap, OutputFile, Profile
@@ -38,8 +39,9 @@ def survey(path: Path) -> Profile:
     commands = readme.read_commands(checkout, programs.by_name())
     front_page = "\n".join(checkout.text(path) for path in readme.documents(checkout)[:3] if is_readme(path))
     entries = programs.rank(commands, front_page)
-    core = programs.files_of(entries[0].path) if entries else []
-    live = [sources[path] for path in _live(programs, entries, core)]
+    library = find_library(checkout, sources, entries, front_page)
+    core = programs.files_of(library.path if library else entries[0].path) if library or entries else []
+    live = [sources[path] for path in _live(programs, entries if library else entries[1:], core)]
 
     candidates = config_files.candidates(checkout)
     parameters = settle(live, candidates, python_leads=not entries or entries[0].language == "python")
@@ -59,8 +61,9 @@ def survey(path: Path) -> Profile:
         root=str(checkout.root),
         name=checkout.root.name,
         languages=tuple(language for language, _ in sizes.most_common()),
+        library=library,
         entry_points=tuple(entries),
-        parameters=tuple(parameters),
+        parameters=(*(options_of(library) if library else ()), *parameters),
         config_files=tuple(config_files.judge(candidates, parameters, strings, front_page)),
         outputs=tuple(outputs.values()),
         build_targets=tuple(build.targets),
@@ -93,21 +96,27 @@ def _read_sources(checkout: Checkout, build: Build) -> dict[str, SourceFacts]:
     return sources
 
 
-def _live(programs: Programs, entries: list[EntryPoint], core: list[str]) -> list[str]:
+def _live(programs: Programs, others: list[EntryPoint], core: list[str]) -> list[str]:
     """Return the files whose reads count: the main program's, then those of other programs and libraries."""
     live = [path for path in core if role(path) != "vendored"]
-    for entry in entries[1:]:
+    for entry in others:
         if role(entry.path) == "main" and not programs.is_dead(entry.path):
             live += programs.files_of(entry.path)
     for path, source in programs.sources.items():
         packaged = f"{dirname(path)}/__init__.py" in programs.checkout.present and source.main is None
-        if role(path) == "main" and (not entries or packaged or (source.code and not programs.is_dead(path))):
+        if role(path) == "main" and (not core or packaged or (source.code and not programs.is_dead(path))):
             live.append(path)
     return list(dict.fromkeys(live))
 
 
 def _gaps(profile: Profile, checkout: Checkout, sources: dict[str, SourceFacts]) -> Iterator[Gap]:
-    if not profile.entry_points:
+    compiled = [target for target in profile.build_targets if target.kind == "library"]
+    if compiled and not profile.library and all(role(entry.path) != "main" for entry in profile.entry_points):
+        message = f"It builds the library {compiled[0].name}, and no main program. Its functions are not listed."
+        yield Gap(message=message, path=compiled[0].path, line=compiled[0].line)
+    if profile.library and profile.library.is_compiled:
+        yield Gap(message="The library is compiled: install it in a Python, and name that one when making the skill.")
+    if not (profile.entry_points or profile.library):
         yield Gap(message="No program was found in Python, C, C++, Fortran or shell.")
     by_position = next((parameter for parameter in profile.parameters if parameter.reader == "position"), None)
     if not profile.parameters:
@@ -119,7 +128,7 @@ def _gaps(profile: Profile, checkout: Checkout, sources: dict[str, SourceFacts])
     if by_position:
         message = "Settings are read by their position in a file; their names are those of the variables."
         yield Gap(message=message, path=by_position.path, line=by_position.line)
-    if not profile.outputs:
+    if not (profile.outputs or profile.library):
         yield Gap(message="No name of an output file was found: the code prints its results or is told where to write.")
     for rank, entry in enumerate(profile.entry_points[:10]):
         if rank == 0 and entry.language not in ("python", "shell") and entry.target is None:
@@ -128,7 +137,7 @@ def _gaps(profile: Profile, checkout: Checkout, sources: dict[str, SourceFacts])
         if (error := sources[entry.path].syntax_error) and (rank == 0 or role(entry.path) == "main"):
             yield Gap(message=f"Python 3 cannot parse this script: {error[1]}", path=entry.path, line=error[0])
     runs = [command for command in profile.readme_commands if command.kind == "run"]
-    if not runs:
+    if not (runs or profile.library):
         yield Gap(message="No document shows how to run the code.")
     names = {basename(path) for path in checkout.files} | {target.name for target in profile.build_targets}
     for command in runs:
