@@ -2,8 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.interpolate import NdBSpline, make_interp_spline
-from scipy.special import betainc
+from scipy.interpolate import BPoly, NdBSpline, make_interp_spline
 
 from hydrotui_engine.eos.dense import DenseEquationOfState
 from hydrotui_engine.eos.equation import Array, EquationOfState
@@ -12,13 +11,14 @@ from hydrotui_engine.hadrons.dense_gas import CHARGE_PER_BARYON, DenseGas, GasSt
 from hydrotui_engine.hadrons.gas import HadronGas
 
 GAS_UP_TO = 0.35  # GeV/fm^3
-LATTICE_FROM = 10.0  # GeV/fm^3
+LATTICE_FROM = 2.0  # GeV/fm^3: T = 0.2 GeV without baryons
 PADDED_BELOW = 0.085  # GeV: a little above where the equation of state without baryons leaves the gas
 
 # The table's rows are e [GeV/fm^3], closest where the matter changes. Beyond them it keeps its shape.
-_ROWS = np.linspace(np.arcsinh(np.log(1e-9) / 2), np.arcsinh(np.log(1e7) / 2), 120)
+_ROWS = np.linspace(np.arcsinh(np.log(1e-9) / 2), np.arcsinh(np.log(1e7) / 2), 160)
 ENERGIES = np.exp(2 * np.sinh(_ROWS))
 COLUMNS = 48
+OVERLAP = 4  # rows of each side within the join, from which its derivatives are taken
 
 
 def _stretch(x: Array) -> tuple[Array, Array]:
@@ -64,7 +64,7 @@ def _hadron_matter(at_zero: EquationOfState, e: Array, x: Array) -> tuple[GasSta
     """Return the gas for a column of e and a row of x."""
     gas = _PaddedGas(at_zero)
     # The range ends near the isentrope s/n = 2, on which T ~ e^(2/3), so that matter does not expand out of it.
-    coldest = 0.0008 + 1 / (1 / (COLDEST * at_zero.temperature(e)) + 1 / (0.08 * e ** (2 / 3)))
+    coldest = 0.0008 + ((COLDEST * at_zero.temperature(e)) ** -2 + (0.1 * e ** (2 / 3)) ** -2) ** -0.5
     max_density = gas.compressed(e, coldest).baryon_density
     state = gas.matching(e, x * max_density)
     mu, s = state.mu_b + CHARGE_PER_BARYON * state.mu_q, state.entropy_density
@@ -76,20 +76,24 @@ def _hadron_matter(at_zero: EquationOfState, e: Array, x: Array) -> tuple[GasSta
 def _join(at_zero: EquationOfState, x: Array) -> tuple[Array, Array]:
     """Return max_density at ENERGIES, and P, T, mu, mu_Q/mu and mu_S/mu on the grid of these and x.
 
-    Between the gas and the lattice it is the entropy s(e, n) that is blended. All else follows from its slopes.
+    Between the gas and the lattice it is the entropy s(e, n) that is interpolated. All else follows from its slopes.
     """
-    e = ENERGIES[:, None]
-    gas, hadrons = _hadron_matter(at_zero, e[ENERGIES < LATTICE_FROM], x)
-    pure, gas_rows = np.count_nonzero(ENERGIES <= GAS_UP_TO), len(gas.pressure)
-    quarks = quark_matter(at_zero, e[pure:], x)
-    weight = betainc(4, 4, np.log(e[pure:gas_rows] / GAS_UP_TO) / np.log(LATTICE_FROM / GAS_UP_TO))  # a smooth step
+    e, log_e, (u, du_dx) = ENERGIES[:, None], np.log(ENERGIES), _stretch(x)
+    pure, joined = np.searchsorted(ENERGIES, [GAS_UP_TO, LATTICE_FROM])
+    gas, hadrons = _hadron_matter(at_zero, e[: pure + OVERLAP], x)
+    quarks = quark_matter(at_zero, e[joined - OVERLAP :], x)
 
-    def blend(low: Array, high: Array) -> Array:
+    def bridge(low: Array, high: Array) -> Array:
+        """Join the two by the polynomial in ln e that matches three derivatives of the gas and two of the quarks."""
         high = np.broadcast_to(high, (len(high), low.shape[1]))
-        return np.vstack([low[:pure], (1 - weight) * low[pure:] + weight * high[: len(weight)], high[len(weight) :]])
+        left = make_interp_spline(log_e[: len(low)], low, k=5)
+        right = make_interp_spline(log_e[-len(high) :], high, k=5)
+        start, end = np.log([GAS_UP_TO, LATTICE_FROM])
+        ends = [[left(start, n) for n in range(4)], [right(end, n) for n in range(3)]]
+        return np.vstack([low[:pure], BPoly.from_derivatives([start, end], ends)(log_e[pure:joined]), high[OVERLAP:]])
 
-    max_density, loss, mu_q_share, mu_s_share = map(blend, hadrons, quarks)
-    log_e, (u, du_dx) = np.log(ENERGIES), _stretch(x)
+    max_density = np.exp(bridge(np.log(hadrons.max_density), np.log(quarks.max_density)))
+    loss, mu_q_share, mu_s_share = map(bridge, hadrons[1:], quarks[1:])
     first = pure - 12  # slopes are taken from here on, since a cooler gas has too sharp a structure at small n
     growth = make_interp_spline(log_e, np.log(max_density / e), k=5)(log_e[pure:], 1) + 1  # d(ln n)/d(ln e)
     loss_e = make_interp_spline(log_e[first:], loss[first:], k=5)(log_e[pure:], 1)
@@ -100,8 +104,8 @@ def _join(at_zero: EquationOfState, x: Array) -> tuple[Array, Array]:
     t = 1 / (kept / at_zero.temperature(e) + (alpha * n * growth - s0 * x**2 * loss_e) / e)  # 1/T = ds/de
     dense = [t * (s0 * kept + alpha * n) - e, t, alpha * t]
     dilute = [gas.pressure, gas.temperature, gas.mu_b + CHARGE_PER_BARYON * gas.mu_q]
-    joined = [np.vstack([low[:pure], high]) for low, high in zip(dilute, dense, strict=True)]
-    return max_density[:, 0], np.array([*joined, mu_q_share, mu_s_share])
+    both = [np.vstack([low[:pure], high]) for low, high in zip(dilute, dense, strict=True)]
+    return max_density[:, 0], np.array([*both, mu_q_share, mu_s_share])
 
 
 class DenseHotQcd(DenseEquationOfState):
@@ -112,8 +116,8 @@ class DenseHotQcd(DenseEquationOfState):
         x = _columns()
         max_density, (p, t, mu, mu_q_share, mu_s_share) = _join(at_zero_density, x)
         log_e, u = np.log(ENERGIES), np.append(0, _stretch(x[1:])[0])
-        # In a cool gas mu rises from 0 within a tiny n, but sinh(mu/T)/n is smooth.
-        log_sinh = mu / t + np.log(-np.expm1(-2 * mu / t) / (2 * x))
+        # In a cool gas mu rises from 0 within a tiny n, but T ln(sinh(mu/T)/x) is smooth.
+        log_sinh = mu + t * np.log(-np.expm1(-2 * mu / t) / (2 * x))
         self._log_max_density = make_interp_spline(log_e, np.log(max_density), k=5)
         self._pressure = _spline(log_e, u, np.log(p / p[:, :1]))
         self._others = _spline(log_e, u, np.dstack([np.log(t / t[:, :1]), log_sinh, mu_q_share, mu_s_share]))
@@ -137,9 +141,9 @@ class DenseHotQcd(DenseEquationOfState):
         dp_de = (p * stiffness - n * dp_dn * growth) / e
 
         cooling, log_sinh, mu_q_share, mu_s_share = self._others(point).T
-        with np.errstate(divide="ignore"):
-            log_sinh = log_sinh + np.log(x)
-        alpha = np.logaddexp(log_sinh, np.logaddexp(2 * log_sinh, 0) / 2)  # arsinh, from the logarithm
         t = at_zero.temperature(e) * np.exp(cooling)
+        with np.errstate(divide="ignore"):
+            log_sinh = log_sinh / (at_zero.temperature(row) * np.exp(cooling)) + np.log(x)
+        alpha = np.logaddexp(log_sinh, np.logaddexp(2 * log_sinh, 0) / 2)  # arsinh, from the logarithm
         mu = alpha * at_zero.temperature(np.maximum(e, row)) * np.exp(cooling)
         return p, t, mu * (1 - CHARGE_PER_BARYON * mu_q_share), mu * mu_q_share, mu * mu_s_share, dp_de, dp_dn

@@ -22,6 +22,7 @@ FIT_SCALE = 0.154  # GeV
 
 FREE_PRESSURE = 95 * np.pi**2 / 180  # P/T^4 of gluons and three flavours of quarks
 COLDEST = 0.2  # T over its value without baryons at the same e: the end of the range
+WIDENING = 0.12  # of the range in n at FIT_SCALE: without it, c_s^2 of cold matter peaks near 0.8 in the join
 TAYLOR_REACH = 0.3  # of the range in n, where mu/T is about 3: beyond it the lattice's chi4 fades out
 
 
@@ -37,8 +38,8 @@ class Compression(NamedTuple):
 def quark_matter(at_zero: EquationOfState, e: Array, x: Array) -> Compression:
     """Return matter that has the lattice's chi2 and chi4, for a column of e and a row of x that starts near 0.
 
-    At constant e it loses entropy with n as free quarks do, on a scale of n that chi2 sets. A term in n^4
-    corrects chi4. The bare series would not do: it is unstable below about 0.13 GeV at large mu.
+    At constant e it loses entropy with n as free quarks do, on a scale of n near the one that chi2 sets.
+    Two terms that fade at large n make chi2 and chi4 exact. The bare series would not do, since mu/T reaches 40.
     """
     t, s = at_zero.temperature(e), at_zero.entropy(e)
     chi2, chi4 = CHI2(FIT_SCALE / t) * t**2 / HBARC**3, CHI4(FIT_SCALE / t) / HBARC**3
@@ -49,9 +50,11 @@ def quark_matter(at_zero: EquationOfState, e: Array, x: Array) -> Compression:
     fourth = slope**2 / (2 * heat_capacity) - chi4 / (24 * t * chi2**4)
 
     free = _free_entropy_loss()
-    max_density = np.sqrt(free(0) * s / second)
-    correction = (fourth * max_density**4 / s - free(0, 1)) * x**2 / (1 + (x / TAYLOR_REACH) ** 2) ** 3
-    return Compression(max_density, free(x**2) + correction, MU_Q_SHARE(FIT_SCALE / t), MU_S_SHARE(FIT_SCALE / t))
+    max_density = np.sqrt(free(0) * s / second) * (1 + WIDENING * FIT_SCALE / t)
+    in_second = second * max_density**2 / s - free(0)
+    in_fourth = fourth * max_density**4 / s - free(0, 1) + in_second
+    loss = free(x**2) + in_second * (1 - x**2) + in_fourth * x**2 / (1 + (x / TAYLOR_REACH) ** 2) ** 3
+    return Compression(max_density, loss, MU_Q_SHARE(FIT_SCALE / t), MU_S_SHARE(FIT_SCALE / t))
 
 
 def _free_entropy_loss() -> BSpline:

@@ -53,7 +53,7 @@ def read_table(path: Path) -> EquationOfState:
         raise InputError(f"{path} has {len(rows)} usable rows. Give at least {MIN_ROWS}.")
     refuse(np.any(rows == 0, axis=1), f"a value is zero in matter that is not dilute. {EXPECTED}")
 
-    if not _is_physical(rows) and (found := "; or ".join(_other_layouts(rows))):
+    if not is_physical(rows) and (found := "; or ".join(_other_layouts(rows))):
         raise InputError(f"{path} seems to hold {found}. {EXPECTED}")
     e, p, s, t = rows.T
     de, dp, ds, dt = np.diff(rows, axis=0, prepend=0).T
@@ -64,7 +64,7 @@ def read_table(path: Path) -> EquationOfState:
         np.abs(s * t / (e + p) - 1) > IDENTITY_TOLERANCE,
         f"s is not (e + P)/T within {IDENTITY_TOLERANCE:.0%}, as at zero chemical potential. {EXPECTED}",
     )
-    if not _is_physical(rows):
+    if not is_physical(rows):
         raise InputError(
             f"{path} is no equation of state of QCD matter: s must be dP/dT, and s/T^3 must peak between "
             f"{PLAUSIBLE_ENTROPY[0]:g} and {PLAUSIBLE_ENTROPY[1]:g}. {EXPECTED}"
@@ -97,7 +97,7 @@ def _is_binary(path: Path) -> bool:
     return not head.startswith(b"\x1f\x8b\x08") and any(0 < byte < 9 for byte in head)
 
 
-def _is_physical(rows: Array) -> bool:
+def is_physical(rows: Array) -> bool:
     """Say whether the columns, read as e, P, s, T in our units, broadly make an equation of state."""
     e, p, s, t = rows.T
     if np.any(p > e) or abs(np.median(s * t / (e + p)) - 1) > IDENTITY_TOLERANCE:
@@ -115,5 +115,5 @@ def _other_layouts(rows: Array) -> Iterator[str]:
         units = (density, density, entropy, temperature)
         scale = [*2 * [DENSITY_UNITS[density]], ENTROPY_UNITS[entropy], TEMPERATURE_UNITS[temperature]]
         for order in permutations(range(4)):
-            if _is_physical(sample[:, order] * scale):
+            if is_physical(sample[:, order] * scale):
                 yield ", ".join(f"{COLUMNS[i]} [{units[i]}]" for i in np.argsort(order))
