@@ -72,6 +72,13 @@ async def test_a_link_in_the_place_of_a_named_file_is_not_followed(bench, outsid
     assert "leads outside" in (await as_user(bench, "check_study")).text
 
 
+async def test_a_folder_of_tables_cannot_link_to_an_outside_file(bench, outside):
+    (bench.folder / "neos").mkdir()
+    await bench.does("edit_study", set=["hydro.eos=neos"])
+    (bench.folder / "neos/neos1_p.dat").symlink_to(outside)
+    assert "may not read" in await bench.fails("check_study")
+
+
 async def test_an_hdf5_file_cannot_fetch_an_outside_one(bench, outside):
     with h5py.File(bench.folder / "grid.h5", "w") as file:
         file.create_dataset("event_0", (4, 4), "u1", external=[(str(outside), 0, 16)])

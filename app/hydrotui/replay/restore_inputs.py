@@ -10,6 +10,7 @@ from hydrotui.sessions.events import FilesWritten
 from hydrotui.sessions.recording import Recording
 from hydrotui.sessions.workspace import HOME, JOURNAL, RUNS, STUDY
 from hydrotui_engine.config.tables import dotted, flatten, lookup
+from hydrotui_engine.formats.neos import NEOS_NAME, neos_files
 from hydrotui_engine.studies.definition.inputs import located_paths
 from hydrotui_engine.studies.definition.overrides import changed_text
 from hydrotui_engine.studies.definition.study import study_table
@@ -70,7 +71,9 @@ class InputRestorer:
 
     def _is_there(self, name: object) -> bool:
         with contextlib.suppress(OSError, ValueError, RuntimeError):
-            return isinstance(name, str) and (self._folder / Path(name).expanduser()).is_file()
+            if isinstance(name, str):
+                path = self._folder / Path(name).expanduser()
+                return path.is_file() or bool(neos_files(path))
         return False
 
     def _found(self, name: Any) -> Any:
@@ -82,6 +85,9 @@ class InputRestorer:
         if self._is_there(theirs := str(self._origin / name)) and self._recording.source.is_dir():
             return theirs
         self.restore(name)
+        for each in map(Path, self._recording.files()):
+            if each.parent == Path(name) and NEOS_NAME.fullmatch(each.name):
+                self.restore(str(each))
         sessions = (self._origin / self._recording.name, HOME.absolute() / self._recording.name, self._origin.parent)
         below = re.sub(r"^(\.\./)+", "", name)
         places = (

@@ -64,7 +64,7 @@ def _hadron_matter(at_zero: EquationOfState, e: Array, x: Array) -> tuple[GasSta
     """Return the gas for a column of e and a row of x."""
     gas = _PaddedGas(at_zero)
     # The range ends near the isentrope s/n = 2, on which T ~ e^(2/3), so that matter does not expand out of it.
-    coldest = 0.0008 + ((COLDEST * at_zero.temperature(e)) ** -2 + (0.1 * e ** (2 / 3)) ** -2) ** -0.5
+    coldest = 0.0008 + ((COLDEST * at_zero.temperature(e)) ** -2 + (0.09 * e ** (2 / 3)) ** -2) ** -0.5
     max_density = gas.compressed(e, coldest).baryon_density
     state = gas.matching(e, x * max_density)
     mu, s = state.mu_b + CHARGE_PER_BARYON * state.mu_q, state.entropy_density

@@ -8,41 +8,70 @@ from hydrotui_engine.eos.dense import DenseEquationOfState
 from hydrotui_engine.eos.dense_hotqcd import DenseHotQcd
 from hydrotui_engine.eos.equation import EquationOfState
 from hydrotui_engine.eos.hotqcd import hotqcd
+from hydrotui_engine.eos.neos import Neos
 from hydrotui_engine.eos.user_table import read_table
 from hydrotui_engine.errors import InputError
+from hydrotui_engine.formats.neos import NEOS_NAME, neos_files
 from hydrotui_engine.hadrons.gas import HadronGas
 from hydrotui_engine.hadrons.table import hadron_table
 
 BUILT_IN = {"hotqcd": hotqcd, "conformal": conformal}
 TOLERATED_MISMATCH = 0.01  # in the energy density at freeze-out
 
+Stamps = tuple[tuple[int, int, int], ...]
+
 
 def load_eos(name: str | Path) -> EquationOfState:
     """Return a built-in equation of state by name, or a table by path. A file is read again when it changes."""
+    return _load(str(name), _stamps(name))
+
+
+def load_dense_eos(name: str | Path) -> DenseEquationOfState:
+    """Return an equation of state with net baryons: a built-in one by name, or a folder of NEOS tables by path."""
+    return _load_dense(str(name), _stamps(name))
+
+
+def _stamps(name: str | Path) -> Stamps | None:
+    """Return what changes when the files do, or None for a built-in equation of state."""
     if name in BUILT_IN:
-        return _load(str(name), None)
+        return None
     try:
-        status = Path(name).stat()
+        statuses = [Path(name).stat(), *(path.stat() for path in neos_files(Path(name)) if path.exists())]
     except (OSError, ValueError):
         raise InputError(
             f'There is no equation of state {name}. Use "hotqcd", "conformal" or the path of a table.'
         ) from None
-    return _load(str(name), (status.st_ino, status.st_mtime_ns, status.st_size))
+    return tuple((status.st_ino, status.st_mtime_ns, status.st_size) for status in statuses)
 
 
 @lru_cache(maxsize=16)
-def _load(name: str, stamp: tuple[int, int, int] | None) -> EquationOfState:
-    return BUILT_IN[name]() if stamp is None else read_table(Path(name))
+def _load(name: str, stamps: Stamps | None) -> EquationOfState:
+    if stamps is None:
+        return BUILT_IN[name]()
+    if Path(name).is_dir():
+        return _load_dense(name, stamps).at_zero_density
+    _refuse_part_of_neos(Path(name))
+    return read_table(Path(name))
 
 
 @lru_cache(maxsize=4)
-def load_dense_eos(name: str | Path) -> DenseEquationOfState:
-    """Return an equation of state with net baryons."""
-    if name == "hotqcd":
-        return DenseHotQcd(load_eos(name))
-    if name == "conformal":
-        return DenseConformal()
-    raise InputError(f'{name} has no net baryon density. With hydro.baryons, use "hotqcd".')
+def _load_dense(name: str, stamps: Stamps | None) -> DenseEquationOfState:
+    if stamps is None:
+        return DenseHotQcd(load_eos(name)) if name == "hotqcd" else DenseConformal()
+    if Path(name).is_dir():
+        return Neos(Path(name))
+    _refuse_part_of_neos(Path(name))
+    raise InputError(
+        f'{name} is a single table, which has no net baryon density. With hydro.baryons, use "hotqcd" or a folder '
+        "of MUSIC's NEOS tables."
+    )
+
+
+def _refuse_part_of_neos(path: Path) -> None:
+    if NEOS_NAME.fullmatch(path.name):
+        raise InputError(f"{path} is one of MUSIC's NEOS tables. Name the folder that holds them all.")
+    if path.name.endswith((".tar", ".tar.gz", ".tgz")):
+        raise InputError(f"{path} is an archive. Unpack it, and name the table or the folder of NEOS tables in it.")
 
 
 def hadron_gas_mismatch(eos: EquationOfState, temperature: float) -> str | None:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.interpolate import RegularGridInterpolator
 
 from hydrotui_engine.eos.dense import DenseEquationOfState
 from hydrotui_engine.eos.equation import Array, EquationOfState
@@ -14,7 +13,7 @@ from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.neos import read_patches
 from hydrotui_engine.hadrons.dense_gas import CHARGE_PER_BARYON
 
-COLUMNS = np.linspace(0, 1, 129) ** 2  # n / max_density
+STEP = 0.03  # in ln e and n / max_density, of the differences that give the slopes of P
 UNITS = "MUSIC's tables have e and P in GeV/fm^3, n in 1/fm^3, and T and the chemical potentials in GeV."
 
 
@@ -31,11 +30,11 @@ def _rows(folder: Path) -> list[_Row]:
 
     The tables were solved up to a largest mu_B (0.6 or 0.8 GeV) and T (1 GeV), and repeat these beyond.
     """
-    patches = read_patches(folder)
-    of_energy = {
-        float(f"{e:.9g}"): (patch.density, patch.values[:, i]) for patch in patches for i, e in enumerate(patch.energy)
-    }
-    rows = [_Row(e, *row) for e, row in of_energy.items() if e > 0]
+    rows: list[_Row] = []
+    for patch in read_patches(folder):
+        # A patch's first row is the vacuum, or repeats the last of the patch before on a coarser grid.
+        above = 1.000001 * rows[-1].energy if rows else 0
+        rows += [_Row(e, patch.density, patch.values[:, i]) for i, e in enumerate(patch.energy) if e > above]
     hottest = max(row.values[1, 0] for row in rows)
     return [_trimmed(row, folder) for row in rows if row.values[1, 0] < (1 - 1e-5) * hottest]
 
@@ -65,46 +64,58 @@ def _at_zero_density(folder: Path, e: Array, p: Array, t: Array) -> EquationOfSt
 
 
 class Neos(DenseEquationOfState):
-    """This is linear in ln e and x = n / max_density, for P and T over their values at n = 0.
+    """This is linear in n within a row, as in MUSIC, and in ln e between rows at one x = n / max_density.
 
-    Beyond the first and last rows it keeps its shape in x.
+    P and T are taken over their values at n = 0. Beyond the first and last rows the table keeps its shape in x.
     """
 
     def __init__(self, folder: Path) -> None:
         rows = _rows(folder)
-        e, max_density = np.array([row.energy for row in rows]), np.array([row.density[-1] for row in rows])
-        resampled = [[np.interp(COLUMNS * row.density[-1], row.density, each) for each in row.values] for row in rows]
-        p, t, *potentials = np.reshape(resampled, (-1, 5, len(COLUMNS))).transpose(1, 0, 2)
-        charge = CHARGE_PER_BARYON if potentials[1].any() else 0.0
-        super().__init__(_at_zero_density(folder, e, p[:, 0], t[:, 0]), charge)
-        n = np.outer(max_density, COLUMNS)
-        _check_densities(folder, e[:, None], n, p, t, potentials[0] + self.charge_per_baryon * potentials[1])
-
-        self._log_e, self._log_max_density = np.log(e), np.log(max_density)
-        dp_dn = np.gradient(p, COLUMNS, axis=1) / max_density[:, None]
-        growth = np.gradient(self._log_max_density, self._log_e)[:, None]
-        dp_de = np.gradient(p, e, axis=0) - dp_dn * n * growth / e[:, None]
-        table = np.dstack([p / p[:, :1], t / t[:, :1], *(mu / t[:, :1] for mu in potentials), dp_de, dp_dn])
-        self._table = RegularGridInterpolator((self._log_e, COLUMNS), table)
+        e, p, t = np.reshape([(row.energy, *row.values[:2, 0]) for row in rows], (-1, 3)).T
+        charge = CHARGE_PER_BARYON if any(row.values[3].any() for row in rows) else 0.0
+        super().__init__(_at_zero_density(folder, e, p, t), charge)
+        _check_densities(folder, rows, charge)
+        self._energy, self._log_max_density = e, np.log([row.density[-1] for row in rows])
+        # The rows differ in length, so they lie end to end, with row i from 2 i to 2 i + 1.
+        self._places = np.concatenate([2 * i + row.density / row.density[-1] for i, row in enumerate(rows)])
+        self._ratios = np.hstack([row.values / row.values[[0, 1, 1, 1, 1], :1] for row in rows])
 
     def max_density(self, energy: ArrayLike) -> Array:
         e = np.maximum(np.asarray(energy, float), 0)
-        row = np.clip(e, *np.exp(self._log_e[[0, -1]]))
-        inside = np.exp(np.interp(np.log(row), self._log_e, self._log_max_density))
+        row = np.clip(e, self._energy[0], self._energy[-1])
+        inside = np.exp(np.interp(np.log(row), np.log(self._energy), self._log_max_density))
         return np.asarray(inside * (e / row) ** np.where(e < row, 1, 3 / 4))
 
+    def _ratio(self, quantity: int, e: Array, x: Array) -> Array:
+        row = np.interp(np.log(e), np.log(self._energy), np.arange(len(self._energy)))
+        below, above = (np.interp(2 * i + x, self._places, self._ratios[quantity]) for i in (row // 1, np.ceil(row)))
+        return np.asarray(below + (above - below) * (row % 1))
+
+    def _pressure(self, e: Array, x: Array) -> Array:
+        return self.at_zero_density.pressure(e) * self._ratio(0, e, x)
+
     def _inside(self, e: Array, n: Array) -> tuple[Array, ...]:
-        at_zero, log_row = self.at_zero_density, np.clip(np.log(e), self._log_e[0], self._log_e[-1])
-        p, t, *potentials, dp_de, dp_dn = self._table((log_row, np.minimum(n / self.max_density(e), 1))).T
-        scale = at_zero.temperature(np.maximum(e, np.exp(self._log_e[0])))
-        return p * at_zero.pressure(e), t * at_zero.temperature(e), *(mu * scale for mu in potentials), dp_de, dp_dn
+        max_density = self.max_density(e)
+        x = np.minimum(n / max_density, 1)
+        t = self.at_zero_density.temperature(e) * self._ratio(1, e, x)
+        scale = self.at_zero_density.temperature(np.maximum(e, self._energy[0]))
+        potentials = (scale * self._ratio(quantity, e, x) for quantity in (2, 3, 4))
+
+        left, right, low, high = np.abs(x - STEP), np.minimum(x + STEP, 1), e * (1 - STEP), e * (1 + STEP)
+        dp_dn = (self._pressure(e, right) - self._pressure(e, left)) / (right - x + STEP) / max_density
+        along_x = self._pressure(high, x) - self._pressure(low, x)
+        dp_de = (along_x - dp_dn * x * (self.max_density(high) - self.max_density(low))) / (high - low)
+        return self._pressure(e, x), t, *potentials, dp_de, dp_dn
 
 
-def _check_densities(folder: Path, e: Array, n: Array, p: Array, t: Array, mu: Array) -> None:
+def _check_densities(folder: Path, rows: list[_Row], charge_per_baryon: float) -> None:
     """Refuse a table in which ds = -(mu/T) dn fails at constant e, as it does in other units."""
-    if min(p.min(), t.min()) <= 0:
-        raise InputError(f"{folder}: P or T is not positive at some n where mu_B still rises. Correct the table.")
-    s = (e + p - mu * n) / t
-    ratio = np.median((s[:, 0] - s[:, -1]) / np.trapezoid(mu / t, n, axis=1))
-    if not abs(ratio - 1) <= SLOPE_TOLERANCE:
+    ratios = []
+    for e, n, (p, t, mu_b, mu_q, _) in rows:
+        if min(p.min(), t.min()) <= 0:
+            raise InputError(f"{folder}: at e = {e:g} GeV/fm^3, P or T is not positive. Correct the table.")
+        mu = mu_b + charge_per_baryon * mu_q
+        s = (e + p - mu * n) / t
+        ratios.append((s[0] - s[-1]) / np.trapezoid(mu / t, n))
+    if not abs(np.median(ratios) - 1) <= SLOPE_TOLERANCE:
         raise InputError(f"{folder}: the entropy does not fall with n as ds = -(mu/T) dn. {UNITS}")

@@ -14,15 +14,17 @@ from hydrotui_engine.eos.equation import Array, EquationOfState
 # These are polynomials in 0.154 GeV / T. Their constant terms are those of free quarks. The others are fitted, from
 # 0.15 to 0.8 GeV, to what the 21 lattice susceptibilities in B, Q and S give under the two conditions, as
 # parametrised by Noronha-Hostler, Parotto, Ratti and Stafford, Phys. Rev. C 100, 064910 (2019).
-CHI2 = Polynomial([0.22124, 0.09867, -0.74808, 1.23052, -0.70980])
-CHI4 = Polynomial([0.01514, -0.01571, 0.00042, -0.04640, 0.08300])
-MU_Q_SHARE = Polynomial([-0.04425, 0.20278, -0.92932, 1.06890, -0.32109])  # mu_Q/mu at leading order
-MU_S_SHARE = Polynomial([0.35398, -0.18784, 0.70606, -0.35858, -0.28113])
+# Their chi_BS breaks isospin symmetry by up to 7%, so it was replaced by the mean of what that symmetry gives:
+# 2 chi_BQ - chi_BB and 2 chi_QS - chi_SS.
+CHI2 = Polynomial([0.22124, -0.02481, -0.14053, 0.42548, -0.39016])
+CHI4 = Polynomial([0.01514, -0.02422, 0.04532, -0.10764, 0.10783])
+MU_Q_SHARE = Polynomial([-0.04425, -0.01560, 0.12350, -0.27332, 0.18378])  # mu_Q/mu at leading order
+MU_S_SHARE = Polynomial([0.35398, 0.06391, -0.45456, 0.98608, -0.71209])
 FIT_SCALE = 0.154  # GeV
 
 FREE_PRESSURE = 95 * np.pi**2 / 180  # P/T^4 of gluons and three flavours of quarks
 COLDEST = 0.2  # T over its value without baryons at the same e: the end of the range
-WIDENING = 0.12  # of the range in n at FIT_SCALE: without it, c_s^2 of cold matter peaks near 0.8 in the join
+WIDENING = 0.12  # of the range in n at FIT_SCALE, which lets cold matter meet the hadron gas with c_s^2 below 1/2
 TAYLOR_REACH = 0.3  # of the range in n, where mu/T is about 3: beyond it the lattice's chi4 fades out
 
 

@@ -22,7 +22,7 @@ Array = NDArray[np.float64]
 
 PATCHES = 7
 QUANTITIES = ("p", "t", "mub", "muq", "mus")  # the last two may be absent
-FILE_NAME = re.compile(rf"neos([0-9a-z]+)_({'|'.join(QUANTITIES)})\.dat")
+NEOS_NAME = re.compile(rf"neos([0-9a-z]+)_({'|'.join(QUANTITIES)})\.dat")
 HEADER = 6  # numbers
 
 
@@ -37,7 +37,7 @@ class Patch(NamedTuple):
 def neos_files(folder: Path) -> list[Path]:
     """Return the tables in a folder, in the order of their names, or none if it is no folder that can be read."""
     try:
-        return sorted(folder / name for name in os.listdir(folder) if FILE_NAME.fullmatch(name))  # noqa: PTH208
+        return sorted(folder / name for name in os.listdir(folder) if NEOS_NAME.fullmatch(name))  # noqa: PTH208
     except (OSError, ValueError):
         return []
 
@@ -45,7 +45,7 @@ def neos_files(folder: Path) -> list[Path]:
 def read_patches(folder: Path) -> list[Patch]:
     """Return a folder's patches in the order of e."""
     files = neos_files(folder)
-    names = [found.groups() for path in files if (found := FILE_NAME.fullmatch(path.name))]
+    names = [found.groups() for path in files if (found := NEOS_NAME.fullmatch(path.name))]
     labels = sorted({label for label, _ in names})
     if len(labels) != PATCHES:
         raise InputError(

@@ -12,7 +12,7 @@ from hydrotui_engine.hadrons.table import hadron_table
 
 CHARGE_PER_BARYON = 0.4  # Z/A of gold and lead
 TEMPERATURES = np.geomspace(0.0007, 0.3, 28)  # GeV: each has a Gauss rule, which serves those nearest to it
-LEVELS = 20  # in a Gauss rule
+LEVELS = 32  # in a Gauss rule: degenerate nucleons need so many for second derivatives to be smooth
 TOLERANCE = 1e-10  # on the logarithm of each density
 MAX_ITERATIONS = 40
 BATCH = 128  # states whose levels fit in a processor's cache

@@ -24,6 +24,7 @@ from hydrotui.sessions.session import Session
 from hydrotui.sessions.workspace import INSTRUCTIONS, JOURNAL, RUNS, SEPARATE_GIT, STUDY
 from hydrotui.sessions.written import first_few
 from hydrotui_engine.config.user_settings import data_folder
+from hydrotui_engine.formats.neos import neos_files
 from hydrotui_engine.machine import sandbox
 from hydrotui_engine.machine.sandbox import real
 
@@ -116,7 +117,8 @@ async def run_program(
     access = await asyncio.to_thread(Access.of, workspace, hidden)
     home = access.workspace
     access.protected.update({path: "no copy of it is kept." for path in fixed if path != home})
-    inputs = sorted({path for _, path in await asyncio.to_thread(files_of_studies, home)})
+    named = {path for _, path in await asyncio.to_thread(files_of_studies, home)}
+    inputs = sorted(named.union(*map(neos_files, named)))
     ways = [
         step
         for name in (RUNS, REPORTS, ".git", SEPARATE_GIT, STUDY, JOURNAL, INSTRUCTIONS)

@@ -18,6 +18,7 @@ from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.events import StudyChanged, ToolStarted
 from hydrotui.sessions.session import Session
 from hydrotui_engine.errors import HydrotuiError, InputError
+from hydrotui_engine.formats.neos import neos_files
 from hydrotui_engine.machine.sandbox import real
 
 Files = Set[tuple[str, Path]]  # each with its key
@@ -64,6 +65,9 @@ def require_readable(context: Context, files: Files) -> None:
                 f"{key}: {name} leads outside the workspace and the readable folders. The user can name the file "
                 "itself with /set, copy it into the workspace, or add its folder to `readable` under [files]."
             )
+        for table in map(real, neos_files(path)):
+            if access.hides(table) or not (table.parent == path or access.shows(table)):
+                raise InputError(f"{key}: {name} has tables that the assistant may not read. Use a folder of copies.")
         if access.holds(path) and os.path.isfile(path) and _refers_elsewhere(path, path.stat().st_ctime_ns):  # noqa: PTH113
             raise InputError(f"{key}: {name} takes data from other files. Write an HDF5 file that holds its own.")
 

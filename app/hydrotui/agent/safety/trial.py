@@ -118,7 +118,7 @@ def _changes(session: Session, access: Access, copy: Path, before: Stamps, uncop
         access.refuse_if_protected(path, name)
         if not all(map(_PLAIN_NAME.fullmatch, parts)) or redact(name) != name or parts[0] == OUTPUTS:
             return False
-        if real(path) != path or path in inputs or any(map(path.is_relative_to, uncopied)):
+        if real(path) != path or inputs & {path, path.parent} or any(map(path.is_relative_to, uncopied)):
             return False
         if name in after and stat.S_ISDIR(after[name][0]):
             return not path.exists()

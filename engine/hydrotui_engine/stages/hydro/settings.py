@@ -114,7 +114,7 @@ class HydroSettings(Stage):
     )
     eos: str = key(
         "hotqcd",
-        '"hotqcd", "conformal", or a path to a table of e, P, s, T',
+        '"hotqcd", "conformal", or a path to a table of e, P, s, T or to a folder of NEOS tables',
         file=lambda eos: eos not in ("", *BUILT_IN_EOS),
         min_length=1,
     )

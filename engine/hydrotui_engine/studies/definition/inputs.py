@@ -1,6 +1,7 @@
 """This module finds the files that a study names, and their digests."""
 
 import functools
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, cast
 from hydrotui_engine.config.section import FileKey
 from hydrotui_engine.config.tables import KeyPath, Table, flatten
 from hydrotui_engine.errors import InputError
+from hydrotui_engine.formats.neos import neos_files
 from hydrotui_engine.machine.files import sha256_of
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.studies.definition.keys import declared_fields
@@ -75,7 +77,7 @@ class Digests:
     """This finds the SHA-256 of the file or imported set behind each key that has one. Each is read once."""
 
     def __init__(self) -> None:
-        self._of_file, self._of_nucleus = functools.cache(sha256_of), functools.cache(_of_nucleus)
+        self._of_file, self._of_nucleus = functools.cache(_of_file), functools.cache(_of_nucleus)
 
     def of(self, physics: Physics) -> dict[str, str]:
         collision, found = physics.collision, {}
@@ -87,6 +89,13 @@ class Digests:
             value = functools.reduce(lambda table, name: getattr(table, name, None), key, cast(Any, physics))
             found[".".join(key)] = ",".join(map(self._of_file, _file_names(key, value)))
         return {key: digest for key, digest in found.items() if digest}
+
+
+def _of_file(name: str) -> str:
+    """Return the digest of a file, or for a folder of NEOS tables that of what `sha256sum` prints for them."""
+    if tables := neos_files(Path(name)):
+        return hashlib.sha256("".join(f"{sha256_of(each)}  {each.name}\n" for each in tables).encode()).hexdigest()
+    return sha256_of(name)
 
 
 def _of_nucleus(name: str, mass_number: int | None) -> str:
