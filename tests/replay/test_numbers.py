@@ -81,6 +81,15 @@ def test_inputs_are_found_in_the_session_or_beside_its_bundle_and_nothing_is_put
     assert study.variants[0].physics.initial.path == str(tmp_path / "event.dat")
 
 
+def test_a_folder_of_tables_is_found_beside_the_bundle(shipped, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    (tmp_path / "neos_b").mkdir()
+    (tmp_path / "neos_b/neos1_p.dat").touch()
+    with Recording(tmp_path / "oxygen-commands.bundle") as recording:
+        text = InputRestorer(recording, out).study_text('hydro.eos = "/their/machine/neos_b"', "cpu", custom=False)
+    assert str(tmp_path / "neos_b") in text
+
+
 def test_observables_that_a_later_version_adds_do_not_shift_the_recorded_ones():
     recorded = ["1.0 ± 0.1", "2.0 ± 0.1"]
     assert not compare_lines("report", recorded, ["1.0 ± 0.1", "7.0 ± 0.1", "2.0 ± 0.1"], None).discrepancies

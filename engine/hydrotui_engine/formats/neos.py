@@ -47,6 +47,8 @@ def read_patches(folder: Path) -> list[Patch]:
     files = neos_files(folder)
     names = [found.groups() for path in files if (found := NEOS_NAME.fullmatch(path.name))]
     labels = sorted({label for label, _ in names})
+    if not labels:
+        raise InputError(f"{folder} is not a file, nor a folder of MUSIC's NEOS tables, with names like neos1_p.dat.")
     if len(labels) != PATCHES:
         raise InputError(
             f"{folder} has {len(labels)} of MUSIC's patches, with names like neos1_p.dat, where one equation of state "
