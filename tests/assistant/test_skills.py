@@ -15,7 +15,7 @@ from hydrotui.codes.expectations import judge, native_expectations
 from hydrotui.skills.library import find_skills
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables.registry import select
-from hydrotui_engine.studies import study_keys
+from hydrotui_engine.studies import load_study, study_keys
 
 
 @pytest.fixture(autouse=True)
@@ -50,6 +50,12 @@ def test_the_shipped_skills_are_valid_and_name_only_what_exists(tmp_path):
         assert any(key.startswith(name) for key in keys), name
     named = set(re.findall(r"`(\w+_(?:study|run|results|variants|observable|report|hypothesis|skill))`", text))
     assert len(named) > 8 and named <= {tool.name for tool in TOOLS}
+
+
+def test_the_study_that_teaches_calibration_is_valid(tmp_path):
+    page = find_skills(tmp_path).skills["study-design"].read("references/calibration.md")
+    write(tmp_path / "fit.toml", re.search(r"```toml\n(.*?)```", page, re.S)[1])
+    assert len(load_study(tmp_path / "fit.toml").calibration.parameters) == 2
 
 
 def test_skills_are_found_in_each_place_and_a_workspace_replaces_none(tmp_path, data):
