@@ -13,9 +13,10 @@ from hydrotui.agent.runs import verdicts
 from hydrotui.agent.tools import TOOLS
 from hydrotui.codes.expectations import judge, native_expectations
 from hydrotui.skills.library import find_skills
+from hydrotui_engine.calibration.definition import load_calibration
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables.registry import select
-from hydrotui_engine.studies import load_study, study_keys
+from hydrotui_engine.studies import study_keys
 
 
 @pytest.fixture(autouse=True)
@@ -55,7 +56,7 @@ def test_the_shipped_skills_are_valid_and_name_only_what_exists(tmp_path):
 def test_the_study_that_teaches_calibration_is_valid(tmp_path):
     page = find_skills(tmp_path).skills["study-design"].read("references/calibration.md")
     write(tmp_path / "fit.toml", re.search(r"```toml\n(.*?)```", page, re.S)[1])
-    assert len(load_study(tmp_path / "fit.toml").calibration.parameters) == 2
+    assert len(load_calibration(tmp_path / "fit.toml").priors) == 2
 
 
 def test_skills_are_found_in_each_place_and_a_workspace_replaces_none(tmp_path, data):

@@ -88,7 +88,7 @@ def refine(name: str, changes: Sequence[str], files: Mapping[str, str] | None = 
 
 def _check_scripts(pack: Pack, original: Path | None, files: Mapping[str, str]) -> None:
     """Raise InputError for a key that names a script or function which the pack will not have."""
-    named = {}
+    named: dict[str, str] = {}
     for variant, code in reversed(variants(pack).items()):
         table = f"variants.{variant}" if variant else "code"
         named |= {f"{table}.run.driver": code.run.driver, f"{table}.run.prepare": code.run.prepare}
