@@ -9,6 +9,7 @@ from scipy import optimize
 from hydrotui_engine.constants import HBARC
 from hydrotui_engine.hadrons.gas import mass_spectrum
 from hydrotui_engine.hadrons.table import hadron_table
+from hydrotui_engine.moments import COUNT, FLOW, PT
 from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
 from hydrotui_engine.states.transfer import surface_on_device
 from hydrotui_engine.verification.hadrons import SIGMAS, box, hadrons_of
@@ -151,3 +152,18 @@ def test_matter_with_too_little_energy_for_its_baryons_keeps_them_and_is_reporte
     assert abs(pull(CHARGES[species, 0], gas.n * event.particles.samples)) < SIGMAS
     assert event.diagnostics.missed_momentum == pytest.approx(event.diagnostics.hadron_energy_balance, abs=0.01)
     assert event.diagnostics.missed_momentum > 0.15
+
+
+def test_quadrature_agrees_with_sampling_where_every_element_has_another_gas(device):
+    gases = Gas(0.138, 0.42, widths=False), Gas(0.1, -0.3, widths=False)
+    parts = [gas.box((0.6, -0.2, 0.3), 0.3, -0.1, (0.04, 0.05, -0.03), cells=64) for gas in gases]
+    arrays = [name for name, value in vars(parts[0]).items() if isinstance(value, np.ndarray)]
+    both = {name: np.concatenate([getattr(part, name) for part in parts]) for name in arrays}
+    both["normal"] = np.repeat([[1.0, 0.1, 0.2, 0], [10, 0, 0, 0]], 64, axis=0) / 64
+    surfaces = surface_on_device(replace(parts[0], **both), device)
+    drawn = hadrons_of(device, surfaces, LINEAR.model_copy(update={"hadrons": 1_000_000})).moments
+    smooth = hadrons_of(device, surfaces, LINEAR.for_quadrature()).moments
+    found, expected = (each.sums.sum(axis=(1, 2), dtype=float) for each in (drawn, smooth))
+    expected *= drawn.samples
+    columns = [COUNT, PT, FLOW, FLOW + 1, FLOW + 2, FLOW + 3]
+    assert np.abs((found - expected)[:, columns] / np.sqrt(expected[:, [COUNT]])).max() < SIGMAS

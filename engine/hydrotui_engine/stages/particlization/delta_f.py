@@ -4,6 +4,9 @@
 
 The shear term is the 14-moment one. The bulk term is the relaxation-time form of Paquet et al., PRC 93,
 044906 (2016), normalised on our own hadron gas, so that it carries the pressure Pi and no energy.
+
+Where elements have gases of their own, `local_gas` has the coefficients. The bulk term then also carries no B, Q or S,
+and the term (B / E - n / (e + P)) p.q / kappa carries the diffusion current (Denicol et al., PRC 98, 034916 (2018)).
 """
 
 import functools
@@ -11,7 +14,6 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from hydrotui_engine.errors import InputError
 from hydrotui_engine.hadrons.gas import Array, HadronGas
 from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
 from hydrotui_engine.states.surface_layout import DeviceSurfaces
@@ -30,8 +32,6 @@ class DeltaF(NamedTuple, Generic[Number]):
 
 def delta_f(settings: FreezeoutSettings, surfaces: DeviceSurfaces) -> DeltaF[float]:
     """Return the coefficients for these surfaces."""
-    if surfaces.densities is not None:
-        raise InputError("Quadrature cannot take a surface with net baryons or a corona: sample its hadrons.")
     gas = settings.gas(surfaces.temperature, surfaces.energy_density)
     cs2, bulk = _bulk_coefficients(gas)
     shear = 1 / (2 * gas.temperature**2 * (surfaces.energy_density + surfaces.pressure))

@@ -5,11 +5,14 @@ from typing import Any
 
 import taichi as ti
 
+from hydrotui_engine.kernels.lanes import Array, parallel_on_gpu, traced
 from hydrotui_engine.stages.particlization.kernels import rescaling
 from hydrotui_engine.stages.particlization.local_gas import LEAST_ENERGY, MOST_ENERGY, GasTable
+from hydrotui_engine.states.surface_layout import BARYON_DENSITY, ENERGY_DENSITY
 
 # The table's entries, and a factor on all densities. That is 1 within the table's range, and keeps n beyond it.
-Gas: Any = ti.types.struct(**dict.fromkeys(GasTable._fields, float), scale=float)
+_NAMES = (*GasTable._fields, "scale")
+Gas: Any = ti.types.struct(**dict.fromkeys(_NAMES, float))
 _ODD = ("baryons", "alpha_b", "alpha_q", "alpha_s", "bulk_b", "bulk_q", "bulk_s")
 _IS_ODD = [name in _ODD for name in GasTable._fields]
 BARYONS = GasTable._fields.index("baryons")
@@ -47,6 +50,21 @@ def gas_at(table: ti.template(), energy, baryons):
         values[entry] = (left + share * (right - left)) * (sign if ti.static(_IS_ODD[entry]) else 1.0)
     scale = ti.max(wanted / above, 1.0) * energy / ti.math.clamp(energy, LEAST_ENERGY, MOST_ENERGY)
     return Gas(*values, scale)
+
+
+@traced
+def _entries(gas) -> list[Any]:
+    return [getattr(gas, name) for name in _NAMES]
+
+
+@ti.kernel
+def write_gases(table: Array, densities: Array, gases: Array):
+    """Give each row of `gases` the `Gas` of that element."""
+    parallel_on_gpu()
+    for i in range(gases.shape[0]):
+        values = _entries(gas_at(table, densities[i, ENERGY_DENSITY], densities[i, BARYON_DENSITY]))
+        for column in ti.static(range(len(_NAMES))):
+            gases[i, column] = values[column]
 
 
 @ti.func

@@ -20,9 +20,13 @@ _PAIRS = [(m, n) for m in range(4) for n in range(m, 4)]
 _U, _PI, _EXP_ETA, _EXP_MINUS_ETA, _FLUID_RAPIDITY = 0, 4, 14, 15, 16
 PREPARED = 17
 
+# Columns of `local`, for one emitter: a factor on f, 1/T and mu/T; the coefficients of the shear term, of the bulk term
+# and of its energy and charges; the baryon number, n / (e + P), and the four components that p^mu multiplies for p.q.
+LOCAL_COLUMNS = 13
+
 
 def exponential(x: Value) -> Value:
-    """exp(x) for x > 0 as a power of its series, to 1e-5 up to x = 12; a library call would not use the lanes."""
+    """exp(x) for x > -12 as a power of its series, to 1e-5 up to x = 12; a library call would not use the lanes."""
     y = minimum(x, 80.0) / 64
     result = 1.0 + y * (1.0 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y / 120))))
     for _ in range(6):
@@ -45,8 +49,16 @@ def _azimuths(width: int, azimuths, part) -> Vector:
     return [real(lanes.element(lanes.element(azimuths, 2 * (part >> 3) + k), part & (TILE - 1))) for k in range(2)]
 
 
+def _local_distribution(row: Vector, p: Vector, energy: Value, pp_pi: Value, mass: Value, sign: Value) -> Value:
+    weight, beta, alpha, shear, bulk, bulk_energy, bulk_charges, baryon, per_enthalpy, *drift = row
+    f0, inverse = 1.0 / (exponential(energy * beta - alpha) + sign), 1.0 / energy
+    correction = shear * pp_pi + bulk * ((1 / 3 - bulk_energy) * energy - mass * mass / 3 * inverse - bulk_charges)
+    correction = correction + (baryon * inverse - per_enthalpy) * dot(p, drift)
+    return weight * f0 * (1.0 + clamp((1.0 - sign * f0) * correction, -1.0, 1.0))
+
+
 @traced
-def _integrand(elements, prepared, i, momentum, statistics, df, least_flux) -> Value:
+def _integrand(is_local: bool, elements, prepared, local, i, momentum, statistics, df, least_flux) -> Value:
     """Return p.dSigma f, for the momentum (mT e^y / 2, px, py, mT e^-y / 2), a form that keeps its digits at any y."""
     forward, px, py, backward = map(real, momentum)
     mass, sign = map(real, statistics)
@@ -54,29 +66,33 @@ def _integrand(elements, prepared, i, momentum, statistics, df, least_flux) -> V
     ahead, behind = forward * exp_minus_eta, backward * exp_eta
     p = [ahead + behind, px, py, ahead - behind]
     rest_energy = contract(p, read(prepared, i, _U, 4))
-    f0 = 1.0 / (exponential(rest_energy * real(df.inverse_temperature)) + sign)
-
     pi = dict(zip(_PAIRS, read(prepared, i, _PI, len(_PAIRS)), strict=True))
     pp_pi = lanes.total(p[m] * lanes.total(pi[m, n] * p[n] for n in range(m, 4)) for m in range(4))
+    flux = maximum(dot(p, read(elements, i, NORMAL, 4)), real(least_flux))
+    if is_local:
+        return flux * _local_distribution(read(local, i, 0, LOCAL_COLUMNS), p, rest_energy, pp_pi, mass, sign)
+
+    f0 = 1.0 / (exponential(rest_energy * real(df.inverse_temperature)) + sign)
     bulk = (1 / 3 - real(df.cs2)) * rest_energy - (mass * mass / 3) / rest_energy
     correction = real(df.shear) * pp_pi + real(df.bulk) * real(lanes.element(elements, i, BULK)) * bulk
-    flux = maximum(dot(p, read(elements, i, NORMAL, 4)), real(least_flux))
     return flux * f0 * (1.0 + clamp((1.0 - sign * f0) * correction, -1.0, 1.0))
 
 
 @ti.kernel
 def integrate(
     width: ti.template(),
+    is_local: ti.template(),
     elements: Array,
     count: ti.i32,
     prepared: Array,
+    local: Array,
     nodes: Array,
     azimuths: Array,
     df: Correction,
     least_flux: float,
     sums: Array,
 ):
-    """Add to `sums[node, azimuth]` [GeV fm^3]. p.dSigma is held above `least_flux`."""
+    """Add to `sums[node, azimuth]` [GeV fm^3]. p.dSigma is held above `least_flux`. `local` may replace `df`."""
     lanes.parallel_on_gpu()
     for i in range(count):
         values = _flow_and_shear(elements, i)
@@ -95,6 +111,9 @@ def integrate(
         partial = 0.0 * cos
         for i in range(chunk * CHUNK, ti.min((chunk + 1) * CHUNK, count)):
             if ti.abs(y - prepared[i, _FLUID_RAPIDITY]) < reach:
-                partial = partial + _integrand(elements, prepared, i, momentum, (mass, sign), df, least_flux)
+                statistics = mass, sign
+                partial = partial + _integrand(
+                    is_local, elements, prepared, local, i, momentum, statistics, df, least_flux
+                )
         for lane in range(width):
             sums[node, part * width + lane] += lanes.in_lane(partial, lane)
