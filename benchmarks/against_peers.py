@@ -29,8 +29,7 @@ from hydrotui_engine.stages.initial.source import initial_source
 from hydrotui_engine.states.batch import Batch
 from hydrotui_engine.states.particles import Particles
 from hydrotui_engine.states.surface import Surface
-from hydrotui_engine.states.transfer import surface_on_device
-from hydrotui_engine.verification.cascade import hadrons_on_device
+from hydrotui_engine.states.transfer import hadrons_on_device, surface_on_device
 
 SECONDS = 2.0
 HADRONS = 100_000

@@ -19,7 +19,7 @@ from hydrotui_engine.stages.afterburner.reaction_tables import ReactionTables, r
 from hydrotui_engine.states.batch import Batch
 from hydrotui_engine.states.hadron_layout import SPECIES
 from hydrotui_engine.states.surface import Surface
-from hydrotui_engine.states.transfer import particles_on_host, surface_on_device
+from hydrotui_engine.states.transfer import hadrons_on_device, particles_on_host, surface_on_device
 from hydrotui_engine.studies.runner.validation import breaches
 from hydrotui_engine.verification import cascade as checks
 
@@ -107,7 +107,7 @@ def test_a_product_starts_where_its_parent_decayed_and_a_phi_is_noted(device):
     count, index, table = 20_000, hadron_table().index_of(333), decay_table()
     mass, place = np.full(count, table.masses[index]), np.tile([1.0, 0, 0, 0], (count, 1))
     momentum = np.column_stack([mass, 0 * mass, 0 * mass])  # gamma v = 1
-    phis = checks.hadrons_on_device(device, np.full(count, index), mass, momentum, place, np.arange(count))
+    phis = hadrons_on_device(device, np.full(count, index), mass, momentum, place, np.arange(count))
     after = Cascade(device, None).run(phis, Batch(1, [Event(0)]))
     (found,) = particles_on_host(after)
     kaons = found.position[found.pdg_id == 321]
@@ -124,7 +124,7 @@ def test_annihilation_near_rest_gives_over_four_pions_and_few_kaons(device):
     species, side = np.tile([table.index_of(2212), table.index_of(-2212)], pairs), np.tile([1.0, -1.0], pairs)
     momentum, place = np.outer(side, [0.1, 0, 0]), np.outer(side, [0, -0.05, 0, 1e-3]) + np.array([5, 0, 0, 0])
     mass = np.full(2 * pairs, 0.93827)
-    found = final(device, checks.hadrons_on_device(device, species, mass, momentum, place, np.arange(2 * pairs) // 2))
+    found = final(device, hadrons_on_device(device, species, mass, momentum, place, np.arange(2 * pairs) // 2))
     assert not np.isin(np.abs(found.pdg_id), (2212, 2112)).any()
     assert 4.2 < np.isin(np.abs(found.pdg_id), (211, 111)).sum() / pairs < 5.3  # the manual states the shortfall
     assert np.isin(np.abs(found.pdg_id), (321, 311)).sum() / (2 * pairs) == pytest.approx(0.06, abs=0.03)

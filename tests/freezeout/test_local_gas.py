@@ -116,6 +116,8 @@ def test_the_hadrons_carry_the_stress_tensor_and_the_baryon_current(device, stat
     assert np.abs(pull(current, samples * (gas.n * u + cells.diffusion[0]))).max() < SIGMAS
     across = METRIC - np.outer(METRIC @ u, METRIC @ u)  # the diffusion current alone, with less noise
     assert np.abs(pull(current @ across, samples * cells.diffusion[0] @ METRIC)).max() < SIGMAS
+    neutral = CHARGES[species] @ [[-0.4, 0], [1, 0], [0, 1]]
+    assert np.abs(pull(neutral[:, :, None] * (v @ across)[:, None], 0)).max() < SIGMAS
     assert event.diagnostics.missed_momentum < 0.01
 
 

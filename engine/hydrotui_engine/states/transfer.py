@@ -128,6 +128,30 @@ def _on_device(surfaces: Sequence[Surface], volumes: ArrayLike, energies: ArrayL
     )
 
 
+def hadrons_on_device(
+    device: Device,
+    species: ArrayLike,
+    mass: ArrayLike,
+    momentum: ArrayLike,
+    place: NDArray[np.float64],
+    collision: NDArray[np.integer],
+    seed: Sequence[int] = (0,),
+) -> DeviceHadrons:
+    """Return one event of these hadrons, whose decays and collisions follow from the `seed`.
+
+    A row of `place` is tau, x, y [fm] and eta_s, and the momentum [GeV] is in the frame at that eta_s.
+    """
+    count = len(place)
+    labels = np.zeros((count, hadron_layout.LABELS), dtype=np.int64)
+    labels[:, hadron_layout.SPECIES], labels[:, hadron_layout.SAMPLE] = species, collision
+    labels[:, hadron_layout.PLACE] = np.arange(count)
+    labels[:, hadron_layout.STREAM_A :] = np.random.default_rng(seed).integers(-(2**31), 2**31, (count, 2))
+    tables = np.column_stack([momentum, place[:, 3], mass]), labels, place
+    momenta, labels, places = (device.upload(np.pad(each, ((0, 1), (0, 0)))) for each in tables)  # none may be empty
+    samples = [int(collision.max(initial=0)) + 1]
+    return DeviceHadrons(momenta, labels, count, samples, places, boost_invariant=False, cell=(0.0, 0.0))
+
+
 def particles_on_host(hadrons: DeviceHadrons) -> list[Particles]:
     """Return each event's hadrons and decay photons, in the order of their oversamples on any back end."""
     table, places = decay_table(), hadrons.places.to_numpy()

@@ -73,31 +73,19 @@ class OutsideAfterburner:
 
     def _on_device(self, particles: Particles, stream: list[int]) -> "DeviceHadrons":
         """Return the particles as a batch of one event, each at its own eta_s. `stream` decides how they decay."""
-        from hydrotui_engine.states import hadron_layout as layout  # which imports Taichi
+        from hydrotui_engine.states.transfer import hadrons_on_device  # which imports Taichi
 
-        count, device, codes = len(particles), self._chain.device, _codes()
+        device, codes = self._chain.device, _codes()
         (t, x, y, z), (energy, px, py, pz) = particles.position.T, particles.momentum.T
         # Rounding can put a fast hadron's place on the light cone. Its own rapidity is then the better guess.
         inside = np.abs(z) < (1 - _LIGHT_CONE) * t
         eta = np.arctanh(z / t, out=particles.rapidity, where=inside)
-        momenta = np.zeros((count + 1, layout.COLUMNS))  # Taichi has no empty arrays
-        local = px, py, pz * np.cosh(eta) - energy * np.sinh(eta), eta, particles.mass
-        momenta[:count, [layout.PX, layout.PY, layout.PZ, layout.ETA, layout.MASS]] = np.column_stack(local)
-        labels, by_code = np.zeros((count + 1, layout.LABELS), np.int32), np.argsort(codes)
-        labels[:count, layout.SPECIES] = by_code[np.searchsorted(codes, particles.pdg_id, sorter=by_code)]
-        labels[:count, layout.PLACE], labels[:count, layout.SAMPLE] = np.arange(count), particles.sample
-        keys = np.random.default_rng([self._seed, *stream]).integers(-(2**31), 2**31, (count + 1, 2))
-        labels[:, [layout.STREAM_A, layout.STREAM_B]] = keys
-        places = np.pad(np.column_stack([t / np.cosh(eta), x, y]), ((0, 1), (0, 0)))
-        return layout.DeviceHadrons(
-            momenta=device.upload(momenta),
-            labels=device.upload(labels),
-            count=count,
-            samples=[particles.samples],
-            places=device.upload(places),
-            boost_invariant=False,
-            cell=(0.0, 0.0),
-        )
+        by_code = np.argsort(codes)
+        species = by_code[np.searchsorted(codes, particles.pdg_id, sorter=by_code)]
+        momentum = np.column_stack([px, py, pz * np.cosh(eta) - energy * np.sinh(eta)])
+        place, seed = np.column_stack([t / np.cosh(eta), x, y, eta]), [self._seed, *stream]
+        hadrons = hadrons_on_device(device, species, particles.mass, momentum, place, particles.sample, seed)
+        return replace(hadrons, samples=[particles.samples])
 
 
 def _codes() -> NDArray[np.int32]:

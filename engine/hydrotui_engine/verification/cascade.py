@@ -18,10 +18,9 @@ from hydrotui_engine.stages.afterburner.kernels.cross_sections import MESON_MESO
 from hydrotui_engine.stages.afterburner.kernels.search import Periods
 from hydrotui_engine.stages.afterburner.reaction_tables import MILLIBARN
 from hydrotui_engine.stages.afterburner.settings import TIME_STEP
-from hydrotui_engine.states import hadron_layout
 from hydrotui_engine.states.batch import Batch
 from hydrotui_engine.states.hadron_layout import DeviceHadrons
-from hydrotui_engine.states.transfer import particles_on_host
+from hydrotui_engine.states.transfer import hadrons_on_device, particles_on_host
 from hydrotui_engine.verification.check import CheckResult, Measure, Panel
 from hydrotui_engine.verification.hadrons import carried
 
@@ -38,19 +37,6 @@ FAMILIES = {
     "K*": (323, 313),
     "Delta": (2224, 2214, 2114, 1114),
 }
-
-
-def hadrons_on_device(
-    device: Device, species: Integers, mass: Reals, momentum: Reals, place: Reals, collision: Integers
-) -> DeviceHadrons:
-    """Return one event of these hadrons. A row of `place` is tau, x, y [fm] and eta_s."""
-    labels = np.zeros((len(species), hadron_layout.LABELS), dtype=np.int64)
-    labels[:, hadron_layout.SPECIES], labels[:, hadron_layout.SAMPLE] = species, collision
-    labels[:, hadron_layout.PLACE] = np.arange(len(species))
-    labels[:, hadron_layout.STREAM_A :] = np.random.default_rng(0).integers(1, 2**31, (len(species), 2))
-    momenta, samples = np.column_stack([momentum, place[:, 3], mass]), [int(collision.max()) + 1]
-    arrays = device.upload(momenta), device.upload(labels)
-    return DeviceHadrons(*arrays, len(species), samples, device.upload(place), boost_invariant=False, cell=(0.0, 0.0))
 
 
 def boltzmann_density(index: int, temperature: float) -> Reals:

@@ -6,7 +6,8 @@ The shear term is the 14-moment one. The bulk term is the relaxation-time form o
 044906 (2016), normalised on our own hadron gas, so that it carries the pressure Pi and no energy.
 
 Where elements have gases of their own, `local_gas` has the coefficients. The bulk term then also carries no B, Q or S,
-and the term (B / E - n / (e + P)) p.q / kappa carries the diffusion current (Denicol et al., PRC 98, 034916 (2018)).
+and the term ((B + a Q + b S) / E - c) p.q / kappa carries the diffusion current. It is that of Denicol et al., PRC 98,
+034916 (2018), who have a = b = 0. Here they give strangeness no current, and charge 0.4 q, as in the fluid.
 """
 
 import functools

@@ -20,7 +20,7 @@ class Emitter:
     mass: float  # GeV
     degeneracy: float
     sign: float  # +1 for fermions, -1 for bosons, 0 for Boltzmann statistics
-    charges: tuple[int, int, int] = (0, 0, 0)  # B, Q, S
+    charges: Array | float = 0.0  # (B, Q, S), or their means in each element of the surface
     weights: Array | float = 1.0  # a factor for each element of the surface
 
 
@@ -67,18 +67,23 @@ def of_local_gases(level: float, temperatures: Array, alphas: Array) -> Iterator
     """
     kinds, mass, degeneracy, charges = _hadrons()
     for one in np.flatnonzero((kinds >= 0) & (kinds != Species.OTHER)):
-        baryon, charge, strangeness = map(int, charges[one])
-        yield Emitter(
-            Species(kinds[one]), mass[one], degeneracy[one], 1 if baryon else -1, (baryon, charge, strangeness)
-        )
+        yield Emitter(Species(kinds[one]), mass[one], degeneracy[one], 1 if charges[one, 0] else -1, charges[one])
 
     for baryon in (-1, 0, 1):
         own = (kinds == Species.OTHER) & (charges[:, 0] == baryon)
         densities = degeneracy[own] * _one_state(mass[own], TEMPERATURES[:, None])
         nodes, _ = _gauss_rule(mass[own], degeneracy[own] * _one_state(mass[own], level))
-        flavours, flavour = np.unique(charges[own, 1:], axis=0, return_inverse=True)
-        fugacities = np.exp(flavours @ alphas[:, 1:].T)
+        families, family = np.unique(charges[own], axis=0, return_inverse=True)
+        members, fugacities = np.eye(len(families))[family], np.exp(alphas @ families.T)
+        in_all = fugacities * _at(temperatures, densities @ members / densities.sum(axis=1, keepdims=True))
+        mean_charges = in_all @ families / in_all.sum(axis=1, keepdims=True)
         for node, other in (nodes, nodes[::-1]):
             states = densities * (mass[own] - other) / (node - other) / _one_state(node, TEMPERATURES[:, None])
-            of_flavours = [np.interp(temperatures, TEMPERATURES, states @ (flavour == k)) for k in range(len(flavours))]
-            yield Emitter(Species.OTHER, node, 1.0, 0, (baryon, 0, 0), np.sum(fugacities * of_flavours, axis=0))
+            weights = np.sum(fugacities * _at(temperatures, states @ members), axis=1)
+            weights *= np.exp(-np.sum(alphas * mean_charges, axis=1))  # which its own chemical potential gives back
+            yield Emitter(Species.OTHER, node, 1.0, 0, mean_charges, weights)
+
+
+def _at(temperatures: Array, table: Array) -> Array:
+    """Return the columns of a table whose rows are at TEMPERATURES."""
+    return np.column_stack([np.interp(temperatures, TEMPERATURES, column) for column in table.T])

@@ -25,21 +25,27 @@ PANELS, SLOPE = np.array([0, 0.03, 0.07, 0.13, 0.22, 0.36, 0.56, 0.9, 1.4, 2.1, 
 
 
 class GasTable(NamedTuple):
-    """Each of these has a value for every row and column. For n < 0, those marked odd change their sign."""
+    """Each of these has a value for every row and column. For n < 0, those named in ODD change their sign."""
 
-    baryons: Array  # n / e [1/GeV], odd
+    baryons: Array  # n / e [1/GeV]
     beta: Array  # 1 / T [1/GeV]
-    alpha_b: Array  # mu_B / T, odd
-    alpha_q: Array  # odd
-    alpha_s: Array  # odd
+    alpha_b: Array  # mu_B / T
+    alpha_q: Array
+    alpha_s: Array
     pressure: Array  # P / e
     hadrons: Array  # their density over e [1/GeV]
     diffusion: Array  # e / kappa [GeV], where kappa normalises the diffusion term of `delta_f`
+    diffusion_q: Array  # that term has (B + diffusion_q Q + diffusion_s S) / E - diffusion_momentum
+    diffusion_s: Array
+    diffusion_momentum: Array  # 1/GeV
     bulk: Array  # e / beta_Pi [1/GeV]
     bulk_energy: Array  # the bulk term is p^2 / 3E less this times E, and less the next three times B, Q and S
-    bulk_b: Array  # GeV, odd
-    bulk_q: Array  # GeV, odd
-    bulk_s: Array  # GeV, odd
+    bulk_b: Array  # GeV
+    bulk_q: Array  # GeV
+    bulk_s: Array  # GeV
+
+
+ODD = ("baryons", "alpha_b", "alpha_q", "alpha_s", "diffusion_momentum", "bulk_b", "bulk_q", "bulk_s")
 
 
 @functools.cache
@@ -104,14 +110,15 @@ class _EnergyRule:
         f0, response = self.occupations(potentials)
         energy, baryons = ((f0 * self.states) @ self.conserved[:, :2]).T
         pressure = f0 @ (self.p2 / (3 * self.energy))
-        drift = self.charges[:, 0] / self.energy - (baryons / (energy + pressure))[:, None]
-        kappa = (response * drift**2) @ (self.p2 / 3)
+        conductivities = ((response * self.p2 / (3 * self.energy**2)) @ self.products).reshape(-1, 4, 4)
+        of_momentum, of_b, of_q, of_s = np.linalg.solve(conductivities, [0, 1, CHARGE_PER_BARYON, 0]).T
+        diffusion = energy * of_b, of_q / of_b, of_s / of_b, -of_momentum / of_b
         overlap = (response * self.p2 / (3 * self.energy)) @ self.conserved
         projection = np.linalg.solve(self.susceptibilities(response), overlap[..., None])[..., 0]
         beta_pi = response @ (self.p4 / (3 * self.energy) ** 2) - np.sum(overlap * projection, axis=1)
         per_energy = pressure / energy, f0 @ self.states / energy
         thermal = baryons / energy, -potentials[:, 0], *potentials[:, 1:].T, *per_energy
-        return GasTable._make([*thermal, energy / kappa, energy / beta_pi, *projection.T])
+        return GasTable._make([*thermal, *diffusion, energy / beta_pi, *projection.T])
 
 
 def _alpha(place: Array) -> Array:
@@ -142,8 +149,8 @@ def gas_table(widths: bool) -> GasTable:
         baryons=np.exp(filled(np.log(solved.baryons / np.tanh(alphas)))) * np.tanh(_alpha(fine_columns)),
         **{name: np.exp(filled(np.log(getattr(solved, name)))) for name in positive},
     )
-    for odd in (table.alpha_b, table.alpha_q, table.alpha_s, table.bulk_b, table.bulk_q, table.bulk_s):
-        odd[:, 0] = 0.0
+    for name in ODD:
+        getattr(table, name)[:, 0] = 0.0
     return table
 
 

@@ -31,8 +31,9 @@ def local_emitters(
     drift = settings.delta_f_diffusion * gas.diffusion / e * np.vstack([-along_tau, q.T])  # p.drift is p.q at rest
     alphas = np.column_stack([gas.alpha_b, gas.alpha_q, gas.alpha_s])
     shifts = np.column_stack([gas.bulk_b, gas.bulk_q, gas.bulk_s])
+    drifting = np.column_stack([np.ones_like(e), gas.diffusion_q, gas.diffusion_s])
     for emitter in of_local_gases(surfaces.temperature, 1 / gas.beta, alphas):
-        thermal = scale * emitter.weights, gas.beta, alphas @ emitter.charges
-        of_bulk = bulk, gas.bulk_energy, shifts @ emitter.charges
-        of_diffusion = np.full_like(e, emitter.charges[0]), gas.baryons / (1 + gas.pressure), *drift
+        thermal = scale * emitter.weights, gas.beta, np.sum(alphas * emitter.charges, axis=1)
+        of_bulk = bulk, gas.bulk_energy, np.sum(shifts * emitter.charges, axis=1)
+        of_diffusion = np.sum(drifting * emitter.charges, axis=1), gas.diffusion_momentum, *drift
         yield emitter, np.column_stack([*thermal, shear, *of_bulk, *of_diffusion])

@@ -38,7 +38,11 @@ class Sampler:
 
     def run(self, surfaces: DeviceSurfaces, batch: Batch) -> DeviceHadrons:
         """Return about `hadrons` hadrons for each event, and note how well they carry the surface's energy."""
-        hadrons, yields = (self._of_isotherms if surfaces.densities is None else self._of_local_gases)(surfaces, batch)
+        if surfaces.densities is None:
+            hadrons, yields = self.sample(surfaces, batch), self._yields(surfaces)
+            batch.diagnose(missed_momenta(surfaces, missed_stress(self._device, self._settings, surfaces, batch)))
+        else:
+            hadrons, yields = self._of_local_gases(surfaces, batch)
         sums = self._device.reals(len(hadrons.samples), ENERGY_SLOTS)
         sampling.sum_energies(hadrons.momenta, hadrons.labels, hadrons.count, sums)
         energies = sums.to_numpy().sum(axis=1, dtype=float) / hadrons.samples
@@ -51,21 +55,24 @@ class Sampler:
         )
         return hadrons
 
-    def _of_isotherms(self, surfaces: DeviceSurfaces, batch: Batch) -> tuple[DeviceHadrons, Array]:
-        """Return the hadrons, and how many one collision has, but for viscous corrections."""
+    def sample(self, surfaces: DeviceSurfaces, batch: Batch) -> DeviceHadrons:
+        """Return the hadrons of isotherms."""
         device, settings = self._device, self._settings
-        gas = settings.gas(surfaces.temperature, surfaces.energy_density)
-        yields = gas.densities.sum() * np.maximum(surfaces.volumes, 0)
         arguments = settings.widths, settings.rescales, surfaces.elements, surfaces.labels, surfaces.count
         keys, model = device.upload(batch.keys(Purpose.HADRONS)), self._model(surfaces)
 
         def draw(samples: DeviceArray, *found: DeviceArray) -> None:
             sampling.sample(*arguments, keys, samples, *model, surfaces.boost_invariant, *found)
 
-        batch.diagnose(missed_momenta(surfaces, missed_stress(device, settings, surfaces, batch)))
-        return self._oversample(surfaces, yields, draw), yields
+        return self._oversample(surfaces, self._yields(surfaces), draw)
+
+    def _yields(self, surfaces: DeviceSurfaces) -> Array:
+        """Return the thermal hadrons of one collision on each isotherm, but for viscous corrections."""
+        gas = self._settings.gas(surfaces.temperature, surfaces.energy_density)
+        return np.asarray(gas.densities.sum() * np.maximum(surfaces.volumes, 0))
 
     def _of_local_gases(self, surfaces: DeviceSurfaces, batch: Batch) -> tuple[DeviceHadrons, Array]:
+        """Return the hadrons, and how many one collision has. The events get the diagnostics of the survey."""
         device, settings, keys = self._device, self._settings, self._device.upload(batch.keys(Purpose.HADRONS))
         survey = self._local.survey(surfaces, keys)
         hadrons = self._oversample(

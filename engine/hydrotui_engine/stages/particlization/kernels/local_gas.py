@@ -7,14 +7,13 @@ import taichi as ti
 
 from hydrotui_engine.kernels.lanes import Array, parallel_on_gpu, traced
 from hydrotui_engine.stages.particlization.kernels import rescaling
-from hydrotui_engine.stages.particlization.local_gas import LEAST_ENERGY, MOST_ENERGY, GasTable
+from hydrotui_engine.stages.particlization.local_gas import LEAST_ENERGY, MOST_ENERGY, ODD, GasTable
 from hydrotui_engine.states.surface_layout import BARYON_DENSITY, ENERGY_DENSITY
 
 # The table's entries, and a factor on all densities. That is 1 within the table's range, and keeps n beyond it.
 _NAMES = (*GasTable._fields, "scale")
 Gas: Any = ti.types.struct(**dict.fromkeys(_NAMES, float))
-_ODD = ("baryons", "alpha_b", "alpha_q", "alpha_s", "bulk_b", "bulk_q", "bulk_s")
-_IS_ODD = [name in _ODD for name in GasTable._fields]
+_IS_ODD = [name in ODD for name in GasTable._fields]
 BARYONS = GasTable._fields.index("baryons")
 
 # The tables of `particlization.local_rescaling` stand for gases with P/e evenly spaced in its logarithm.

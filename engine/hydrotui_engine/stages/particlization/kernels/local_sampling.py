@@ -195,15 +195,16 @@ def sample(
                     f0 = 1.0 / (ti.exp(ti.min(energy * gas.beta - alpha, 80.0)) + sign)
                     weight = ti.sqrt(energy + mass) * energy * f0 / ti.max(height, 1e-30) / (2.0 * bound)
                     p = ti.sqrt(kinetic * (energy + mass)) * ti.Vector(random.direction(stream))
-                    even, odd = 0.0, (baryon / energy - gas.baryons / (1.0 + gas.pressure)) * p.dot(q)
+                    charge, strangeness = families[family, CHARGE], families[family, STRANGENESS]
+                    drifting = baryon + gas.diffusion_q * charge + gas.diffusion_s * strangeness
+                    even, odd = 0.0, (drifting / energy - gas.diffusion_momentum) * p.dot(q)
                     if ti.static(rescaled):
                         p = ti.Vector(rescaling.stretched(stretch, p[0], p[1], p[2]))
                         energy = ti.sqrt(mass * mass + p.dot(p))
                     else:
                         even = p[0] * (p[0] * pi[0] + p[1] * pi[3] + p[2] * pi[4])
                         even += p[1] * (p[1] * pi[1] + p[2] * pi[5]) + p[2] * p[2] * pi[2]
-                        charges = gas.bulk_b * baryon + gas.bulk_q * families[family, CHARGE]
-                        charges += gas.bulk_s * families[family, STRANGENESS]
+                        charges = gas.bulk_b * baryon + gas.bulk_q * charge + gas.bulk_s * strangeness
                         even += bulk * (p.dot(p) / (3.0 * energy) - gas.bulk_energy * energy - charges)
 
                     level, kind = random.uniform(stream), ti.i32(baryon) + 1

@@ -21,7 +21,7 @@ _U, _PI, _EXP_ETA, _EXP_MINUS_ETA, _FLUID_RAPIDITY = 0, 4, 14, 15, 16
 PREPARED = 17
 
 # Columns of `local`, for one emitter: a factor on f, 1/T and mu/T; the coefficients of the shear term, of the bulk term
-# and of its energy and charges; the baryon number, n / (e + P), and the four components that p^mu multiplies for p.q.
+# and of its energy and charges; the diffusion term's charges and constant, and what p^mu multiplies for p.q / kappa.
 LOCAL_COLUMNS = 13
 
 
@@ -50,10 +50,10 @@ def _azimuths(width: int, azimuths, part) -> Vector:
 
 
 def _local_distribution(row: Vector, p: Vector, energy: Value, pp_pi: Value, mass: Value, sign: Value) -> Value:
-    weight, beta, alpha, shear, bulk, bulk_energy, bulk_charges, baryon, per_enthalpy, *drift = row
+    weight, beta, alpha, shear, bulk, bulk_energy, bulk_charges, drifting, of_momentum, *drift = row
     f0, inverse = 1.0 / (exponential(energy * beta - alpha) + sign), 1.0 / energy
     correction = shear * pp_pi + bulk * ((1 / 3 - bulk_energy) * energy - mass * mass / 3 * inverse - bulk_charges)
-    correction = correction + (baryon * inverse - per_enthalpy) * dot(p, drift)
+    correction = correction + (drifting * inverse - of_momentum) * dot(p, drift)
     return weight * f0 * (1.0 + clamp((1.0 - sign * f0) * correction, -1.0, 1.0))
 
 
