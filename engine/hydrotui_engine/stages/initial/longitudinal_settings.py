@@ -10,12 +10,13 @@ from hydrotui_engine.config.section import Section, key
 class Longitudinal(Section):
     """A fireball and two fragments, as in TRENTo-3D (Soeder, Ke, Paquet and Bass, arXiv:2306.08665)."""
 
-    width: float = key(0.36, "Gaussian width of the fireball in eta_s, over the beam rapidity", ge=0.1, le=2)
+    width: float = key(0.6, "Gaussian width of the fireball in eta_s, over the beam rapidity", ge=0.1, le=2)
     flatness: float = key(1.0, "power of the Gaussian's exponent; above 1 the fireball has a flatter top", ge=0.5, le=4)
+    shift: float = key(0.7, "the fireball's centre, over the rapidity of the local centre of mass", ge=0, le=1.5)
     transverse_mass: float = key(
-        0.33, "matter reaches to eta_s = acosh(sqrt_s / (2 transverse_mass))", unit="GeV", ge=0.1, le=0.9
+        0.7, "matter reaches to eta_s = acosh(sqrt_s / (2 transverse_mass))", unit="GeV", ge=0.1, le=0.9
     )
-    fragment_alpha: float = key(4.6, "power of -ln x in a fragment; more moves it towards midrapidity", ge=1, le=12)
+    fragment_alpha: float = key(3.0, "power of -ln x in a fragment; more moves it towards midrapidity", ge=1, le=12)
     fragment_beta: float = key(0.19, "power of x in a fragment, less 1; more moves it towards the beam", ge=-0.9, le=4)
     baryon_loss: float = key(2.4, "mean rapidity that a baryon loses, at high energy", ge=0.3, le=5)
     baryon_spread: float = key(1.4, "standard deviation of that loss; less than baryon_loss", ge=0.2, le=3)

@@ -47,6 +47,7 @@ class LongitudinalStep:
             eta_step=hydro.eta_step,
             width=model.width * beam,
             flatness=model.flatness,
+            shift=model.shift,
         )
 
     def run(self, state: None, batch: Batch) -> Profiles:

@@ -18,6 +18,7 @@ ETA, FORWARD, BACKWARD, FRAGMENT, BARYONS = 0, 1, 2, 3, 5
 
 EMPTY = 1e-9  # 1/fm^2: a point with fewer participants is left as vacuum
 MAX_FIREBALL_SHARE = 0.9  # of E + Pz and of E - Pz at a point
+_RAPIDITY_MARGIN = 0.1  # by which the fragments together may pass a point's greatest rapidity
 _BISECTIONS = 12
 _NEWTON_STEPS, _RAPIDITY_TOLERANCE, _MAX_TILT = 40, 5e-6, 25.0
 
@@ -33,6 +34,7 @@ Model: Any = ti.types.struct(
     eta_step=float,
     width=float,  # in eta_s
     flatness=float,
+    shift=float,
 )
 
 
@@ -77,16 +79,20 @@ def _fireball_momenta(values: Template, planes: Template, event, row, column, ce
 def _fireball(values: Template, planes: Template, event, row, column, height, centre, plus, minus, model):
     """Put the fireball's tau e in the column, and return what it leaves of E + Pz and E - Pz.
 
-    A fireball that would take more than its share keeps its height, and ends sooner.
+    A fireball that would take more than its share, or leave the fragments too fast, keeps its height and ends sooner.
     """
     for k in range(planes.shape[0]):
         exponent = 0.5 * ((planes[k, ETA] - centre) / model.width) ** 2
         values[event, k, row, column] = height * ti.exp(-((exponent + 1e-30) ** model.flatness))
+    most_lopsided = ti.exp(2.0 * (model.max_rapidity + _RAPIDITY_MARGIN))
     too_far = model.eta_max - ti.abs(centre)
     reach, trial, taken_plus, taken_minus = 0.0, too_far, 0.0, 0.0
     for _ in range(_BISECTIONS):
         forward, backward = _fireball_momenta(values, planes, event, row, column, centre, trial, model.eta_step)
-        if forward <= MAX_FIREBALL_SHARE * plus and backward <= MAX_FIREBALL_SHARE * minus:
+        is_modest = forward <= MAX_FIREBALL_SHARE * plus and backward <= MAX_FIREBALL_SHARE * minus
+        if is_modest and ti.max(plus - forward, minus - backward) <= most_lopsided * ti.min(
+            plus - forward, minus - backward
+        ):
             reach, taken_plus, taken_minus = trial, forward, backward
         else:
             too_far = trial
@@ -162,7 +168,9 @@ def deposit(
             if model.p != 0.0:
                 reduced = generalised_mean(weighted_a, weighted_b, model.p)
             height = model.norm * reduced**model.q / participants if reduced > 0.0 else 0.0
-            plus, minus = _fireball(values, planes, event, row, column, height, centre, plus, minus, model)
+            plus, minus = _fireball(
+                values, planes, event, row, column, height, model.shift * centre, plus, minus, model
+            )
 
             rapidity = 0.5 * ti.log(plus / minus)
             tilt, energy = _fragment_tilt(planes, plus, minus, rapidity)
