@@ -27,6 +27,8 @@ from hydrotui_engine.stages.stage import Stage
 from hydrotui_engine.states.fluid import Plateau
 from hydrotui_engine.states.profiles import ProfileQuantity
 
+_ENERGIES = ("tau_energy", "stress_energy")  # the norm scales an energy
+
 
 class Physics(Section):
     """This holds the physics tables of a study, for one variant and one centrality class."""
@@ -56,6 +58,7 @@ class Physics(Section):
             return self.keys_until("preequilibrium")
         later = stages_between(stage) if stage else []
         early = ["hydro.baryons"] if self.longitudinal else []
+        early += ["hydro.dimensions", "hydro.eta_step"] if self.initial.model == "file" else []
         values = _values(self).items()
         return {name: value for name, value in values if first_reader(name) not in later or name in early}
 
@@ -88,23 +91,28 @@ class Physics(Section):
         return self.initial.quantity or ("entropy" if self.preequilibrium.model == "none" else "tau_energy")
 
     @property
+    def starts_moving(self) -> bool:
+        """Whether the hydro starts with flow and stresses, from our pre-equilibrium stage or another program's."""
+        return self.preequilibrium.model != "none" or self.initial.quantity == "stress_energy"
+
+    @property
     def norm(self) -> float:
         """The factor that makes T_R into tau0 s or tau e. Unless one is given, a file's values are taken unscaled."""
         if self.initial.norm is not None:
             return self.initial.norm * self.norm_scale(self.initial.norm_sqrt_s or self.collision.sqrt_s)
         if self.initial.model == "trento":
             return self.usual_norm
-        return 1.0 if self.quantity == "tau_energy" else self.hydro.tau0
+        return 1.0 if self.quantity in _ENERGIES else self.hydro.tau0
 
     @property
     def usual_norm(self) -> float:
         """TRENTo's default normalisation at this energy."""
-        return (default_energy_norm if self.quantity == "tau_energy" else default_norm)(self.collision.sqrt_s)
+        return (default_energy_norm if self.quantity in _ENERGIES else default_norm)(self.collision.sqrt_s)
 
     @property
     def yield_power(self) -> float:
         """The power of the normalisation with which the multiplicity grows, roughly."""
-        return YIELD_POWER_OF_ENERGY if self.quantity == "tau_energy" else 1.0
+        return YIELD_POWER_OF_ENERGY if self.quantity in _ENERGIES else 1.0
 
     def norm_scale(self, sqrt_s: float) -> float:
         """Return the factor that carries a normalisation from the energy `sqrt_s` [GeV] to that of these settings."""
@@ -114,8 +122,9 @@ class Physics(Section):
 
     def norm_for(self, dnch_deta: float, mult: float) -> float:
         """Return a first guess of the normalisation at which a profile of integral `mult` gives this multiplicity."""
+        mult *= self.hydro.tau0 if self.quantity == "stress_energy" else 1.0
         entropy_norm = ENTROPY_PER_CHARGED_HADRON * dnch_deta / mult
-        if self.quantity != "tau_energy":
+        if self.quantity not in _ENERGIES:
             return entropy_norm
         relative = entropy_norm / default_norm(self.collision.sqrt_s)
         return float(self.usual_norm * relative ** (1 / self.yield_power))

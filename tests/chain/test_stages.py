@@ -76,7 +76,8 @@ def test_every_key_but_the_back_end_is_in_the_name_of_the_last_result():
     tables = "collision", "initial", "hydro", "preequilibrium", "afterburner"
     trento = ht.make_physics(**dict(zip(tables, given, strict=True)))
     file = ht.make_physics(
-        initial={"model": "file", "path": "a", "step": 1, "quantity": "entropy", "dnch_deta": 9},
+        initial={"model": "file", "path": "a", "step": 1, "quantity": "entropy", "dnch_deta": 9}
+        | {"eta_step": 1, "axes": "y x", "columns": "x y s"},
         freezeout={"energy_density": 0.3, "corona": True},
     )
     assert {*trento.keys_until(), *file.keys_until()} == {*PHYSICS_KEYS} - {"hydro.backend"}

@@ -130,6 +130,31 @@ def film():
     write_json(variant / "film.json", films[-1])
 
 
+def weighted_nuclei():
+    for name, count in (("positive", 5), ("negative", 1)):
+        (np.arange(count * 4 * 3).reshape(count, 4, 3) % 7 / 4).astype("<f4").tofile(f"He4_{name}.bin")
+    hydrotui("nuclei", "import", "He4_positive.bin", "--negative", "He4_negative.bin", "--name", "weighted")
+
+
+def calibration():
+    """The toy model of the calibration's tests, fitted to two observables."""
+    from calibration import toy, toy_engine
+    from hydrotui_engine.calibration.background import Progress
+    from hydrotui_engine.machine.files import write_json
+    from hydrotui_engine.studies.storage.progress import Process
+
+    study = toy.write_study(Path("calibration"), toy_engine.Truth(toy.CLASSES))
+    for name in ("mean_pt", "v3", "delta_pt"):
+        study.write_text("".join(line for line in study.read_text().splitlines(True) if f"{name}.csv" not in line))
+        Path("calibration", f"{name}.csv").unlink()
+    print(toy.hydrotui("calibrate", study, "--out", "calibration/out", "--workers", "1").status)
+    write_json(Path("calibration/out/progress.json"), Progress(process=Process.of(os.getpid()), state="done"))
+    for name in ("runs", "figures"):
+        shutil.rmtree(Path("calibration/out", name))
+    for name in ("report.md", "posterior.csv"):
+        Path("calibration/out", name).unlink()
+
+
 def scrub():
     for path in filter(Path.is_file, Path().rglob("*")):
         if ".git" in path.parts or path.suffix in (".h5", ".bundle", ".bin"):

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from hydrotui_engine.errors import InputError
+from hydrotui_engine.formats.grid import Grid
 from hydrotui_engine.formats.grids import GridFile
 from hydrotui_engine.formats.text import read_numbers
-from hydrotui_engine.stages.initial.file_source import resample
 from hydrotui_engine.stages.initial.geometry import profile_properties
+from hydrotui_engine.stages.initial.resampling import resample
 from hydrotui_engine.stages.initial.settings import Collision, InitialSettings
 from hydrotui_engine.stages.initial.source import check_initial, initial_source, initial_warnings
 
@@ -52,14 +53,14 @@ def test_a_tilted_ellipse_off_centre_keeps_its_place_and_angle(tmp_path, device,
 
 def test_the_reference_runs_at_twice_the_step_get_every_second_point(shared):
     values = read_numbers(shared / "reference" / "initial_b.txt.gz")
-    taken, x_first, y_first = resample(values, 0.1, 0.2)
+    taken, x_first, y_first, *_ = resample(Grid(values, step=0.1), 0.2)
     assert np.array_equal(taken, values[::2, ::2])
     assert (x_first, y_first) == pytest.approx((-12, -12))
 
 
 def test_a_sharp_edge_is_interpolated_without_negative_values_or_matter_in_the_vacuum():
     values = np.pad(np.ones((7, 7)), 7)
-    fine, x_first, _ = resample(values, 0.2, 0.05)
+    fine, x_first, *_ = resample(Grid(values, step=0.2), 0.05)
     outside = np.abs(x_first + 0.05 * np.arange(len(fine))) > 0.81
     assert fine.min() == 0
     assert not fine[outside].any()

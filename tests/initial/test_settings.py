@@ -28,7 +28,8 @@ def test_a_bad_class_is_refused(edges):
         ({"path": "/grid.txt"}, "path has no meaning"),
         ({**FILE, "p": 1}, "p has no meaning"),
         ({"model": "file", "step": 0.1}, "needs path"),
-        ({"model": "file", "path": "/grid.txt"}, "needs step"),
+        ({**FILE, "axes": "x y z"}, "name x, y and"),
+        ({**FILE, "columns": "x y e s"}, "one density"),
         ({**FILE, "quantity": "energy", "norm": 2}, "unscaled"),
     ],
 )

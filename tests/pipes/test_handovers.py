@@ -23,7 +23,8 @@ from hydrotui_engine.formats.music import write_music_surface
 from hydrotui_engine.moments import Moments
 from hydrotui_engine.observables import Analysis
 from hydrotui_engine.physics import Physics
-from hydrotui_engine.stages.initial.file_source import FileEvents, resample
+from hydrotui_engine.stages.initial.file_source import FileEvents
+from hydrotui_engine.stages.initial.resampling import resample
 from hydrotui_engine.states.particles import Particles
 from hydrotui_engine.states.surface import Surface
 from hydrotui_engine.studies.handover import Case, Finished, Handover, load_eos
@@ -187,7 +188,7 @@ def test_the_ellipse_comes_from_trento_in_its_centrality_class(tmp_path, monkeyp
     physics = studies.StudyFolder(tmp_path / "hydro").physics("default")
     assert physics.norm == 70 and handed.columns["trento + hydrotui"]["dnch_deta"].value > 0
     for grid in FileEvents(physics.initial).read([0, 1]):
-        values, x_first, y_first = resample(grid, physics.initial.step, physics.hydro.step)
+        values, x_first, y_first, *_ = resample(grid, physics.hydro.step)
         x, y = np.meshgrid(x_first + STEP * np.arange(71), y_first + STEP * np.arange(71))
         assert shape_of(x, y, values) == pytest.approx(SHAPE, abs=0.01)
         assert values.sum() * STEP**2 == pytest.approx(10, rel=1e-4)

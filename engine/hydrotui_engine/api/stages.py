@@ -10,7 +10,7 @@ import numpy as np
 
 from hydrotui_engine.accumulators import known_sums
 from hydrotui_engine.api.fluid_states import fluid_on_device, fluid_on_host
-from hydrotui_engine.api.states import Fireball, InitialState, Quantity
+from hydrotui_engine.api.states import Fireball, InitialState
 from hydrotui_engine.errors import HydrotuiError, InputError
 from hydrotui_engine.events import Diagnostics, Event
 from hydrotui_engine.machine import backends
@@ -41,24 +41,43 @@ def simulate(
         raise InputError(f"simulate takes the indices of the events, such as range({indices}) or [{indices}].")
     numbers, seed = [_whole("an index", index) for index in indices], _whole("the seed", seed)
     _require_norm(physics)
-    return _chain(physics).run(seed, numbers, keep_surface=surfaces, keep_particles=particles, sums=known_sums(sums))
+    chain = _chain(physics)
+    _require_whole_file(physics)
+    return chain.run(seed, numbers, keep_surface=surfaces, keep_particles=particles, sums=known_sums(sums))
 
 
-def initial_state(physics: Physics, index: int = 0, *, seed: int = 1) -> InitialState:
-    """Return the initial state of this event of a study with this seed, at the hydro's step."""
-    batch = Batch(_whole("the seed", seed), [Event(_whole("the index", index))])
-    profiles = _chain(physics).advance(None, batch, ["initial"])
-    values, step, initial = profiles.values.to_numpy()[0], profiles.step, physics.initial
+def initial_state(physics: Physics, index: int = 0, *, seed: int = 1) -> InitialState | FluidState:
+    """Return the initial state of this event of a study with this seed, at the hydro's steps.
+
+    A file's full T^{mu nu} is already the fluid, and comes as a `FluidState`.
+    """
+    batch, chain = Batch(_whole("the seed", seed), [Event(_whole("the index", index))]), _chain(physics)
+    _require_whole_file(physics)
+    profiles = chain.advance(None, batch, ["initial"])
+    if profiles.quantity == "stress_energy":
+        _require_norm(physics)
+        fluid = chain.advance(profiles, batch, stages_between("initial", "hydro"))
+        return fluid_on_host(fluid, physics.hydro, _sound(batch), batch.seed)
+    values, step, initial, event = profiles.values.to_numpy()[0], profiles.step, physics.initial, _sound(batch)
     scaled = initial.model == "trento" or initial.norm is not None or initial.dnch_deta is not None
-    quantity: Quantity = "thickness" if scaled else profiles.quantity
-    rows, columns = values.shape
-    centre = profiles.x_first + (columns - 1) / 2 * step, profiles.y_first + (rows - 1) / 2 * step
-    (event,) = batch.events
-    return InitialState(values, step, quantity, centre=centre, properties=event.initial, seed=seed, index=event.index)
+    rows, columns = values.shape[-2:]
+    return InitialState(
+        values,
+        step,
+        "thickness" if scaled else profiles.quantity,
+        centre=(profiles.x_first + (columns - 1) / 2 * step, profiles.y_first + (rows - 1) / 2 * step),
+        eta_step=physics.hydro.eta_step if values.ndim == 3 else None,
+        baryon_density=None if profiles.baryon_density is None else profiles.baryon_density.to_numpy()[0],
+        properties=event.initial,
+        seed=seed,
+        index=event.index,
+    )
 
 
-def pre_equilibrium(state: InitialState, physics: Physics) -> FluidState:
-    """Return the fluid with which the hydro starts."""
+def pre_equilibrium(state: InitialState | FluidState, physics: Physics) -> FluidState:
+    """Return the fluid with which the hydro starts. A `FluidState` is that already."""
+    if isinstance(state, FluidState):
+        return state
     _, fluid, batch = _before_hydro(state, physics)
     return fluid_on_host(fluid, physics.hydro, _sound(batch), batch.seed)
 
@@ -115,23 +134,33 @@ def freeze_out(
 
 def _before_hydro(state: InitialState, physics: Physics) -> tuple["Chain", Any, Batch]:
     """Return a chain, the fluid that its stages before the hydro make of the state, and its batch."""
-    from hydrotui_engine.stages.initial.file_source import resample
+    from hydrotui_engine.formats.grid import Grid
     from hydrotui_engine.stages.initial.geometry import profile_properties
+    from hydrotui_engine.stages.initial.resampling import resample
 
     if not isinstance(state, InitialState):
         raise InputError("An InitialState comes first. For an array: InitialState(values, step, quantity).")
-    chain, step = _chain(physics), physics.hydro.step
+    chain, hydro = _chain(physics), physics.hydro
+    if state.eta_step and hydro.dimensions == 2:
+        raise InputError("The InitialState has planes in eta_s. Set hydro.dimensions = 3, or give one plane alone.")
+    if state.baryon_density is not None and state.baryon_density.any() and not hydro.baryons:
+        raise InputError("The InitialState has net baryons, which the hydro would drop. Set hydro.baryons = true.")
+    if physics.quantity == "stress_energy":
+        raise InputError("These settings start from a full T^{mu nu}. For an InitialState, unset initial.quantity.")
     if state.quantity == "thickness":
         _require_norm(physics)
         quantity: ProfileQuantity = "entropy" if physics.quantity == "energy" else physics.quantity
     else:
         quantity = state.quantity
         chain.physics = physics.with_norm(1.0 if quantity == "tau_energy" else physics.hydro.tau0)
-    values, x_first, y_first = resample(state.values, state.step, step)
-    first = x_first + state.centre[0], y_first + state.centre[1]
-    on_device = chain.device.upload(values[np.newaxis])
-    profiles = Profiles(on_device, step, *first, quantity)
-    batch = Batch(state.seed, [Event(state.index, state.properties or profile_properties(state.values, state.step))])
+    steps = {"step": state.step, "eta_step": state.eta_step}
+    grid = Grid(state.values, centre=(*state.centre, 0.0), baryon_density=state.baryon_density, **steps)  # type: ignore[arg-type]
+    values, x_first, y_first, baryons, _ = resample(grid, hydro.step, hydro.eta_step)
+    profiles = Profiles(chain.device.upload(values[np.newaxis]), hydro.step, x_first, y_first, quantity)
+    if baryons is not None and hydro.baryons:
+        profiles = replace(profiles, baryon_density=chain.device.upload(baryons[np.newaxis]))
+    properties = state.properties or profile_properties(resample(grid, state.step).values, state.step)
+    batch = Batch(state.seed, [Event(state.index, properties)])
     return chain, chain.advance(profiles, batch, stages_between("initial", "hydro")), batch
 
 
@@ -149,6 +178,13 @@ def _chain(physics: Physics) -> "Chain":
         raise InputError(f"The settings must be a Physics, not {type(physics).__name__}. See make_physics.")
     physics.require_baryons_at_low_energy()
     return Chain(physics, start(backends.choose(physics.hydro.backend).backend))
+
+
+def _require_whole_file(physics: Physics) -> None:
+    if physics.initial.model == "file":
+        from hydrotui_engine.stages.initial.file_checks import check_planes
+
+        check_planes(physics)
 
 
 def _require_norm(physics: Physics) -> None:

@@ -52,6 +52,19 @@ class DenseEquationOfState(ABC):
         values[:, inside] = p, t, sign * mu_b, sign * mu_q, sign * mu_s, cs2, dp_de, sign * dp_dn
         return DenseState(*map(np.asarray, values))
 
+    def energy_at_entropy(self, entropy: ArrayLike, density: ArrayLike) -> Array:
+        """Return e at s and n [1/fm^3]. Newton's method, with ds/de = 1/T, rises from the least e that holds n."""
+        s, n = np.broadcast_arrays(np.asarray(entropy, float), np.asarray(density, float))
+        energy, filled = np.zeros(s.shape), s > 0
+        s, n, ladder = s[filled], n[filled], np.geomspace(1e-20, 1e6, 4000)
+        least = 1.001 * np.interp(np.abs(n), self.max_density(ladder), ladder)
+        e = np.maximum(least, self.at_zero_density.energy_at_entropy(s))
+        for _ in range(6):
+            state = self.state(e, n)
+            e = state.temperature * s - state.pressure + (state.mu_b + self.charge_per_baryon * state.mu_q) * n
+        energy[filled] = e
+        return energy
+
     def entropy(self, energy: ArrayLike, density: ArrayLike) -> Array:
         """Return s [1/fm^3]."""
         state = self.state(energy, density)

@@ -7,6 +7,7 @@ import math
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,12 @@ _COMMA_NUMBER = re.compile(r"[+-]?[0-9.]*,[0-9][0-9.,]*(?:[eEdD][+-]?[0-9]+)?")
 
 def read_text(path: str | Path, most: int = MAX_BYTES) -> str:
     """Return the text of a plain or gzipped file, with lines ending in \\n."""
-    return decode(_read_bytes(Path(path), most), path).replace("\r\n", "\n")
+    return text_of(read_bytes(Path(path), most), path)
+
+
+def text_of(content: bytes, path: str | Path) -> str:
+    """Do as `read_text` does, on bytes already read from `path`."""
+    return decode(content, path).replace("\r\n", "\n")
 
 
 def read_numbers(path: str | Path) -> NDArray[np.float64]:
@@ -59,6 +65,12 @@ def parse_numbers(text: str, path: str | Path) -> NDArray[np.float64]:
     if not rows:
         raise InputError(f"{path} holds no rows of numbers.")
     return np.array(rows)
+
+
+def titles_of(text: str) -> list[str]:
+    """Return the comments and titles above the first row of numbers."""
+    lines = text[:MAX_LINE_LENGTH].split("\n")
+    return list(takewhile(lambda line: "#" in line[:3] or _is_title(re.split(r'[\s;"]+', line)), lines))
 
 
 def table_rows(text: str, path: str | Path) -> Iterator[tuple[int, list[str]]]:
@@ -102,7 +114,8 @@ def parse_number(cell: str) -> float | None:
     return math.nan if _NOT_FINITE.fullmatch(cell) else None
 
 
-def _read_bytes(path: Path, most: int) -> bytes:
+def read_bytes(path: Path, most: int = MAX_BYTES) -> bytes:
+    """Return the content of a file, unpacked if it is gzipped."""
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a file. Give the path of a file.")

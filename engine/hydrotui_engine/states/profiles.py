@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-ProfileQuantity = Literal["energy", "entropy", "tau_energy"]
+ProfileQuantity = Literal["energy", "entropy", "tau_energy", "stress_energy"]
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,10 @@ class Profiles:
     x_first: float  # fm
     y_first: float  # fm
     # "energy" is e [GeV/fm^3]. Otherwise norm * value is tau0 s [1/fm^2] for "entropy", and tau e [GeV/fm^2] for
-    # "tau_energy".
+    # "tau_energy". For "stress_energy" it is e, and the norm scales the stresses too.
     quantity: ProfileQuantity
     properties: list[dict[str, float]] = field(default_factory=list)  # of each event: b, npart, mult, ecc2, ...
     # Indexed as the values, and never scaled by the norm: tau n [1/fm^2] for "tau_energy", and otherwise n [1/fm^3].
     baryon_density: Any | None = None
+    motion: Any | None = None  # of "stress_energy", with a last axis of `fluid.MOTION`
+    conformal: bool = False  # its pressure is e / 3, and not that of the hydro's equation of state

@@ -57,7 +57,7 @@ def _displaced(tune: Tune, own: Table) -> Iterator[str]:
     if given.get("initial.constituents") == 1:
         yield "initial.constituent_width"
     # A density, unlike tau e, is already the state at hydro.tau0.
-    is_density = differs("initial.quantity") and given["initial.quantity"] in ("energy", "entropy")
+    is_density = differs("initial.quantity") and given["initial.quantity"] in ("energy", "entropy", "stress_energy")
     if differs("preequilibrium.model") or is_density:
         yield "preequilibrium"
     if "hydro.tau0" in given:  # streaming then ends there

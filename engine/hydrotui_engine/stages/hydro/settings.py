@@ -144,7 +144,7 @@ class HydroSettings(Stage):
 
     def as_run(self, physics: "Physics") -> Self:
         """Return these settings as they follow the pre-equilibrium stage, which may leave a bulk pressure."""
-        if physics.preequilibrium.model == "none":
+        if not physics.starts_moving:
             return self
         bulk = self.bulk or Bulk(maximum=NEGLIGIBLE_BULK, from_shear=0.0)
         return self.model_copy(update={"tau0": physics.preequilibrium.end(physics), "bulk": bulk})

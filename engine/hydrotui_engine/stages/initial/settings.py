@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
 from hydrotui_engine.config.section import Section, key
 from hydrotui_engine.constants import NUCLEON_MASS
@@ -35,7 +35,7 @@ _KEYS_OF_MODEL = {
         "minimum_bias",
         "longitudinal",
     ),
-    "file": ("path", "step", "quantity", "rows"),
+    "file": ("path", "step", "eta_step", "quantity", "rows", "axes", "columns"),
 }
 
 
@@ -154,12 +154,15 @@ class InitialSettings(Stage):
     minimum_bias: int | None = key(
         None, "TRENTo: collisions in the sample that places the centrality classes; by default 40000", ge=4000, le=10**6
     )
-    path: str | None = key(None, "file: a text grid, plain or gzipped, or TRENTo's HDF5", file=True, min_length=1)
-    step: float | None = key(None, "file: distance between its points", unit="fm", ge=0.001, le=2)
+    path: str | None = key(None, "file: text, NumPy's or HDF5", file=True, min_length=1)
+    step: float | None = key(None, "file: distance between its points, unless it says", unit="fm", ge=0.001, le=2)
+    eta_step: float | None = key(None, "file: distance between its planes in eta_s, unless it says", ge=0.001, le=2)
     quantity: ProfileQuantity | None = key(
-        None, "file: what it holds, in GeV/fm^3, 1/fm^3 or GeV/fm^2; needed unless TRENTo wrote the file"
+        None, "file: what it holds: e, s, tau e or a full T^{mu nu}; needed unless TRENTo wrote the file"
     )
     rows: Literal["y", "x"] = key("y", "file: the coordinate that rises from one row to the next")
+    axes: str | None = key(None, 'file: the axes of an array, the slowest first, such as "eta y x"', max_length=100)
+    columns: str | None = key(None, 'file: the columns of a list of cells, such as "x y eta e n"', max_length=1000)
     dnch_deta: float | None = key(
         None, "tune the normalisation to this charged multiplicity at midrapidity", gt=0, le=10_000
     )
@@ -197,7 +200,8 @@ class InitialSettings(Stage):
 
     def describe(self, physics: "Physics") -> list[str]:
         if self.model == "file":
-            return ["The initial state is a grid from a file."]
+            kind = "a full energy-momentum tensor" if self.quantity == "stress_energy" else "a grid"
+            return [f"The initial state is {kind} from a file."]
         from hydrotui_engine.stages.initial.methods import model_sentences
 
         classes = "Centrality classes are percentiles of its multiplicity in a minimum-bias sample."
@@ -218,11 +222,12 @@ class InitialSettings(Stage):
         return f"{words}, norm {self.norm:g}" if self.norm else words
 
     def check(self, physics: "Physics") -> list[str]:
-        from hydrotui_engine.stages.initial import longitudinal, source
+        from hydrotui_engine.stages.initial import file_checks, longitudinal, source
 
         source.check_initial(physics.collision, self, physics.nuclei)
         source.check_for_hydro(physics)
         warnings = source.initial_warnings(physics.collision, self, physics.nuclei) + source.step_warnings(physics)
+        warnings += file_checks.check_planes(physics) if self.model == "file" else []
         return warnings + longitudinal.longitudinal_warnings(physics)
 
     def typical_entropy(self, physics: "Physics") -> float:
@@ -230,6 +235,15 @@ class InitialSettings(Stage):
         from hydrotui_engine.stages.initial.source import typical_entropy
 
         return typical_entropy(physics)
+
+    @field_validator("axes", "columns")
+    @classmethod
+    def _names_are_known(cls, text: str | None, info: ValidationInfo) -> str | None:
+        if text is not None:
+            from hydrotui_engine.formats import cell_tables, grid
+
+            (grid.axis_names if info.field_name == "axes" else cell_tables.column_names)(text)
+        return text
 
     @model_validator(mode="after")
     def _keys_fit_together(self) -> Self:
@@ -245,8 +259,6 @@ class InitialSettings(Stage):
                 )
         if self.model == "file" and self.path is None:
             raise ValueError('model = "file" needs path, the file that holds the grid')
-        if self.model == "file" and self.step is None:
-            raise ValueError('model = "file" needs step, the distance between the points of the file in fm')
         if self.quantity == "energy" and (self.dnch_deta is not None or self.norm is not None):
             name = "dnch_deta" if self.norm is None else "norm"
             raise ValueError(f"an energy density is used unscaled: remove {name}")

@@ -3,15 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.formats.grids import GridFile
+from hydrotui_engine.stages.initial.file_checks import check_file, file_entropy
 from hydrotui_engine.stages.initial.file_source import FileEvents, FileSource
 from hydrotui_engine.stages.initial.longitudinal import require_consistent
 from hydrotui_engine.stages.initial.nuclei import Configurations, WoodsSaxon
@@ -72,23 +70,8 @@ def check_for_hydro(physics: "Physics") -> None:
             f"hydro.step = {physics.hydro.step:g} fm is too coarse for initial.constituent_width = {width:g} fm. "
             f"Use a step of at most {_COARSEST_STEP * width:g} fm, and better {_GOOD_STEP * width:g} fm."
         )
-    if initial.path is None:
-        return
-    FileEvents(initial).check_resampling(physics.hydro.step)
-    (first,) = GridFile(Path(initial.path)).read([0])
-    if "mult" not in first.header or initial.norm is not None or initial.dnch_deta is not None:
-        return
-    # T_R integrates to about half the participants, and an energy density to over ten times as much.
-    stated = initial.quantity in ("energy", "tau_energy")
-    if not stated or first.header["mult"] < 2 * first.header.get("npart", 0):
-        remedy = 'Set quantity = "entropy", and give' if initial.quantity == "energy" else "Give"
-        product = "tau e" if physics.quantity == "tau_energy" else "tau0 s"
-        raise InputError(
-            f"initial.path: TRENTo wrote {initial.path}, so it holds a reduced thickness T_R and needs a "
-            f"normalisation. {remedy} initial.norm, with {product} = norm T_R (about {physics.usual_norm:.3g} at "
-            f"{physics.collision.sqrt_s / 1000:g} TeV, divided by TRENTo's own --normalization), or initial.dnch_deta "
-            "to have it tuned."
-        )
+    if initial.model == "file":
+        check_file(physics)
 
 
 def step_warnings(physics: "Physics") -> list[str]:
@@ -133,7 +116,7 @@ def initial_warnings(collision: Collision, initial: InitialSettings, nuclei: Nuc
 def initial_source(
     collision: Collision, initial: InitialSettings, step: float, device: "Device", nuclei: Nuclei = None
 ) -> InitialSource:
-    """Return the source of these settings' events, for a hydro grid of this transverse step [fm]."""
+    """Return the source of these settings' events, at eta_s = 0 on a hydro grid of this step [fm]."""
     if initial.model == "file":
         return FileSource(initial, step, device)
     from hydrotui_engine.stages.initial.trento_source import TrentoSource
@@ -143,7 +126,10 @@ def initial_source(
 
 def source_of(physics: "Physics", device: "Device") -> InitialSource:
     """Return the source of these settings' events."""
-    return initial_source(physics.collision, physics.initial, physics.hydro.step, device, physics.nuclei)
+    hydro = physics.hydro
+    if physics.initial.model == "file" and hydro.dimensions == 3:
+        return FileSource(physics.initial, hydro.step, device, hydro.eta_step)
+    return initial_source(physics.collision, physics.initial, hydro.step, device, physics.nuclei)
 
 
 def binary_collisions(physics: "Physics", seed: int, index: int, device: "Device") -> NDArray[np.float64]:
@@ -171,11 +157,7 @@ def typical_entropy(physics: "Physics") -> float:
     if initial.dnch_deta is not None:
         return ENTROPY_PER_CHARGED_HADRON * initial.dnch_deta
     if initial.model == "file":
-        events = FileEvents(initial)
-        values, eos = events.read([0])[0], load_eos(physics.hydro.eos)
-        tau = physics.preequilibrium.end(physics)
-        scaled = values if physics.quantity == "energy" else physics.norm * values / tau
-        return tau * float(np.sum(scaled if physics.quantity == "entropy" else eos.entropy(scaled))) * events.step**2
+        return file_entropy(physics)
     entropy_norm = default_norm(collision.sqrt_s) * math.pow(physics.norm / physics.usual_norm, physics.yield_power)
     return entropy_norm * _central_mult(physics) * (1 - sum(collision.centrality) / 200) ** 3
 

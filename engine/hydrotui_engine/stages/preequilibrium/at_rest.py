@@ -3,7 +3,9 @@
 import math
 from typing import TYPE_CHECKING
 
-from hydrotui_engine.eos.load import load_eos
+import numpy as np
+
+from hydrotui_engine.eos.load import load_dense_eos, load_eos
 from hydrotui_engine.kernels import eos_bins
 from hydrotui_engine.kernels.device import Device
 from hydrotui_engine.stages.preequilibrium.kernels.densities import energy_densities, scale
@@ -29,6 +31,12 @@ class AtRest:
         energy, row_sums = self._device.reals(*shape, columns), self._device.reals(*shape)
         factor = 1.0 if profiles.quantity == "energy" else self._physics.norm / hydro.tau0
         energy_densities(profiles.values, energy, row_sums, self._by_entropy, factor, profiles.quantity == "entropy")
+        if profiles.quantity == "entropy" and profiles.baryon_density is not None and hydro.baryons:
+            values, n = (each.to_numpy().reshape(energy.shape) for each in (profiles.values, profiles.baryon_density))
+            dense = load_dense_eos(hydro.eos).energy_at_entropy(factor * values, n)
+            at_zero_density = energy.to_numpy()  # beyond the equation of state, with which the hydro fails the event
+            dense = np.where(np.isnan(dense), at_zero_density, dense)
+            energy, row_sums = self._device.upload(dense), self._device.upload(dense.sum(axis=-1))
         plateaus = fit_plateaus(self._physics, hydro.tau0, row_sums, batch)
         middle = profiles.x_first + columns // 2 * profiles.step, profiles.y_first + rows // 2 * profiles.step
         baryons = None

@@ -34,15 +34,20 @@ class PreequilibriumSettings(Stage):
     def build(self, physics: "Physics", device: "Device") -> Step:
         from hydrotui_engine.stages.preequilibrium.at_rest import AtRest
         from hydrotui_engine.stages.preequilibrium.free_streaming import FreeStreaming
+        from hydrotui_engine.stages.preequilibrium.given_flow import GivenFlow
 
         if self.model == "none":
-            return AtRest(physics, device)
+            return (GivenFlow if physics.starts_moving else AtRest)(physics, device)
         self.check(physics)
         return FreeStreaming(physics, device)
 
     def describe(self, physics: "Physics") -> list[str]:
         has_plateau = physics.hydro.dimensions == 3 and not physics.longitudinal
         along = ", with a plateau and Gaussian tails in space-time rapidity" if has_plateau else ""
+        if physics.initial.model == "file" and has_plateau:
+            along = ", with the file's own planes in space-time rapidity, or else a plateau and Gaussian tails"
+        if physics.initial.quantity == "stress_energy":
+            return [f"It is averaged over the hydro's cells, and Landau matching starts the fluid{along}."]
         if self.model == "none":
             return [f"There is no pre-equilibrium stage: the fluid starts at rest{along}."]
         return [
@@ -57,6 +62,8 @@ class PreequilibriumSettings(Stage):
         hydro, tau = physics.hydro, self.end(physics)
         if self.model == "none":
             return ['preequilibrium.time has no effect without model = "free_streaming".'] if self.time else []
+        if physics.quantity == "stress_energy":
+            raise InputError('A full T^{mu nu} has had its pre-equilibrium. Set preequilibrium.model = "none".')
         if physics.quantity != "tau_energy":
             remedy = (
                 "Give the proper time at which the grid holds, in fm, as initial.norm, and set"

@@ -127,7 +127,7 @@ def blocking(diagnostics: Diagnostics, physics: Physics) -> dict[str, str]:
     viscosities a short-lived event keeps enough of that to miss the limits on its stresses, so those are left to the
     results, which count it. The relaxation time owes nothing to the start, and still stops too large a viscosity.
     """
-    if physics.preequilibrium.model != "none" and diagnostics.lifetime - diagnostics.tau_start < MEMORY:
+    if physics.starts_moving and diagnostics.lifetime - diagnostics.tau_start < MEMORY:
         diagnostics = replace(diagnostics, shear_inverse_reynolds=math.nan, bulk_inverse_reynolds=math.nan)
     return breaches(diagnostics)
 
