@@ -13,11 +13,11 @@ from hydrotui.reference import formulas
 from hydrotui.sessions import journal, workspace
 from hydrotui.skills import library
 from hydrotui_engine.config import limits
-from hydrotui_engine.formats import grids, nuclei, text, yaml_text
+from hydrotui_engine.formats import grid, nuclei, text, yaml_text
 from hydrotui_engine.machine import workers
 from hydrotui_engine.stages.hydro import cost
 from hydrotui_engine.stages.hydro.settings import MAX_LIFETIME
-from hydrotui_engine.stages.initial import file_source
+from hydrotui_engine.stages.initial import file_checks
 from hydrotui_engine.studies.definition import scans, settings
 from hydrotui_engine.studies.runner import stalls
 from reference_pages import table
@@ -77,8 +77,9 @@ def refusing() -> dict[str, str]:
         "Values that YAML aliases stand for": f"{yaml_text.MAX_REPEATED:,}",
         "Digits of an integer in TOML": f"{limits.MAX_DIGITS}",
         "A formula": f"{formulas._MAX_LENGTH:,} characters, {formulas._MAX_TOKENS} symbols, {formulas._MAX_DEPTH} deep",
-        "An initial-state file, along a side": f"{grids.MIN_POINTS} to {grids.MAX_POINTS:,} points, and "
-        f"{file_source.MAX_RESAMPLED:,} at `hydro.step`",
+        "An initial state with planes": f"{grid.MAX_CELLS:,} cells, in its file and at the steps of the hydro",
+        "An initial-state file, along a side": f"{grid.MIN_POINTS} to {grid.MAX_POINTS:,} points, and "
+        f"{file_checks.MAX_RESAMPLED:,} at `hydro.step`",
         "Events of all variants together": f"{settings.MAX_EVENTS_IN_STUDY:,}",
         "One scan": f"{settings.MAX_VARIANTS:,} points, {scans.MAX_AXES} keys",
         "Variants, with each scan point and centrality class counted": f"{settings.MAX_VARIANTS_IN_STUDY:,}",

@@ -30,18 +30,14 @@ def energy_of(fluid, pressure):
 def test_viscous_gubser_flow_from_a_file_goes_on_as_the_exact_solution(tmp_path):
     gubser, cells = exact.gubser(0.2, load_eos("conformal")), plane(201, 0.05)
     start = gubser(1.0, *cells[::-1])
-    u = np.stack([np.sqrt(1 + start["ux"] ** 2 + start["uy"] ** 2), start["ux"], start["uy"], 0 * start["ux"]], axis=-1)
-    along = -(start["pi_xx"] + start["pi_yy"]) / (1 + u[..., 0] ** 2) * 2
-    beam = np.diag([0, 0, 0, 1.0])
-    pi = along[..., None, None] * (1.5 * beam - 0.5 * (u[..., None] * u[..., None, :] - METRIC))
-    as_table(tmp_path / "gubser", music_table(cells, start["e"], u, pi, 1.0), ip_glasma(1, 201, 0.05, " tau= 1"))
+    u, pi = np.moveaxis(start.u, 0, -1), np.moveaxis(start.pi, (0, 1), (-2, -1))
+    as_table(tmp_path / "gubser", music_table(cells, start.e, u, pi, 1.0), ip_glasma(1, 201, 0.05, " tau= 1"))
     physics = from_tensor(tmp_path / "gubser", tau0=1.0, step=0.1, eos="conformal", shear={"minimum": 0.2})
     (late,) = ht.evolve(ht.initial_state(physics), physics, times=[1.5]).snapshots
     x, y = np.meshgrid(late.x, late.y)
     expected, inside = gubser(late.tau, x, y, 0 * x), np.hypot(x, y) < 2
-    deviation = np.abs(late.energy_density[0] / expected["e"] - 1)[inside]
-    flow = np.abs(late.velocity[0, ..., 1] - expected["ux"])[inside]
-    print(deviation.mean(), deviation.max(), flow.max())
+    deviation = np.abs(late.energy_density[0] / expected.e - 1)[inside]
+    flow = np.abs(late.velocity[0, ..., 1] - expected.u[1])[inside]
     assert deviation.mean() < 0.01 and flow.max() < 0.02
 
 
@@ -56,7 +52,10 @@ def test_a_streamed_tensor_from_a_file_gives_the_event_of_our_free_streaming(tmp
     arriving = tau_energy(x[..., None] - tau * rays[:, 1], y[..., None] - tau * rays[:, 2])
     tensor = np.einsum("...k,km,kn->...mn", arriving, rays, rays) / (90 * tau)
     values, vectors = np.linalg.eig(tensor @ METRIC)
-    e, u = values.real.max(axis=-1), np.take_along_axis(vectors.real, values.real.argmax(-1)[..., None, None], -1)[..., 0]
+    e, u = (
+        values.real.max(axis=-1),
+        np.take_along_axis(vectors.real, values.real.argmax(-1)[..., None, None], -1)[..., 0],
+    )
     u /= np.sign(u[..., :1]) * np.sqrt(np.einsum("...m,mn,...n", u, METRIC, u))[..., None]
     pi = tensor - tensor_of(e, u, 0 * tensor, e / 3)
     as_table(tmp_path / "streamed", music_table(cells, e, u, pi, tau), ip_glasma(1, 71, 0.2, f" tau= {tau}"))

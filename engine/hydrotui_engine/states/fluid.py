@@ -92,6 +92,7 @@ class Snapshot:
     velocity: NDArray[np.float64] = field(repr=False)  # u^mu along a last axis, in the frame of `Surface`
     baryon_density: NDArray[np.float64] | None = field(default=None, repr=False)  # 1/fm^3; None without baryons
     mu_B: NDArray[np.float64] | None = field(default=None, repr=False)  # GeV
+    diffusion: NDArray[np.float64] | None = field(default=None, repr=False)  # q^mu [1/fm^3]; None without it
 
 
 def pack_motion(velocity: Any, shear: Any, bulk: Any) -> NDArray[np.float64]:
@@ -113,3 +114,9 @@ def unpack_motion(motion: NDArray[np.float64]) -> dict[str, Any]:
     pi[..., 0, 1:] = pi[..., 1:, 0] = np.einsum("...ij,...j->...i", space, v)
     pi[..., 0, 0] = np.einsum("...ii->...", space)
     return {"velocity": np.concatenate([gamma, flow], axis=-1), "shear": pi, "bulk": motion[..., -1]}
+
+
+def orthogonal_to(velocity: NDArray[np.float64], spatial: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the four-vector with these spatial components and q.u = 0."""
+    along = np.sum(spatial * velocity[..., 1:], axis=-1, keepdims=True) / velocity[..., :1]
+    return np.concatenate([along, spatial], axis=-1)

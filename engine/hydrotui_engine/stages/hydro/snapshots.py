@@ -11,7 +11,7 @@ from hydrotui_engine.stages.hydro.fluid import Fluid
 from hydrotui_engine.stages.hydro.grid import EDGE_CLEARANCE, Bounds
 from hydrotui_engine.stages.hydro.kernels import loading
 from hydrotui_engine.states.film import PIXELS, TEMPERATURE_STEP, Film, Frame, Viewer
-from hydrotui_engine.states.fluid import MOTION, Snapshot, unpack_motion
+from hydrotui_engine.states.fluid import MOTION, Snapshot, orthogonal_to, unpack_motion
 from hydrotui_engine.states.medium import MediumFrame, MediumGrid
 
 _FRAMES_PER_HALF_WIDTH = 36  # a fireball lives for about 2/3 of the half width, so a film has some 25 frames
@@ -68,7 +68,8 @@ class SnapshotRecorder:
             flow = [cells.get(name, np.zeros_like(x)) for name in ("ux", "uy", "uz")]
             velocity = np.stack([np.sqrt(1 + np.square(flow).sum(axis=0)), *flow], axis=-1)
             axes = x[0, 0] + self._middle[0], y[0, :, 0] + self._middle[1], eta_s[:, 0, 0]
-            baryons = cells.get("n"), cells.get("mu")
+            current = np.stack([cells.get(name, np.zeros_like(x)) for name in ("qx", "qy", "qz")], axis=-1)
+            baryons = cells.get("n"), cells.get("mu"), orthogonal_to(velocity, current) if "qx" in cells else None
             self.snapshots += [Snapshot(fluid.tau, *axes, cells["e"], cells["T"], velocity, *baryons)] * due
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import InputError
-from hydrotui_engine.formats.grid import Grid
+from hydrotui_engine.formats.grid import MAX_CELLS, Grid
 from hydrotui_engine.stages.initial.file_source import FileEvents
 from hydrotui_engine.stages.initial.resampling import planes_of
 from hydrotui_engine.states.fluid import MAX_ETA
@@ -15,9 +15,8 @@ from hydrotui_engine.states.fluid import MAX_ETA
 if TYPE_CHECKING:
     from hydrotui_engine.physics import Physics
 
-# At the hydro's steps.
-MAX_RESAMPLED = 10_000  # points along a side
-MAX_RESAMPLED_CELLS = 25_000_000  # of a grid with planes, or of a T^{mu nu}
+MAX_RESAMPLED = 10_000  # points along a side, at the hydro's step
+
 _SAME_TAU = 2e-3  # IP-Glasma stops at a multiple of its time step, such as 0.4004 fm
 
 
@@ -79,10 +78,10 @@ def _check_size(events: FileEvents, physics: "Physics") -> None:
             f"{events.path} reaches eta_s = {reach:g}, beyond {MAX_ETA / 4:g}, the limit. Check initial.eta_step."
         )
     cells = math.prod(widths) / hydro.step**2 * (2 * reach / hydro.eta_step + 1)
-    if (reach or grid.motion is not None) and cells > MAX_RESAMPLED_CELLS:
+    if (reach or grid.motion is not None) and cells > MAX_CELLS:
         raise InputError(
             f"{events.path} fills {cells:,.0f} cells at hydro.step and hydro.eta_step, more than "
-            f"{MAX_RESAMPLED_CELLS:,}, the limit. Crop the grid, or use larger steps."
+            f"{MAX_CELLS:,}, the limit. Crop the grid, or use larger steps."
         )
 
 
