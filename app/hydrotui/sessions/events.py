@@ -352,10 +352,11 @@ class RunEstimated(Timed):
 class FilmFrame(JournalModel):
     tau: float  # fm
     temperatures: str  # base64 of zlib of one byte to a pixel, row by row from the lowest y
+    pictures: dict[str, str] = {}  # likewise: "T_eta" along the beam; with baryons "e" and "n" too, and their "_eta"
 
 
 class RunFilmed(Timed):
-    """This is one real event of a run as it cools, at eta_s = 0. A later film of the same event has more frames."""
+    """This is one real event of a run as it cools. A later film of the same event has more frames."""
 
     kind: Literal["run_filmed"] = "run_filmed"
     run: str
@@ -365,6 +366,9 @@ class RunFilmed(Timed):
     half_width: float  # fm, from the middle of the picture to its edge
     temperature_step: float  # GeV, of one unit of a pixel's byte
     freezeout_temperature: float  # GeV
+    eta_reach: float | None = None  # from eta_s = 0 to the edge of a picture along the beam, if there are any
+    steps: dict[str, float] = {}  # with baryons: e = step byte^4 [GeV/fm^3] and n = step byte^2 [1/fm^3]
+    freezeout_energy: float | None = None  # GeV/fm^3, with baryons
     frames: tuple[FilmFrame, ...]
 
 

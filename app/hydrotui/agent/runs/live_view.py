@@ -16,7 +16,7 @@ from hydrotui_engine.machine.workers import child_environment
 from hydrotui_engine.studies import StudyFolder
 
 _LOG_BYTES = 8000
-_FILMS_KEPT = 3  # of a launch, each of another variant: one takes 20 kB of the journal
+_FILMS_KEPT = 3  # of a launch, each of another variant: one takes 20 kB of the journal, or 100 kB with baryons
 _POLLS_BEFORE_ESTIMATING = 4  # of production; a shorter run ends before the process has started
 _MAX_LINE_LENGTH = 2**26  # bytes
 

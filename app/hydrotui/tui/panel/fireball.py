@@ -15,6 +15,7 @@ from hydrotui.tui.panel.state import RunState
 from hydrotui.tui.panel.view import HEADING, View, hanging, phrase, strip_of
 from hydrotui.tui.text import MUTED
 from hydrotui_engine.errors import InputError
+from hydrotui_engine.states.film import ALONG
 
 if TYPE_CHECKING:
     from hydrotui.tui.panel.heatmap import Film
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _FRAME_SECONDS = 0.2
 _QUIET_SECONDS = 60.0  # with no word of a live run, as in a paused replay, its film comes to rest
 _STILL = 0.12  # of the way through: where a film rests, still hot and with its lumps
-_MIN_ROWS = 6
+_MIN_ROWS, _MIN_ROWS_OF_TWO = 6, 12
 _BARS = "▁▂▃▄▅▆▇█"
 
 
@@ -36,6 +37,7 @@ class Fireball(View):
         self._frame = 0
         self._wish: bool | None = None  # the user's, to play once or to hold; otherwise it plays while the run is live
         self._variant: str | None = None  # otherwise the newest film's
+        self._plane = self._field = 0  # turns of the keys that choose them
         self._timer: Timer | None = None
         self._strips: list[Strip] = []
         self._painted: Size | None = None  # the size that they are for
@@ -53,7 +55,7 @@ class Fireball(View):
                 self._load(newest)
         if self._playing() and not self._timer:
             self._timer = self.set_timer(_FRAME_SECONDS, self._tick)
-        if self.changed(id(self._film), self._fault, self._frame):
+        if self.changed(id(self._film), self._fault, self._frame, self._plane):
             self._painted = None
             self.refresh()
 
@@ -76,7 +78,7 @@ class Fireball(View):
         from hydrotui.tui.panel.heatmap import Film
 
         try:
-            self._film = Film(filmed)
+            self._film = Film(filmed, self._field)
         except InputError as error:
             self._fault = str(error)
         if frame is None:
@@ -104,20 +106,21 @@ class Fireball(View):
                 self._fault or "No film has been recorded. A run of the built-in hydro shows its events cooling here."
             )
             return [strip_of(self, row, width) for row in hanging("", text, width, MUTED)]
-        from hydrotui.tui.panel.heatmap import LEGEND_WIDTH
+        from hydrotui.tui.panel.heatmap import GAP, LEGEND_WIDTH
 
-        rows = min(height - 2, (width - LEGEND_WIDTH) // 2)
+        rows, of_two = (min(height - 2, (width - LEGEND_WIDTH - GAP * (n - 1)) // (2 * n)) for n in (1, 2))
+        layouts = [((plane,), rows) for plane in film.planes]
+        if layouts[1:] and of_two >= max(_MIN_ROWS_OF_TWO, 2 * rows // 3):
+            layouts.insert(0, (film.planes, of_two))
+        planes, rows = layouts[self._plane % len(layouts)]
         if rows < _MIN_ROWS:
             return [strip_of(self, phrase("Too little room for the fireball.", MUTED), width)]
-        filmed, margin = film.filmed, (width - 2 * rows - LEGEND_WIDTH) // 2
+        filmed, margin = film.filmed, (width + GAP - len(planes) * (2 * rows + GAP) - LEGEND_WIDTH) // 2
         title = phrase(f"τ = {filmed.frames[self._frame].tau:5.2f} fm", HEADING) + phrase(f"  event {filmed.event}")
         if filmed.variant != "default":
             title += phrase(f" of {filmed.variant}")
-        foot = phrase(film.ruler(rows))
-        for fact in (f"  peak {film.peaks[self._frame]:.3f} GeV", "  x→ y↑ at η_s = 0"):
-            if foot.cell_length + len(fact) <= width - margin:
-                foot += phrase(fact, MUTED)
-        picture = film.picture(self._frame, rows, colour=not self.app.no_color)
+        foot = self._foot(film, planes, rows, width - margin)
+        picture = film.picture(self._frame, rows, colour=not self.app.no_color, planes=planes)
         return [
             strip_of(self, title.pad_left(max(min(margin, width - title.cell_length), 0)), width),
             *(Strip([Segment(" " * margin), *row]).apply_style(self.visual_style.rich_style) for row in picture),
@@ -125,8 +128,25 @@ class Fireball(View):
             *(strip_of(self, row, width) for row in (self._cooling(film, width) if height - rows >= 5 else ())),
         ]
 
+    def _foot(self, film: "Film", planes: tuple[str, ...], rows: int, width: int) -> Content:
+        """Draw the scale of each picture below it, and as many further facts as fit."""
+        from hydrotui.tui.panel.heatmap import GAP, figure
+
+        peak, foot = f"  peak {figure(film.peaks[self._frame])} {film.unit}", Content()
+        for plane in planes:
+            if plane == ALONG:
+                scale, facts = film.beam_axis(rows), [f" x↑ ±{film.half_width:.0f} fm"]
+            else:
+                scale, facts = film.ruler(rows), [peak, "  x→ y↑ at η_s = 0"]
+            end = width if plane == planes[-1] else 2 * rows
+            foot += Content(" " * (2 * rows + GAP - foot.cell_length if foot else 0)) + phrase(scale)
+            for fact in facts:
+                if foot.cell_length + len(fact) <= end:
+                    foot += phrase(fact, MUTED)
+        return foot
+
     def _cooling(self, film: "Film", width: int) -> list[Content]:
-        """Draw the peak temperature through the whole film, and the place of this frame in it."""
+        """Draw the peak of the field through the whole film, and the place of this frame in it."""
         frames = film.filmed.frames
         first, last = f"τ = {frames[0].tau:.1f} ", f" {frames[-1].tau:.1f} fm"
         length = width - len(first + last)
@@ -137,7 +157,7 @@ class Fireball(View):
         curve = phrase(bars[:now], "$text-primary") + phrase(bars[now:], "$panel-lighten-2")
         return [
             Content(),
-            phrase("peak T".ljust(len(first)), MUTED) + curve,
+            phrase(f"peak {film.field}".ljust(len(first)), MUTED) + curve,
             phrase(f"{first}{'▲':>{now}}".ljust(width - len(last)) + last, MUTED),
         ]
 
@@ -151,7 +171,12 @@ class Fireball(View):
 
     def hints(self) -> list[str]:
         several = self.state.run and len(self.state.run.films) > 1
-        return ["p play/hold", "↑↓ step", *(["v variant"] if several else [])]
+        return ["p play/hold", "↑↓ step", *self.choices(), *(["v variant"] if several else [])]
+
+    def choices(self) -> list[str]:
+        """Return the hints of the keys that choose among the film's planes and fields, if it has several."""
+        offered = {"b beam": self._film.planes, "f field": self._film.fields} if self._film else {}
+        return [hint for hint, among in offered.items() if among[1:]]
 
     def press(self, key: str) -> bool:
         if not (self._filmed and self.state.run):
@@ -163,6 +188,11 @@ class Fireball(View):
             self._frame = 0 if resting or (self._wish and self._frame == last) else self._frame
         elif step := {"up": -1, "down": 1, "pageup": -5, "pagedown": 5, "home": -last, "end": last}.get(key):
             self._wish, self._frame = False, max(0, min(self._frame + step, last))
+        elif key == "b":
+            self._plane += 1
+        elif key == "f":
+            self._field += 1
+            self._load(self._filmed, self._frame)
         elif key == "v" and (names := sorted(self.state.run.films)):
             self._variant = next((name for name in names if name > self._filmed.variant), names[0])
             self._load(self._newest(), self._frame)

@@ -185,9 +185,9 @@ class Overview(View):
             self._fireball.styles.margin = (0, 0, 0, 2)
 
     def hints(self) -> list[str]:
-        return [*(["p play"] if self._fireball.display else []), *super().hints()]
+        return [*(["p play", *self._fireball.choices()] if self._fireball.display else []), *super().hints()]
 
     def press(self, key: str) -> bool:
-        if key in ("p", "v"):
+        if key in ("p", "v", "b", "f"):
             return any([self._fireball.press(key), key == "v" and self._plots.press(key)])
         return scroll(self._page, key)

@@ -38,7 +38,7 @@ _VIEWS = {  # with a shorter name
     "study": "study",
     "what if": "if",  # only once there is an emulator
 }
-_VIEW_KEYS = "left right up down pageup pagedown home end enter a o p s v plus equals_sign minus ctrl+s ctrl+r"
+_VIEW_KEYS = "left right up down pageup pagedown home end enter a b f o p s v plus equals_sign minus ctrl+s ctrl+r"
 _GATHER_SECONDS = 0.1  # events that come within this are drawn together
 
 
