@@ -12,6 +12,7 @@ from hydrotui_engine.studies.runner.validation import breaches
 from studies.fake_engine import fake_event
 
 SOUND = Diagnostics(1.0, 8.0, energy_balance=0, regulated_share=0, edge_distance=3, corona_share=0.3)
+SOUND = replace(SOUND, hadron_baryon_error=0.002)
 TUNED = 'tune = "global-2026"\nhydro.dimensions = 2\n'
 
 
@@ -42,6 +43,7 @@ def test_a_temperature_beside_an_energy_density_is_refused(tmp_path, temperature
         ("start_baryon_balance", "net baryons of the fluid"),
         ("total_energy_balance", "total energy balance"),
         ("baryon_balance", "net baryon balance"),
+        ("hadron_baryon_balance", "net baryons of the hadrons"),
         ("lost_energy_share", "too thin"),
         ("lost_baryon_share", "too thin"),
     ],

@@ -10,12 +10,12 @@ from hydrotui_engine.eos.load import load_dense_eos, load_eos
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.events import Diagnostics
 from hydrotui_engine.kernels.device import TILE, Device
+from hydrotui_engine.stages.hydro.film import FilmRecorder
 from hydrotui_engine.stages.hydro.fluid import Fluid
 from hydrotui_engine.stages.hydro.grid import EDGE_CLEARANCE, ETA_CLEARANCE_CELLS
 from hydrotui_engine.stages.hydro.kernels import active_cells, isotherm, loading
 from hydrotui_engine.stages.hydro.kernels.scheme import HOT_VOLUME, OFF_TABLE, REGULATED_VOLUME, WORK
 from hydrotui_engine.stages.hydro.settings import MAX_LIFETIME, HydroSettings
-from hydrotui_engine.stages.hydro.snapshots import FilmRecorder
 from hydrotui_engine.stages.hydro.surface_finder import SurfaceFinder
 from hydrotui_engine.states.batch import Batch
 from hydrotui_engine.states.fluid import DeviceFluid

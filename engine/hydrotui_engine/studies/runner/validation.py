@@ -112,6 +112,10 @@ def _unbalanced(diagnostics: Diagnostics) -> dict[str, str]:
         found[f"total energy balance within {ENERGY_BALANCE:.0%}"] = finer
     if abs(diagnostics.baryon_balance) > BARYON_BALANCE:
         found[f"net baryon balance within {BARYON_BALANCE:.0%}"] = finer
+    if abs(diagnostics.hadron_baryon_balance) > BARYON_BALANCE + 3 * diagnostics.hadron_baryon_error:
+        found[f"net baryons of the hadrons within {BARYON_BALANCE:.0%} of the surface's"] = (
+            "lower hydro.diffusion.coefficient or the viscosities"
+        )
     is_much_lost = diagnostics.lost_energy_share > LOST_SHARE or abs(diagnostics.lost_baryon_share) > LOST_SHARE
     if diagnostics.corona_share >= 0 and is_much_lost:
         found[f"under {LOST_SHARE:.0%} of the energy and net baryons too thin to make hadrons"] = (
@@ -248,5 +252,10 @@ def _conservation(health: Diagnostics) -> str:
         "{:.1%} in the corona": health.corona_share,
         lost: health.lost_energy_share,
     }
-    baryons = {into: health.start_baryon_balance, through: health.baryon_balance, lost: health.lost_baryon_share}
+    baryons = {
+        into: health.start_baryon_balance,
+        through: health.baryon_balance,
+        lost: health.lost_baryon_share,
+        f"{{:+.1%}} (noise {health.hadron_baryon_error:.1%}) into the hadrons": health.hadron_baryon_balance,
+    }
     return clause("total energy", energy) + clause("net baryons", baryons)

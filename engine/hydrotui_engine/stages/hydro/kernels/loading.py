@@ -1,4 +1,4 @@
-"""These kernels move a batch's fluid into its boxes, and its tallies and planes out of them."""
+"""These kernels move a batch's fluid into its boxes, and its tallies out of them."""
 
 from typing import Any, NamedTuple
 
@@ -190,12 +190,3 @@ def sum_rows(tallies: ti.template(), tally: Array, marks: Array, sums: Array, la
                 for lane in range(TILE):
                     result += in_cell(tally, tallies, tile, lane, k)
         sums[line, k] = result
-
-
-@ti.kernel
-def copy_plane(state: Array, plane: Array, first_tile: ti.i32, variable: ti.i32, variables: ti.i32):
-    """Fill plane[tile, lane] with one variable of the tiles from `first_tile` on."""
-    parallel_on_gpu()
-    for tile in range(plane.shape[0]):
-        for lane in ti.static(range(TILE)):
-            plane[tile, lane] = in_cell(state, variables, first_tile + tile, lane, variable)
