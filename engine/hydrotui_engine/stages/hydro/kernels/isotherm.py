@@ -15,7 +15,7 @@ import taichi as ti
 
 from hydrotui_engine.kernels import lanes
 from hydrotui_engine.kernels.device import TILE
-from hydrotui_engine.kernels.lanes import Array, Value, dot, in_lane, maximum, minimum, real, sqrt, total, traced
+from hydrotui_engine.kernels.lanes import Array, Value, dot, in_lane, maximum, minimum, real, total, traced
 from hydrotui_engine.kernels.launching import often_launched
 from hydrotui_engine.kernels.tensors import Vector
 from hydrotui_engine.kernels.tiles import Field, Shift, Site, site_of
@@ -92,12 +92,6 @@ def corner_weights(level: dict[Corner, Value]) -> dict[Corner, Value]:
     return {corner: weight * norm for corner, weight in weights.items()}
 
 
-def _difference_of_roots(a: Value, b: Value) -> Value:
-    """Return a^(1/4) - b^(1/4), with the sign of a - b. The root of e is as nearly linear across a cell as T is."""
-    root_a, root_b = sqrt(a), sqrt(b)
-    return (a - b) / ((root_a + root_b) * (sqrt(root_a) + sqrt(root_b)))
-
-
 class _Corners:
     """These are the corners of the space-time cell that starts at each cell of a site."""
 
@@ -129,10 +123,7 @@ def _elements(scheme: Scheme, thread, listed, layout, before, after, slab) -> li
     """Return whether each cell is crossed, its element's place in it, normal, state, densities, and two integrands."""
     site = site_of(thread, scheme.lanes, listed, layout.row, layout.plane)
     corners = _Corners(scheme, site, before, after, slab.level)
-    excess = corners.excess
-    if scheme.baryons:
-        excess = {corner: _difference_of_roots(e, real(slab.level)) for corner, e in corners.values("e").items()}
-    level = {corner: lanes.where_less(f, 0.0, f, f + TINY) for corner, f in excess.items()}
+    level = {corner: lanes.where_less(f, 0.0, f, f + TINY) for corner, f in corners.excess.items()}
     weights = corner_weights(level)
     axes = range(scheme.dimensions + 1)
     place = [total(w for corner, w in weights.items() if corner[axis]) for axis in axes]
@@ -144,9 +135,7 @@ def _elements(scheme: Scheme, thread, listed, layout, before, after, slab) -> li
     place, normal = ([*vector, 0.0][:4] for vector in (place, normal))
 
     means = {name: dot(list(weights.values()), list(corners.values(name).values())) for name in scheme.variables}
-    if scheme.baryons:  # P and n fall as steeply as e, and their ratios to it do not
-        means |= {name: means[name] * real(slab.energy) / (means["e"] + TINY) for name in ("P", "n")}
-    else:
+    if not scheme.baryons:
         means["P"] = real(slab.pressure)
     means["e"] = real(slab.energy)
     cell = Cell(scheme, list(means.values()))
