@@ -50,7 +50,7 @@ class SurfaceFinder:
         """Add the elements between the fluid's state of two steps ago, at `tau` [fm], and its present one."""
         fluid = self._fluid
         slab = {"index": index, "tau": tau, "duration": fluid.tau - tau} | self._grid
-        slab |= {"energy": self._energy, "pressure": self._pressure}
+        slab |= {"energy": self._energy, "pressure": self._pressure, "meets_corona": float(self._has_corona and not index)}
         window = fluid.listed, fluid.crossings, fluid.counters, fluid.status
         isotherm.find(fluid.scheme, fluid.spare, fluid.present, *window, *self._rows, self._totals, fluid.layout, slab)
 

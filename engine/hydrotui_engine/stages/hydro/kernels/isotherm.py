@@ -36,6 +36,7 @@ TINY = 1e-12
 
 Slab: Any = ti.types.struct(
     index=ti.i32,  # counts the slabs of time
+    meets_corona=float,  # 1 in the first slab, if there is a corona; else 0
     tau=float,  # fm, at its start
     duration=float,  # fm
     step=float,  # fm
@@ -132,6 +133,10 @@ def _elements(scheme: Scheme, thread, listed, layout, before, after, slab) -> li
     sides = [real(slab.duration), real(slab.step), real(slab.step), tau * real(slab.eta_step)]
     volume = sides[0] * sides[1] * sides[2] * sides[3]
     normal = [(face_share(level, axis, 0) - face_share(level, axis, 1)) * (volume / sides[axis]) for axis in axes]
+    # The corona took the cold cells whole, so this surface has to close the hot ones whole, and not as interpolated.
+    hot_cells = [lanes.where_less(f, 0.0, 0.0, 1.0) for corner, f in level.items() if corner[0] == 0]
+    uncovered = total(hot_cells) / len(hot_cells) - face_share(level, 0, 0)
+    normal[0] += real(slab.meets_corona) * uncovered * (volume / sides[0])
     place, normal = ([*vector, 0.0][:4] for vector in (place, normal))
 
     means = {name: dot(list(weights.values()), list(corners.values(name).values())) for name in scheme.variables}
