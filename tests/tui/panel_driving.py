@@ -87,6 +87,15 @@ def film(event=0, variant="low", frames=4, centre=(0, 0)):
     )
 
 
+def film_along_the_beam():
+    """With baryons. Along the beam the disc lies at eta_s = 1 and x = 3 fm, and is 4 units of eta_s long."""
+    across, along = (film(centre=centre).frames[0].temperatures for centre in ((0, 0), (2, 3)))
+    pictures = {"T_eta": along, "e": across, "e_eta": along, "n": across, "n_eta": along}
+    frames = (events.FilmFrame(tau=1, temperatures=across, pictures=pictures),)
+    scales = {"eta_reach": 4, "steps": {"e": 1e-8, "n": 1e-5}, "freezeout_energy": 0.3}
+    return film().model_copy(update={"frames": frames, **scales})
+
+
 def estimate(variant, count, value, error, name="v2", unit="", source="ALICE, arXiv:0000.00000"):
     return events.RunEstimated(
         run=RUN,

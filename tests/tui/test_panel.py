@@ -9,7 +9,7 @@ from hydrotui.tui.panel import folder_reader
 from hydrotui.tui.panel.fireball import Fireball
 from hydrotui.tui.panel.heatmap import Film
 from hydrotui.tui.panel.state import PanelState
-from tui.panel_driving import RUN, ended, estimate, film, showing, status
+from tui.panel_driving import RUN, ended, estimate, film, film_along_the_beam, showing, status
 
 STORY = (
     status(),
@@ -85,6 +85,32 @@ def test_the_fireball_is_round_upright_and_to_scale():
     assert shown.ruler(30).endswith(" 5 fm")
     xs, ys = [(x - 30) * fm for x, _ in hot], [(15 - y) * 2 * fm for _, y in hot]
     assert (min(xs), max(xs), min(ys), max(ys)) == pytest.approx((-2, 6, -1, 7), abs=2 * fm)
+
+
+def test_along_the_beam_eta_runs_to_the_right_and_x_upward():
+    shown = Film(film_along_the_beam())
+    rows = ["".join(part.text for part in row)[:60] for row in shown.picture(0, 30, colour=False, planes=["_eta"])]
+    hot = [(x + 0.5, y + 0.5) for y, row in enumerate(rows) for x, cell in enumerate(row) if cell in "░▒▓█"]
+    axis = shown.beam_axis(30)
+    etas, xs = (
+        [(x / 30 - 1) * float(axis.split()[-1]) for x, _ in hot],
+        [(1 - y / 15) * shown.half_width for _, y in hot],
+    )
+    assert len(axis) == 60 and (min(etas), max(etas), min(xs), max(xs)) == pytest.approx((-1, 3, -1, 7), abs=0.3)
+
+
+@pytest.mark.slow
+async def test_keys_turn_the_film_along_the_beam_and_to_its_baryons():
+    async with showing(status(), film_along_the_beam(), ended()) as app:
+        await app.press("2")
+        await app.shows("e GeV/fm³")
+        await app.press("f")
+        await app.shows("n_B fm⁻³")
+        await app.press("b", "b")
+        await app.shows("+3.5 x↑ ±8 fm")
+        app.feed(film_along_the_beam().model_copy(update={"frames": film().frames}))
+        await app.press("v")
+        await app.shows("The film of event 0 is damaged.")
 
 
 @pytest.mark.slow

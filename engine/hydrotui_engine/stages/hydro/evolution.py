@@ -122,18 +122,15 @@ class Evolution:
             spent = totals[event, :, isotherm.ENERGY].sum() + tallies[event, WORK] * area
             balance = (spent - hot) / (hot + cold) if hot else 0.0
             half_width = (row[active_cells.HIGH] - row[active_cells.LOW]) // 2
-            lifetime = max(start.tau, float(totals[event, :, isotherm.LIFETIME].max()))
             diagnostics = replace(
                 batch.events[event].diagnostics,
                 tau_start=self._update_times[0],
-                lifetime=lifetime,
                 energy_balance=float(balance) if math.isfinite(balance) else -1.0,
                 cold_share=float(cold / (hot + cold)) if hot + cold > 0 else 0.0,
                 regulated_share=float(regulated[event]),
                 edge_distance=float(min(row[active_cells.CLEARANCE], half_width) * hydro.step),
                 regrids=regrids[event],
                 cell_updates=int(tallies[event, -1]) * STEPS_PER_SLAB * SLABS_PER_WINDOW_UPDATE,
-                knudsen=hydro.shear.relaxation_time(fluid.freezeout_temperature) / lifetime,
                 off_table_baryons=float(off_table[event]),
                 **measures[event],
             )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hydrotui_engine.eos.load import load_dense_eos
 from hydrotui_engine.stages.hydro.fluid import Fluid
 from hydrotui_engine.stages.hydro.kernels import active_cells, corona, isotherm, loading, surface_means
 from hydrotui_engine.states import surface_layout
@@ -33,7 +34,7 @@ class SurfaceFinder:
 
     def begin(self, start: DeviceFluid) -> None:
         """Start new surfaces with their corona, once the fluid has been loaded."""
-        fluid = self._fluid
+        fluid, self._tau_start = self._fluid, start.tau
         self._make_room(min(math.ceil(ELEMENTS_PER_CELL[fluid.hydro.dimensions] * fluid.boxes.cells), LARGEST_GUESS))
         self._totals = fluid.device.reals(fluid.boxes.events, isotherm.SLOTS, 3)
         self._grid = {
@@ -50,7 +51,11 @@ class SurfaceFinder:
         """Add the elements between the fluid's state of two steps ago, at `tau` [fm], and its present one."""
         fluid = self._fluid
         slab = {"index": index, "tau": tau, "duration": fluid.tau - tau} | self._grid
-        slab |= {"energy": self._energy, "pressure": self._pressure, "meets_corona": float(self._has_corona and not index)}
+        slab |= {
+            "energy": self._energy,
+            "pressure": self._pressure,
+            "meets_corona": float(self._has_corona and not index),
+        }
         window = fluid.listed, fluid.crossings, fluid.counters, fluid.status
         isotherm.find(fluid.scheme, fluid.spare, fluid.present, *window, *self._rows, self._totals, fluid.layout, slab)
 
@@ -74,15 +79,18 @@ class SurfaceFinder:
         volumes, energies = (totals[:, :, column].sum(axis=1) for column in (isotherm.VOLUME, isotherm.ENERGY))
         if fluxes is not None and self._has_corona:
             volumes, energies = fluxes[:, surface_means.COMOVING_VOLUME], fluxes[:, surface_means.LOCAL_ENERGY]
+        lifetimes = np.maximum(totals[:, :, isotherm.LIFETIME].max(axis=1), self._tau_start).tolist()
         found = [
             {
                 "shear_inverse_reynolds": float(means[surface_means.SHEAR_SIZE]) / self._pressure,
                 "bulk_inverse_reynolds": float(means[surface_means.BULK_SIZE]) / self._pressure,
                 "negative_pressure_share": float(means[surface_means.NEGATIVE_PRESSURE]),
+                "lifetime": lifetime,
+                "knudsen": self._relaxation_time(means[surface_means.BARYON_SIZE]) / lifetime,
                 "surface_volume": float(volume),
                 "surface_energy": float(energy),
             }
-            for means, volume, energy in zip(self._stresses(), volumes, energies, strict=True)
+            for means, lifetime, volume, energy in zip(self._stresses(), lifetimes, volumes, energies, strict=True)
         ]
         if fluxes is None or self._at_start is None:
             return found
@@ -136,8 +144,17 @@ class SurfaceFinder:
         sums = self._fluid.device.reals(self._fluid.boxes.events, surface_means.SLOTS, surface_means.SURFACE_SUMS)
         surface_means.sum_stresses(self._fluid.scheme.baryons, *self._rows, self._count, self._pressure, sums)
         totals = sums.to_numpy().sum(axis=1, dtype=float)
-        weights = totals[:, [surface_means.VOLUME] * 3 + [surface_means.AREA] * 2]
+        weights = totals[:, [surface_means.VOLUME] * 4 + [surface_means.AREA] * 2]
         return np.asarray(totals / np.maximum(weights, 1e-30))
+
+    def _relaxation_time(self, baryon_density: float) -> float:
+        """Return tau_pi [fm] on the surface, where it has this net baryon density [1/fm^3]."""
+        hydro = self._fluid.hydro
+        if not hydro.baryons:
+            return hydro.shear.relaxation_time(self._fluid.freezeout_temperature)
+        state = load_dense_eos(hydro.eos).state(self._energy, baryon_density)
+        factor = np.interp(state.mu_b, (0.0, 0.2, 0.4), (1.0, hydro.shear.factor_mu_200, hydro.shear.factor_mu_400))
+        return float(factor) * hydro.shear.relaxation_time(float(state.temperature))
 
     def _fluxes(self) -> NDArray[np.float64]:
         """Return what flows through each event's surface and corona, in the columns of `surface_means.sum_fluxes`."""

@@ -5,6 +5,7 @@ import taichi as ti
 from hydrotui_engine.kernels.lanes import Array, Value, dot, maximum, parallel_on_gpu, real, sqrt, traced
 from hydrotui_engine.kernels.tensors import METRIC, Tensor, Vector, double_contract, read, shear_tensor
 from hydrotui_engine.states.surface_layout import (
+    BARYON_DENSITY,
     BULK,
     CELL_LABEL,
     DENSITIES,
@@ -21,10 +22,10 @@ from hydrotui_engine.states.surface_layout import (
 # An event's sums are spread over SLOTS rows, so that threads seldom collide and no sum outgrows single precision.
 SLOTS = 64
 
-# Columns of a surface's sums. The integrals over u.dSigma > 0 of 1, sqrt(pi:pi) and |Pi|; then the size |dSigma| of
-# all elements, and of those with P + Pi < 0. Those lie on the sides, which emit though they have little volume.
-VOLUME, SHEAR_SIZE, BULK_SIZE, AREA, NEGATIVE_PRESSURE = range(5)
-SURFACE_SUMS = 5
+# Columns of a surface's sums. The integrals over u.dSigma > 0 of 1, sqrt(pi:pi), |Pi| and |n|; then the size |dSigma|
+# of all elements, and of those with P + Pi < 0. Those lie on the sides, which emit though they have little volume.
+VOLUME, SHEAR_SIZE, BULK_SIZE, BARYON_SIZE, AREA, NEGATIVE_PRESSURE = range(6)
+SURFACE_SUMS = 6
 
 # Columns of a surface's fluxes. The integrals of u.dSigma, of T^{tau mu} dSigma_mu, of the energy in the frame of
 # eta_s = 0, and of N.dSigma.
@@ -64,10 +65,10 @@ def sum_stresses(
     for i in range(count):
         if labels[i, TIME_LABEL] >= FIRST_FLUID_LABEL:
             volume, area, shear = _sizes(elements, i)
-            scale = 1.0
+            event, slot, scale = labels[i, EVENT], labels[i, CELL_LABEL] & (SLOTS - 1), 1.0
             if ti.static(baryons):
                 scale = pressure / ti.max(densities[i, PRESSURE], 1e-6)
-            event, slot = labels[i, EVENT], labels[i, CELL_LABEL] & (SLOTS - 1)
+                sums[event, slot, BARYON_SIZE] += volume * ti.abs(densities[i, BARYON_DENSITY])
             sums[event, slot, VOLUME] += volume
             sums[event, slot, SHEAR_SIZE] += volume * shear * scale
             sums[event, slot, BULK_SIZE] += volume * ti.abs(elements[i, BULK]) * scale
