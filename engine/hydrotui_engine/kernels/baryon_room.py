@@ -11,7 +11,7 @@ from hydrotui_engine.eos.load import load_dense_eos
 from hydrotui_engine.kernels.device import Device, DeviceArray
 from hydrotui_engine.kernels.lanes import Array, Template, parallel_on_gpu
 
-MAX_FILLING = 0.7  # of the equation of state's greatest density
+MAX_FILLING = 0.5  # of the equation of state's greatest density, which matter nears as it cools
 TOLERANCE = 1e-5  # of a column's or an event's baryon number
 _LOWEST, _HIGHEST, _POINTS = 1e-6, 1e4, 512  # GeV/fm^3: the table of n/e is even in ln e
 _POINTS_PER_LOG = (_POINTS - 1) / math.log(_HIGHEST / _LOWEST)

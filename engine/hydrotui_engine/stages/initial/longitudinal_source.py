@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hydrotui_engine.constants import NUCLEON_MASS
 from hydrotui_engine.kernels.baryon_room import BaryonRoom, shortfalls
 from hydrotui_engine.kernels.device import Device
 from hydrotui_engine.stages.initial.kernels import longitudinal as kernels
@@ -19,9 +18,10 @@ from hydrotui_engine.states.profiles import Profiles
 if TYPE_CHECKING:
     from hydrotui_engine.physics import Physics
 
-# Nucleons that meet nothing would stay cold at the beam's rapidity, which no fluid can. So a point is slowed, at
-# its own energy, until its invariant mass is this many times the mass of its nucleons.
-LEAST_MASS = 1.75
+# Nucleons that meet nothing would stay cold at the beam's rapidity, which no fluid can. So a point is slowed, at its
+# own energy, until its invariant mass is sqrt(LEAST_MASS_SQUARED cosh y_beam) times the mass of its nucleons.
+LEAST_MASS_SQUARED = 0.75
+LEAST_FRAGMENT_LOSS = 0.4  # of rapidity, by a point's two fragments together
 
 
 class LongitudinalStep:
@@ -42,7 +42,8 @@ class LongitudinalStep:
             energy=collision.sqrt_s / 2,
             beam_velocity=math.tanh(beam),
             beam_slowness=math.exp(-beam) / math.cosh(beam),
-            max_rapidity=math.acosh(collision.sqrt_s / (2 * LEAST_MASS * NUCLEON_MASS)),
+            max_rapidity=math.acosh(math.sqrt(math.cosh(beam) / LEAST_MASS_SQUARED)),
+            max_fragment_rapidity=beam - LEAST_FRAGMENT_LOSS,
             eta_max=eta_max(model, collision.sqrt_s),
             eta_step=hydro.eta_step,
             width=model.width * beam,

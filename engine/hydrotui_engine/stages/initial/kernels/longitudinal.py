@@ -18,7 +18,6 @@ ETA, FORWARD, BACKWARD, FRAGMENT, BARYONS = 0, 1, 2, 3, 5
 
 EMPTY = 1e-9  # 1/fm^2: a point with fewer participants is left as vacuum
 MAX_FIREBALL_SHARE = 0.9  # of E + Pz and of E - Pz at a point
-_RAPIDITY_MARGIN = 0.1  # by which the fragments together may pass a point's greatest rapidity
 _BISECTIONS = 12
 _NEWTON_STEPS, _RAPIDITY_TOLERANCE, _MAX_TILT = 40, 5e-6, 25.0
 
@@ -30,6 +29,7 @@ Model: Any = ti.types.struct(
     beam_velocity=float,
     beam_slowness=float,  # 1 - beam_velocity, which single precision would lose
     max_rapidity=float,  # of a point's centre of mass
+    max_fragment_rapidity=float,  # of its two fragments together
     eta_max=float,
     eta_step=float,
     width=float,  # in eta_s
@@ -84,7 +84,7 @@ def _fireball(values: Template, planes: Template, event, row, column, height, ce
     for k in range(planes.shape[0]):
         exponent = 0.5 * ((planes[k, ETA] - centre) / model.width) ** 2
         values[event, k, row, column] = height * ti.exp(-((exponent + 1e-30) ** model.flatness))
-    most_lopsided = ti.exp(2.0 * (model.max_rapidity + _RAPIDITY_MARGIN))
+    most_lopsided = ti.exp(2.0 * model.max_fragment_rapidity)
     too_far = model.eta_max - ti.abs(centre)
     reach, trial, taken_plus, taken_minus = 0.0, too_far, 0.0, 0.0
     for _ in range(_BISECTIONS):
