@@ -27,6 +27,7 @@ __all__ = [  # noqa: F405
     "StudyFolder",
     "Summary",
     "Surface",
+    "chemistry",
     "compare",
     "evolve",
     "freeze_out",

@@ -19,7 +19,6 @@ from hydrotui_engine import FluidState, initial_state, simulate, studies
 from hydrotui_engine.constants import HBARC
 from hydrotui_engine.errors import BlockedError, InputError
 from hydrotui_engine.events import Event
-from hydrotui_engine.formats.music import write_music_surface
 from hydrotui_engine.moments import Moments
 from hydrotui_engine.observables import Analysis
 from hydrotui_engine.physics import Physics
@@ -27,6 +26,7 @@ from hydrotui_engine.stages.initial.file_source import FileEvents
 from hydrotui_engine.stages.initial.resampling import resample
 from hydrotui_engine.states.particles import Particles
 from hydrotui_engine.states.surface import Surface
+from reporting.music_files import write_surface
 from hydrotui_engine.studies.handover import Case, Finished, Handover, load_eos
 from hydrotui_engine.studies.output.particle_lists import ParticleLists
 from hydrotui_engine.studies.runner import control
@@ -102,7 +102,7 @@ def test_the_ellipse_reaches_music():
 
 def test_musics_surface_comes_back_in_our_conventions(tmp_path):
     ours = surface()
-    write_music_surface(ours, tmp_path / "text")
+    write_surface(ours, tmp_path / "text")
     rows = np.pad(np.loadtxt(tmp_path / "text"), ((0, 0), (0, 5)))
     rows.astype(np.float32).tofile(tmp_path / "binary")
     back = exchange.read_surface(tmp_path / "binary", music_problem(dimensions=2))
@@ -130,6 +130,13 @@ def test_music_must_reach_freeze_out_and_have_our_physics(tmp_path):
         exchange.parameters(music_problem(bulk={"skew": 0.1}))
 
 
+def test_a_pipe_that_takes_one_plane_refuses_a_third_dimension_and_baryons(tmp_path):
+    for pipe in (music.pipe, trento.pipe):
+        for tables, cause in (({"initial": {"longitudinal": {}}}, "longitudinal"), ({"hydro": {"baryons": True}}, "baryons")):
+            with pytest.raises(InputError, match=cause):
+                pipe(Handover(case(**tables), None, tmp_path, print))
+
+
 def test_trento_is_given_the_constituents_and_no_nucleus_that_it_lacks(tmp_path):
     options = trento.options(case(initial={"constituents": 3, "constituent_width": 0.4}))
     assert (options["constit-number"], options["constit-width"]) == (3, 0.4)
@@ -145,7 +152,7 @@ def test_music_gets_our_start_and_its_surface_goes_through_our_quadrature(tmp_pa
     (ours,) = simulate(asked.physics, [0], seed=asked.seed, surfaces=True)
 
     def program(arguments, work):
-        write_music_surface(dataclasses.replace(ours.surface, normal=2 * ours.surface.normal), work / "text")
+        write_surface(dataclasses.replace(ours.surface, normal=2 * ours.surface.normal), work / "text")
         np.pad(np.loadtxt(work / "text"), ((0, 0), (0, 5))).astype(np.float32).tofile(work / "surface_eps_0.13_0.dat")
         return exchange.FINISHED
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from hydrotui_engine.constants import HBARC
-from hydrotui_engine.formats.music import write_music_surface
 from hydrotui_engine.states.surface import Surface
+from reporting.music_files import write_surface
 from hydrotui_engine.studies import StudyFolder
 from observables.synthetic import measure
 from reporting.synthetic_engine import CAUSE, UNSTABLE, dome, particles_of
@@ -143,7 +143,7 @@ def test_a_cell_is_written_as_in_the_sample_of_iss(shared, tmp_path):
     position, normal, rest = np.array([[[10.0, 0, 0, 0]], [[50_000, 0, 0, 0]], [[1, 0, 0, 0]]])
     pressure, bulk = sample[17] * temperature - energy, np.array([-0.005 * HBARC])
     cell = Surface(position, normal, rest, np.zeros((1, 4, 4)), bulk, temperature, energy, pressure, False)
-    write_music_surface(cell, tmp_path / "surface.dat")
+    write_surface(cell, tmp_path / "surface.dat")
     assert np.loadtxt(tmp_path / "surface.dat") == pytest.approx(sample)
 
 
@@ -155,7 +155,7 @@ def test_the_volume_of_a_surface_at_fixed_lab_time_is_that_of_its_box(tmp_path):
     normal = 3.0 * 0.2 * velocity * [1, -1, -1, -1]
     position = np.column_stack([tau, zeros, zeros, eta])
     box = Surface(position, normal, velocity, np.zeros((80, 4, 4)), zeros, 0.137, 0.12, 0.02, False)
-    write_music_surface(box, tmp_path / "surface.dat")
+    write_surface(box, tmp_path / "surface.dat")
     table = np.loadtxt(tmp_path / "surface.dat")
     assert music_volume(table) == pytest.approx(3.0 * 16, rel=1e-6)
     # Cornelius's normal to t(tau, eta) = constant is A d(eta) (1, 0, 0, -d(tau)/d(eta)).
@@ -170,7 +170,7 @@ def test_a_tilted_off_centre_surface_keeps_its_axes(tmp_path):
     shear = np.broadcast_to(
         HBARC * np.array([[0, 1, 2, 3], [1, 4, 5, 6], [2, 5, 7, 8], [3, 6, 8, 9]]), round_one.shear.shape
     )
-    write_music_surface(replace(round_one, position=position, shear=shear), tmp_path / "surface.dat")
+    write_surface(replace(round_one, position=position, shear=shear), tmp_path / "surface.dat")
     table = np.loadtxt(tmp_path / "surface.dat")
     place = table[:, 1] + 1j * table[:, 2]
     assert place.mean() == pytest.approx(1.5 - 0.7j)

@@ -4,7 +4,7 @@
 
 from hydrotui_engine.api.measuring import compare, measure
 from hydrotui_engine.api.plotting import plot
-from hydrotui_engine.api.stages import evolve, freeze_out, initial_state, pre_equilibrium, simulate
+from hydrotui_engine.api.stages import chemistry, evolve, freeze_out, initial_state, pre_equilibrium, simulate
 from hydrotui_engine.api.states import Fireball, InitialState
 from hydrotui_engine.api.studying import make_physics, run_study
 from hydrotui_engine.errors import BlockedError, HydrotuiError, InputError

@@ -18,7 +18,7 @@ from hydrotui_engine.physics import Physics, stages_between
 from hydrotui_engine.states.batch import Batch
 from hydrotui_engine.states.fluid import FluidState
 from hydrotui_engine.states.profiles import ProfileQuantity, Profiles
-from hydrotui_engine.states.surface import Surface
+from hydrotui_engine.states.surface import Chemistry, Surface
 
 if TYPE_CHECKING:
     from hydrotui_engine.chain import Chain
@@ -130,6 +130,15 @@ def freeze_out(
     batch = Batch(_whole("the seed", own_seed if seed is None else seed), [event])
     chain.finish(chain.advance(surfaces, batch, stages_between("hydro")), batch, keep_particles=True)
     return batch.events[0]
+
+
+def chemistry(surface: Surface, physics: Physics) -> Chemistry:
+    """Return `temperature`, `mu_B`, `mu_Q` and `mu_S` [GeV] of the hadron gas into which each element turns."""
+    from hydrotui_engine.stages.particlization.chemistry import chemistry_of
+
+    if not isinstance(surface, Surface):
+        raise InputError("chemistry takes a Surface, such as fireball.surface.")
+    return chemistry_of(surface, widths=physics.freezeout.widths)
 
 
 def _before_hydro(state: InitialState, physics: Physics) -> tuple["Chain", Any, Batch]:

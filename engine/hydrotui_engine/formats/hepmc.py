@@ -35,14 +35,15 @@ class Beam:
 class HepMCWriter(contextlib.AbstractContextManager["HepMCWriter"]):
     """The writer makes each oversample one event, numbered from 0, in which two beams meet in a single vertex.
 
-    The frame is the centre of mass of a nucleon pair, of energy `sqrt_s` [GeV], and the first beam flies along +z.
+    A nucleon pair has the energy `sqrt_s` [GeV] and the rapidity `shift`, and the first beam flies along +z.
     """
 
-    def __init__(self, path: Path, beams: Sequence[Beam], sqrt_s: float, seed: int) -> None:
+    def __init__(self, path: Path, beams: Sequence[Beam], sqrt_s: float, seed: int, shift: float = 0.0) -> None:
         self._seed, self._written = seed, 0
         sizes = np.array([beam.mass_number for beam in beams])
-        energy, momentum = sqrt_s / 2, np.sqrt(sqrt_s**2 / 4 - _NUCLEON_MASS**2)
-        self._beam_momenta = sizes[:, None] * np.array([[energy, 0, 0, momentum], [energy, 0, 0, -momentum]])
+        rapidities = shift + np.arccosh(sqrt_s / (2 * _NUCLEON_MASS)) * np.array([1, -1])
+        velocities = np.column_stack([np.cosh(rapidities), [0, 0], [0, 0], np.sinh(rapidities)])
+        self._beam_momenta = _NUCLEON_MASS * sizes[:, None] * velocities
         self._beam_masses, self._beam_ids = sizes * _NUCLEON_MASS, [beam.pdg_id for beam in beams]
         self._run = pyhepmc.GenRunInfo()
         self._run.weight_names = ["Default"]

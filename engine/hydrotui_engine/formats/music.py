@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hydrotui_engine.constants import HBARC
-from hydrotui_engine.states.surface import Surface
+from hydrotui_engine.states.surface import Chemistry, Surface
 
 if TYPE_CHECKING:
     from hydrotui_engine.states.medium import MediumFrame, MediumGrid
@@ -15,27 +15,34 @@ if TYPE_CHECKING:
 _VALUES_PER_CELL = 17
 
 
-def write_music_surface(surface: Surface, path: Path) -> None:
+def write_music_surface(surface: Surface, path: Path, gas: Chemistry) -> None:
     """Write one element to a line, in 29 columns and powers of fm, with no header.
 
     tau x y eta_s, dSigma_mu (4), u^mu (4), e T mu_B mu_S mu_Q (e+P)/T, pi^{mu nu} (upper triangle), Pi.
+    With net baryons, n and q^mu (4) follow, as with MUSIC's `Include_Rhob_Yes_1_No_0` and `turn_on_baryon_diffusion`.
 
     MUSIC's u and pi are in the same orthonormal frame as ours. Its dSigma has no Jacobian and a Milne eta
     component: p.dSigma = tau (p^tau s_0 + p^x s_1 + p^y s_2 + p^z s_3 / tau), in `freeze_pseudo.cpp`.
     """
     normal = surface.normal.copy()
     normal[:, :3] /= surface.position[:, :1]
-    entropy = (surface.energy_density + surface.pressure) / surface.temperature
-    thermal = [surface.energy_density / HBARC, surface.temperature / HBARC, 0, 0, 0, entropy]
+    energy = surface.energy_density if surface.local_energy_density is None else surface.local_energy_density
+    pressure = surface.pressure if surface.local_pressure is None else surface.local_pressure
+    thermal = np.column_stack(np.broadcast_arrays(energy, gas.temperature, gas.mu_B, gas.mu_S, gas.mu_Q))
+    baryons = []
+    if surface.baryon_density is not None:
+        baryons = [surface.baryon_density, 0 * surface.velocity if surface.diffusion is None else surface.diffusion]
     rows, columns = np.triu_indices(4)
     table = np.column_stack(
         [
             surface.position,
             normal,
             surface.velocity,
-            np.tile(thermal, (len(surface), 1)),
+            thermal / HBARC,
+            (energy + pressure) / gas.temperature,
             surface.shear[:, rows, columns] / HBARC,
             surface.bulk / HBARC,
+            *baryons,
         ]
     )
     np.savetxt(path, table, fmt="%.8g")

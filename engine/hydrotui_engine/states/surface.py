@@ -1,9 +1,19 @@
 """A `Surface` is the freeze-out surface on the host."""
 
 from dataclasses import KW_ONLY, dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+class Chemistry(NamedTuple):
+    """This is the hadron gas of each element of a surface, in GeV."""
+
+    temperature: NDArray[np.float64]
+    mu_B: NDArray[np.float64]
+    mu_Q: NDArray[np.float64]
+    mu_S: NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ def pipe(handover: Handover) -> Handed:
     case = handover.case
     case.require_norm()
     physics = comparable(case.physics)
+    require_plateau(physics, case.seed)
     handover.code.require(exchange.viscosities(physics.hydro))
     events: dict[str, list[ht.Event]] = {OURS: [], THEIRS: []}
     sizes: dict[str, list[tuple[float, float]]] = {OURS: [], THEIRS: []}
@@ -53,14 +54,29 @@ def pipe(handover: Handover) -> Handed:
     return Handed(columns(case, events, sizes), tuple(notes), figure)
 
 
+def require_plateau(physics: ht.Physics, seed: int) -> None:
+    """Refuse a start that MUSIC would not get whole. It is given one plane of energy density, and a plateau."""
+    if physics.hydro.baryons:
+        raise ht.InputError("This pipe gives MUSIC no net baryons, nor our equation of state. Set hydro.baryons = false.")
+    if physics.longitudinal or (physics.initial.model == "file" and _has_planes(ht.initial_state(physics, seed=seed))):
+        raise ht.InputError(
+            "This pipe gives MUSIC one plane and a plateau, so it cannot take initial.longitudinal, or a file with "
+            "planes in eta_s. Use a study with neither."
+        )
+
+
+def _has_planes(state: ht.InitialState | ht.FluidState) -> bool:
+    return isinstance(state, ht.InitialState) and state.eta_step is not None  # a moving fluid is refused later
+
+
 def comparable(physics: ht.Physics) -> ht.Physics:
-    """Return the settings with a fixed time step, as MUSIC has, and no sampling noise."""
+    """Return the settings with a fixed time step, as MUSIC has, and no corona or sampling noise."""
     hydro = physics.hydro
     time_step = hydro.time_step or round(_COURANT * min(hydro.smallest_cell(hydro.tau0), hydro.tau0), 6)
     return physics.model_copy(
         update={
             "hydro": hydro.model_copy(update={"time_step": time_step}),
-            "freezeout": physics.freezeout.for_quadrature(),
+            "freezeout": physics.freezeout.for_quadrature().model_copy(update={"corona": False}),
         }
     )
 

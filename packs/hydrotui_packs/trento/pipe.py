@@ -23,6 +23,11 @@ def pipe(handover: Handover) -> Handed:
     case, folder = handover.case, handover.folder
     if case.physics.initial.model != "trento":
         raise InputError('The study reads its initial state from a file. This pipe needs initial.model = "trento".')
+    if case.physics.longitudinal:
+        raise InputError(
+            "trento's events are one plane with no net baryons, so this pipe cannot take initial.longitudinal or "
+            "hydro.baryons. Use a study with neither."
+        )
     if case.physics.nuclei:
         raise InputError("trento has only its own nuclei, and cannot take the study's [nuclei] tables. Remove them.")
     if not (folder / EVENTS).exists():

@@ -21,10 +21,11 @@ from hydrotui_engine.observables.topics.flow import FLOW_HARMONICS
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.reporting import tables
 from hydrotui_engine.reporting.findings import Findings
+from hydrotui_engine.stages.particlization.chemistry import chemistry_of
 from hydrotui_engine.states.particles import Particles
 from hydrotui_engine.studies.folder import StudyFolder
 from hydrotui_engine.studies.output.destination import Destination
-from hydrotui_engine.studies.output.medium import BINARY_COLLISIONS, JET_DATA, medium_files
+from hydrotui_engine.studies.output.medium import BINARY_COLLISIONS, EVOLUTION, JET_DATA, medium_files
 from hydrotui_engine.studies.output.particle_lists import ParticleLists
 from hydrotui_engine.studies.output.remake import Remaker
 from hydrotui_engine.studies.output.report import gather_findings
@@ -175,14 +176,21 @@ class _EventExport:
                     for write in writers:
                         write(stored, collisions)
                 if surfaces and event.surface is not None:
+                    gas = chemistry_of(event.surface, widths=physics.freezeout.widths)
                     with self._written(f"surface-{event.index}.dat") as partial:
-                        write_music_surface(event.surface, partial)
+                        write_music_surface(event.surface, partial, gas)
                 if "medium" in formats:
                     self._medium(stored, medium_files(physics))
         if surfaces and physics.hydro.dimensions == 2:
             self.export.notes.append(f"{variant} is boost invariant: each surface is one unit of space-time rapidity.")
         if "medium" in formats and physics.hydro.dimensions == 3:
             self._note(f"{JET_DATA} is a boost-invariant format, and holds only the plane eta_s = 0.")
+        if surfaces and physics.hydro.baryons:
+            self._note("The surfaces have 34 columns: tell iSS that the net baryon density and its diffusion are on.")
+        if "medium" in formats and physics.hydro.baryons:
+            self._note(f"{JET_DATA} has no place for net baryons. {EVOLUTION} has their density and mu_B.")
+        if "medium" in formats and physics.hydro.terms.diffusion:
+            self._note(f"{EVOLUTION} lacks the diffusion current, which MUSIC scales by a table of its own.")
         if "medium" in formats and BINARY_COLLISIONS not in medium_files(physics):
             self._note("A grid from a file has no nucleons, so there are no binary collisions to write.")
 
@@ -206,7 +214,7 @@ class _EventExport:
         sqrt_s, scale = folder.physics(self.variant).collision.sqrt_s, self._weight_scale()
         with (
             self._written(_PARTICLE_FILES["hepmc"]) as partial,
-            HepMCWriter(partial, records.beams, sqrt_s, folder.seed) as writer,
+            HepMCWriter(partial, records.beams, sqrt_s, folder.seed, records.rapidity_shift) as writer,
         ):
             yield lambda event, lists: writer.write(
                 event.index, lists, scale * event.weight / lists.samples, records.heavy_ion(event)

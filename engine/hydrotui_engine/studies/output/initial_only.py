@@ -13,6 +13,7 @@ from hydrotui_engine.observables.classes import Classes
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.reporting.results import Counts, Results
 from hydrotui_engine.stages.initial.centrality import ClassEdges, class_edges
+from hydrotui_engine.stages.initial.file_source import FileEvents
 from hydrotui_engine.studies.check import initial_state_warnings
 from hydrotui_engine.studies.definition.study import Study
 from hydrotui_engine.studies.output.classes import ReducedRun, family_results, method_note
@@ -81,9 +82,18 @@ def collect_initial(study: Study, workers: int | None = None, reference: str | N
         reference,
     )
     notes += [method_note(Classes(by="entropy"))] if study.analysis.classes else []
+    if any(each.physics.longitudinal or _has_planes(each.physics) for each in study.variants):
+        notes.append(
+            "These are of the reduced thickness, or of a file's plane eta_s = 0. They say nothing of the dependence "
+            "on eta_s, nor of net baryons: initial_state gives those in Python."
+        )
     notes += tune_sentences([each.tune for each in study.variants])
     device = {"backend": probe.backend, "device": probe.detail}
     return Results(study.name, variants, comparisons, [*warnings, *notes], details=device)
+
+
+def _has_planes(physics: Physics) -> bool:
+    return physics.initial.model == "file" and FileEvents(physics.initial).eta_step is not None
 
 
 def _initial_part(physics: Physics) -> Physics:
