@@ -16,9 +16,9 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def physics():
     return ht.make_physics(
-        collision={"projectile": "O", "target": "O", "sqrt_s": 19.6},
-        initial={"norm": 4.0},
-        hydro={"baryons": True, "diffusion": {}, "step": 0.5, "tau0": 1.0},
+        collision={"projectile": "O", "target": "O", "sqrt_s": 19.6, "centrality": [0, 20]},
+        initial={"norm": 3.0, "nucleon_width": 0.9, "minimum_bias": 4000},
+        hydro={"baryons": True, "diffusion": {}, "step": 0.4, "tau0": 1.0},
         freezeout={"hadrons": 3000},
     )
 

@@ -26,7 +26,6 @@ from hydrotui_engine.stages.initial.file_source import FileEvents
 from hydrotui_engine.stages.initial.resampling import resample
 from hydrotui_engine.states.particles import Particles
 from hydrotui_engine.states.surface import Surface
-from reporting.music_files import write_surface
 from hydrotui_engine.studies.handover import Case, Finished, Handover, load_eos
 from hydrotui_engine.studies.output.particle_lists import ParticleLists
 from hydrotui_engine.studies.runner import control
@@ -34,6 +33,7 @@ from hydrotui_packs.music import exchange
 from hydrotui_packs.music import pipe as music
 from hydrotui_packs.smash import pipe as smash
 from hydrotui_packs.trento import pipe as trento
+from reporting.music_files import write_surface
 
 STEP, SHAPE = 0.2, (1.4, -0.8, 30.0)  # the centroid in fm, and the long axis in degrees
 
@@ -132,7 +132,10 @@ def test_music_must_reach_freeze_out_and_have_our_physics(tmp_path):
 
 def test_a_pipe_that_takes_one_plane_refuses_a_third_dimension_and_baryons(tmp_path):
     for pipe in (music.pipe, trento.pipe):
-        for tables, cause in (({"initial": {"longitudinal": {}}}, "longitudinal"), ({"hydro": {"baryons": True}}, "baryons")):
+        for tables, cause in (
+            ({"initial": {"longitudinal": {}}}, "longitudinal"),
+            ({"hydro": {"baryons": True}}, "baryons"),
+        ):
             with pytest.raises(InputError, match=cause):
                 pipe(Handover(case(**tables), None, tmp_path, print))
 

@@ -7,9 +7,9 @@ import pytest
 
 from hydrotui_engine.constants import HBARC
 from hydrotui_engine.states.surface import Surface
-from reporting.music_files import write_surface
 from hydrotui_engine.studies import StudyFolder
 from observables.synthetic import measure
+from reporting.music_files import write_surface
 from reporting.synthetic_engine import CAUSE, UNSTABLE, dome, particles_of
 
 HIGH = "=high|$x_$"

@@ -57,7 +57,9 @@ def pipe(handover: Handover) -> Handed:
 def require_plateau(physics: ht.Physics, seed: int) -> None:
     """Refuse a start that MUSIC would not get whole. It is given one plane of energy density, and a plateau."""
     if physics.hydro.baryons:
-        raise ht.InputError("This pipe gives MUSIC no net baryons, nor our equation of state. Set hydro.baryons = false.")
+        raise ht.InputError(
+            "This pipe gives MUSIC no net baryons, nor our equation of state. Set hydro.baryons = false."
+        )
     if physics.longitudinal or (physics.initial.model == "file" and _has_planes(ht.initial_state(physics, seed=seed))):
         raise ht.InputError(
             "This pipe gives MUSIC one plane and a plateau, so it cannot take initial.longitudinal, or a file with "
