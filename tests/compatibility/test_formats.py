@@ -30,6 +30,15 @@ from hydrotui.skills.library import find_skills
 from hydrotui.tui.panel.files import Draft, StudyFile
 from hydrotui.tui.recall import Recall
 from hydrotui_engine import moments
+from hydrotui_engine.calibration.background import read_progress
+from hydrotui_engine.calibration.definition import load_calibration
+from hydrotui_engine.calibration.layout import CalibrationFiles
+from hydrotui_engine.calibration.outcome import Outcome
+from hydrotui_engine.calibration.procedure import Procedure
+from hydrotui_engine.calibration.stored import read_designs
+from hydrotui_engine.calibration.trained import read_emulator
+from hydrotui_engine.machine.files import read_json
+from hydrotui_engine.tunes.file import read_tune
 from hydrotui_engine.config.user_settings import read_section
 from hydrotui_engine.cost import rates
 from hydrotui_engine.stages.initial.library import find_nucleus
@@ -198,6 +207,49 @@ def test_imported_nuclei(command):
     assert '"source": "made up", "citation": "none"' in json.dumps(command("nuclei", "list"))
 
 
+def test_imported_nuclei_with_weights():
+    nucleus = find_nucleus("weighted")
+    assert nucleus.weights.tolist() == [1] * 5 + [-1]
+    assert np.array_equal(nucleus.positions[:5], np.arange(60).reshape(5, 4, 3) % 7 / 4)
+
+
+def test_a_study_of_the_second_format_and_a_tune_that_follows_the_energy():
+    (variant,), (planned,) = ht.load_study("baryons.toml").variants, stored("baryons/launches/0001/plan.json")["variants"]
+    assert (variant.physics.hydro.tau0, variant.physics.hydro.shear.minimum) == pytest.approx((0.75, 0.05))
+    assert_holds(variant.physics, planned["recipe"]["physics"])
+
+
+def test_a_record_of_the_second_format_keeps_the_baryons_of_its_surface():
+    folder = ht.StudyFolder("baryons")
+    (event,), (*_, density) = folder.events("default", surfaces=True), np.loadtxt("baryons.dat").T
+    surface = event.surface
+    assert surface.net_baryons == pytest.approx(0.75 * 0.4**2 * density.sum(), rel=0.02)
+    assert surface.net_baryons == pytest.approx(event.diagnostics.surface_baryons, rel=1e-4)
+    assert surface.diffusion.any() and surface.local_energy_density.max() == pytest.approx(0.3, rel=1e-5)
+    found = folder.results()["variants"]["default"]["observables"]
+    assert found["p.dndy"]["value"] > 0.3 * found["pi+.dndy"]["value"]
+
+
+def test_a_calibration_gives_its_tune_its_emulator_and_its_designs():
+    files, outcome = CalibrationFiles(Path("calibration/out")), stored("calibration/out/calibration.json")
+    emulator = read_emulator(files.emulator)
+    opened = {
+        files.designs: read_designs(files.designs),
+        files.direct: read_designs(files.direct),
+        files.emulator: emulator,
+        files.outcome: read_json(files.outcome, Outcome),
+        files.progress: read_progress(files),
+        files.tune: read_tune(files.tune),
+    }
+    for path, content in opened.items():
+        assert_holds(content, stored(str(path)), path.name)
+    (values,), _ = emulator.predict(emulator.row(emulator.best))
+    assert values == pytest.approx([point["emulated"]["value"] for point in outcome["points"]], rel=1e-3)
+    physics = ht.make_physics(tune=files.tune)
+    assert [physics.norm, physics.hydro.shear.minimum] == list(emulator.best.values())
+    assert Procedure(load_calibration(Path("calibration/study.toml")), files.root).designs.stored.designs
+
+
 def test_a_task_and_its_experiment():
     (task,), design = read_tasks(["tasks"]), read_design(Path("experiment"))
     assert_holds(list(task.parts), stored("tasks/stone/task.toml")["parts"])
@@ -242,6 +294,11 @@ READERS = {
     "data/nuclei/sample.h5": lambda: find_nucleus("sample"),
     "scan/starts/0001/plan.json": lambda: RunFolder(Path("scan")).results(),
     "tasks/stone/task.toml": lambda: read_tasks(["tasks"]),
+    "by-energy.toml": lambda: ht.make_physics(tune="by-energy.toml"),
+    "calibration/out/designs.json": lambda: read_designs(Path("calibration/out/designs.json")),
+    "calibration/out/emulator.json": lambda: read_emulator(Path("calibration/out")),
+    "calibration/out/calibration.json": lambda: read_json(Path("calibration/out/calibration.json"), Outcome),
+    "calibration/out/progress.json": lambda: read_progress(CalibrationFiles(Path("calibration/out"))),
     "experiment/experiment.json": lambda: read_design(Path("experiment")),
     "experiment/attempts/*.json": lambda: read_attempts(Path("experiment")),
 }
@@ -265,6 +322,6 @@ def test_a_rerun_passes_no_verdict_on_newer_results():
 
 def test_the_samples_are_small_and_of_no_machine():
     contents = [path.read_bytes() for path in SAMPLES.rglob("*") if path.is_file()]
-    assert sum(map(len, contents)) < 500_000
+    assert sum(map(len, contents)) < 550_000
     assert not any(re.search(rb"/(tmp|home|root|work|Users)/", each) for each in contents)
     assert set(re.findall(rb'"host": ?"(.*?)"', b"".join(contents))) == {b"localhost"}

@@ -19,7 +19,7 @@ import numpy as np
 from assistant.scripted_server import KEY, MODEL, Reply, ScriptedServer, call
 
 SAMPLES = Path(__file__).with_name("samples")
-BY_HAND = ("study.toml", "cooling", "data/packs", "tasks")
+BY_HAND = ("study.toml", "cooling", "data/packs", "tasks", "baryons.toml", "by-energy.toml")
 SPEED = {"part": "speed", "kind": "number", "answer": "19.6", "unit": "m/s", "working": "v = g t."}
 MASS = {"part": "mass", "kind": "choice", "answer": "yes", "working": "A wrong guess."}
 
@@ -153,6 +153,16 @@ def calibration():
         shutil.rmtree(Path("calibration/out", name))
     for name in ("report.md", "posterior.csv"):
         Path("calibration/out", name).unlink()
+
+
+def baryons():
+    """A study of format 2, whose record of format 2 has a small surface with net baryons."""
+    x, y = 0.4 * np.mgrid[-8:9, -8:9].reshape(2, -1)
+    energy = 0.9 * np.exp(-(x**2 + y**2) / 2.5)
+    np.savetxt("baryons.dat", np.column_stack([x, y, energy, energy / 5]), "%.2g", header="x y e n")
+    hydrotui("run", "baryons.toml", "--out", "baryons", "--workers", "1")
+    for name in ("results.json", "provenance.json", "validation.txt", "film.json"):
+        next(Path("baryons").rglob(name)).unlink()
 
 
 def scrub():
