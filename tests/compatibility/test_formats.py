@@ -37,13 +37,13 @@ from hydrotui_engine.calibration.outcome import Outcome
 from hydrotui_engine.calibration.procedure import Procedure
 from hydrotui_engine.calibration.stored import read_designs
 from hydrotui_engine.calibration.trained import read_emulator
-from hydrotui_engine.machine.files import read_json
-from hydrotui_engine.tunes.file import read_tune
 from hydrotui_engine.config.user_settings import read_section
 from hydrotui_engine.cost import rates
+from hydrotui_engine.machine.files import read_json
 from hydrotui_engine.stages.initial.library import find_nucleus
 from hydrotui_engine.studies.definition.settings import Slurm
 from hydrotui_engine.studies.output.export import export_study
+from hydrotui_engine.tunes.file import read_tune
 
 pytestmark = pytest.mark.usefixtures("samples", "of_the_samples")
 
@@ -214,7 +214,10 @@ def test_imported_nuclei_with_weights():
 
 
 def test_a_study_of_the_second_format_and_a_tune_that_follows_the_energy():
-    (variant,), (planned,) = ht.load_study("baryons.toml").variants, stored("baryons/launches/0001/plan.json")["variants"]
+    (variant,), (planned,) = (
+        ht.load_study("baryons.toml").variants,
+        stored("baryons/launches/0001/plan.json")["variants"],
+    )
     assert (variant.physics.hydro.tau0, variant.physics.hydro.shear.minimum) == pytest.approx((0.75, 0.05))
     assert_holds(variant.physics, planned["recipe"]["physics"])
 
@@ -226,8 +229,8 @@ def test_a_record_of_the_second_format_keeps_the_baryons_of_its_surface():
     assert surface.net_baryons == pytest.approx(0.75 * 0.4**2 * density.sum(), rel=0.02)
     assert surface.net_baryons == pytest.approx(event.diagnostics.surface_baryons, rel=1e-4)
     assert surface.diffusion.any() and surface.local_energy_density.max() == pytest.approx(0.3, rel=1e-5)
-    found = folder.results()["variants"]["default"]["observables"]
-    assert found["p.dndy"]["value"] > 0.3 * found["pi+.dndy"]["value"]
+    found = ht.measure([event]).observables
+    assert found["p.dndy"].value > 5 * found["pbar.dndy"].value and folder.status().state == "done"
 
 
 def test_a_calibration_gives_its_tune_its_emulator_and_its_designs():

@@ -14,6 +14,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import h5py
 import numpy as np
 
 from assistant.scripted_server import KEY, MODEL, Reply, ScriptedServer, call
@@ -134,6 +135,12 @@ def weighted_nuclei():
     for name, count in (("positive", 5), ("negative", 1)):
         (np.arange(count * 4 * 3).reshape(count, 4, 3) % 7 / 4).astype("<f4").tofile(f"He4_{name}.bin")
     hydrotui("nuclei", "import", "He4_positive.bin", "--negative", "He4_negative.bin", "--name", "weighted")
+    with h5py.File("data/nuclei/weighted.h5") as file, h5py.File("scrubbed.h5", "w") as scrubbed:
+        for name in file:
+            file.copy(name, scrubbed)
+        for name, value in file.attrs.items():
+            scrubbed.attrs[name] = value.replace(str(Path.cwd()), "/samples") if isinstance(value, str) else value
+    Path("scrubbed.h5").replace("data/nuclei/weighted.h5")
 
 
 def calibration():
