@@ -161,6 +161,14 @@ class Physics(Section):
         return usual if self.freezeout.corona is None else self.freezeout.corona
 
     @property
+    def initial_planes(self) -> int:
+        """The planes in eta_s that TRENTo fills. Under a plateau, one stands for all."""
+        if (model := self.longitudinal) is None:
+            return 1
+        reach = model.eta_max(self.collision.sqrt_s) + abs(self.collision.rapidity_shift or 0.0)
+        return 2 * int(reach / self.hydro.eta_step) + 1
+
+    @property
     def eta_reach(self) -> float:
         """The |eta_s| to which a typical event's warm matter reaches."""
         if self.longitudinal:

@@ -28,21 +28,11 @@ class Shapes(NamedTuple):
     target_baryons: NDArray[np.float64]
 
 
-def eta_max(model: Longitudinal, sqrt_s: float) -> float:
-    """Return the rapidity of a parton that takes all of a nucleon's momentum."""
-    return math.acosh(sqrt_s / (2 * model.transverse_mass))
-
-
-def plane_count(model: Longitudinal, physics: "Physics") -> int:
-    reach = eta_max(model, physics.collision.sqrt_s) + abs(physics.collision.rapidity_shift or 0.0)
-    return 2 * int(reach / physics.hydro.eta_step) + 1
-
-
 def shapes(model: Longitudinal, physics: "Physics") -> Shapes:
     """Return the shapes, each normalised on the grid."""
-    collision, step, planes = physics.collision, physics.hydro.eta_step, plane_count(model, physics)
+    collision, step, planes = physics.collision, physics.hydro.eta_step, physics.initial_planes
     eta = step * (np.arange(planes) - planes // 2) - (collision.rapidity_shift or 0.0)
-    end, beam = eta_max(model, collision.sqrt_s), collision.beam_rapidity
+    end, beam = model.eta_max(collision.sqrt_s), collision.beam_rapidity
 
     def fragment(along: NDArray[np.float64]) -> NDArray[np.float64]:
         depth = np.maximum(end - along, 0.0)  # -ln x

@@ -9,7 +9,7 @@ import numpy as np
 from hydrotui_engine.kernels.baryon_room import BaryonRoom, shortfalls
 from hydrotui_engine.kernels.device import Device
 from hydrotui_engine.stages.initial.kernels import longitudinal as kernels
-from hydrotui_engine.stages.initial.longitudinal import eta_max, shapes
+from hydrotui_engine.stages.initial.longitudinal import shapes
 from hydrotui_engine.stages.initial.longitudinal_settings import Longitudinal
 from hydrotui_engine.stages.initial.trento_source import TrentoSource
 from hydrotui_engine.states.batch import Batch
@@ -44,7 +44,7 @@ class LongitudinalStep:
             beam_slowness=math.exp(-beam) / math.cosh(beam),
             max_rapidity=math.acosh(math.sqrt(math.cosh(beam) / LEAST_MASS_SQUARED)),
             max_fragment_rapidity=beam - LEAST_FRAGMENT_LOSS,
-            eta_max=eta_max(model, collision.sqrt_s),
+            eta_max=model.eta_max(collision.sqrt_s),
             eta_step=hydro.eta_step,
             width=model.width * beam,
             flatness=model.flatness,

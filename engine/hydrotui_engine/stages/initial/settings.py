@@ -9,7 +9,7 @@ from pydantic import ValidationInfo, field_validator, model_validator
 from hydrotui_engine.config.section import Section, key
 from hydrotui_engine.constants import NUCLEON_MASS
 from hydrotui_engine.stages.initial.longitudinal_settings import Longitudinal
-from hydrotui_engine.stages.stage import Stage, Step
+from hydrotui_engine.stages.stage import Stage, Step, Work
 from hydrotui_engine.states.profiles import ProfileQuantity
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ ENTROPY_PER_CHARGED_HADRON = 7.7  # dS/d(eta_s) at tau0 over dNch/deta, at small
 YIELD_POWER_OF_ENERGY = 0.75  # s grows as e^(3/4)
 MIN_SQRT_S = 7.0  # GeV: below it, the nuclei take most of the fireball's life to pass through each other
 MIN_BARYON_FREE_SQRT_S = 50.0  # GeV: below it, pbar/p is under a half, and a fluid with no net baryons is wrong
+WIDEST_PROFILE = 45.0  # fm, about the side of the grid that holds any Pb+Pb event
 
 _NUCLEUS = "a species (Pb, Au2, O, ...), an imported set, or a path to nucleon configurations"
 _KEYS_OF_MODEL = {
@@ -229,6 +230,13 @@ class InitialSettings(Stage):
         warnings = source.initial_warnings(physics.collision, self, physics.nuclei) + source.step_warnings(physics)
         warnings += file_checks.check_planes(physics) if self.model == "file" else []
         return warnings + longitudinal.longitudinal_warnings(physics)
+
+    def work(self, physics: "Physics") -> Work:
+        """Return the memory of the planes. Filling them takes a few percent of the hydro's time."""
+        if physics.longitudinal is None:
+            return Work()
+        fields = 1 + physics.hydro.baryons
+        return Work(bytes=round(4 * fields * physics.initial_planes * (WIDEST_PROFILE / physics.hydro.step) ** 2))
 
     def typical_entropy(self, physics: "Physics") -> float:
         """Return dS/d(eta_s) at the start of the hydro, from which its cost is estimated."""

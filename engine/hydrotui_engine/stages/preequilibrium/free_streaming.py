@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from hydrotui_engine.eos.load import load_eos
+from hydrotui_engine.eos.load import load_dense_eos, load_eos
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.kernels import eos_bins
 from hydrotui_engine.kernels.baryon_room import BaryonRoom, shortfalls
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 NODES = np.arange(-2, 4)  # I is interpolated by the polynomial through these neighbours, along x and along y
 ANGLES_PER_CELL = 32  # of the ring's length
+NEGLIGIBLE_DENSITY = 0.05  # 1/fm^3, of baryons: about the most that matter too cold for the hydro can hold
 
 
 def ring_weights(radius: float) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
@@ -90,17 +91,19 @@ class FreeStreaming:
         streaming.stream(device.lanes, framed, ends, *self._ring, self._eos, energy, motion, box)
         plateaus = fit_plateaus(self._physics, self._tau, row_sums, batch)
         middle = profiles.x_first + columns // 2 * profiles.step, profiles.y_first + rows // 2 * profiles.step
-        baryons = None if profiles.baryon_density is None else self._baryons(profiles.baryon_density, ends, box, batch)
+        baryons = None if profiles.baryon_density is None else self._baryons(profiles, ends, box, batch)
         return DeviceFluid(self._tau, energy, plateaus, middle, motion, baryons)
 
-    def _baryons(self, tau_n: DeviceArray, ends: DeviceArray, box: streaming.Box, batch: Batch) -> DeviceArray:
+    def _baryons(self, profiles: Profiles, ends: DeviceArray, box: streaming.Box, batch: Batch) -> DeviceArray:
         """Return the density of the baryons in the fluid that has just been matched.
 
         At the edge the partons are beamed, and leave too little energy in their rest frame for massive baryons.
         """
+        tau_n: DeviceArray = profiles.baryon_density
         (framed, energy, motion), given = self._arrays, tau_n.to_numpy()
         if (given < 0).any():
             raise InputError('Free streaming carries no negative baryon density. Set preequilibrium.model = "none".')
+        batch.record("failure", map(self._too_dense, profiles.values.to_numpy(), given))
         baryons = self._device.reals(*energy.shape)
         streaming.frame(tau_n, ends, framed, 1 / self._tau, box)
         streaming.stream_baryons(framed, *self._ring, energy, motion, baryons, box)
@@ -108,6 +111,20 @@ class FreeStreaming:
         held = self._room.fit(baryons, energy, wanted, motion)
         batch.record("failure", shortfalls(held.tolist(), wanted.tolist()))
         return baryons
+
+    def _too_dense(self, values: NDArray[np.float64], tau_n: NDArray[np.float64]) -> str | None:
+        """Return the failure of a profile that is beyond the equation of state before it streams."""
+        eos, factor = load_dense_eos(self._physics.hydro.eos), self._physics.norm / self._tau
+        counts = tau_n > NEGLIGIBLE_DENSITY * self._tau
+        e, n = factor * values[counts].astype(float), tau_n[counts] / self._tau
+        excess = n - eos.max_density(e)
+        if not (excess > 0).any():
+            return None
+        worst = excess.argmax()
+        return (
+            f"The initial net baryon density is beyond the equation of state: n = {n[worst]:.4g} /fm^3 at "
+            f"e = {e[worst]:.4g} GeV/fm^3. Give the baryons more energy, or spread them wider."
+        )
 
     @functools.cached_property
     def _room(self) -> BaryonRoom:

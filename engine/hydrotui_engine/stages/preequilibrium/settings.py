@@ -50,8 +50,10 @@ class PreequilibriumSettings(Stage):
             return [f"It is averaged over the hydro's cells, and Landau matching starts the fluid{along}."]
         if self.model == "none":
             return [f"There is no pre-equilibrium stage: the fluid starts at rest{along}."]
+        baryons = ["Net baryons move with the partons."] if physics.hydro.baryons else []
         return [
             f"The initial energy streams freely, as massless partons with no longitudinal pressure{along}.",
+            *baryons,
             "Landau matching then gives the fluid its energy density, flow, shear stress and bulk pressure.",
         ]
 
@@ -61,7 +63,8 @@ class PreequilibriumSettings(Stage):
     def check(self, physics: "Physics") -> list[str]:
         hydro, tau = physics.hydro, self.end(physics)
         if self.model == "none":
-            return ['preequilibrium.time has no effect without model = "free_streaming".'] if self.time else []
+            idle = ['preequilibrium.time has no effect without model = "free_streaming".'] if self.time else []
+            return idle + _norm_warnings(physics)
         if physics.quantity == "stress_energy":
             raise InputError('A full T^{mu nu} has had its pre-equilibrium. Set preequilibrium.model = "none".')
         if physics.quantity != "tau_energy":
@@ -83,15 +86,22 @@ class PreequilibriumSettings(Stage):
         warnings = []
         if hydro.tau0 not in (tau, type(hydro)().tau0):
             warnings.append(f"hydro.tau0 has no effect: the hydro starts at preequilibrium.time = {tau:g} fm.")
-        if physics.initial.model == "trento" and physics.norm > UNUSUAL_NORM * physics.usual_norm:
-            warnings.append(
-                f"With free streaming, initial.norm = {physics.norm:g} makes T_R into tau e, and the usual value is "
-                f"{physics.usual_norm:.3g} GeV. A norm that was meant for entropy is several times too large."
-            )
-        return warnings
+        return warnings + _norm_warnings(physics)
 
     def work(self, physics: "Physics") -> Work:
         """Return the memory of the fluid. The time of streaming is far within the error of the hydro's estimate."""
-        return (
-            Work() if self.model == "none" else Work(bytes=round(BYTES_PER_POINT * (WIDEST / physics.hydro.step) ** 2))
-        )
+        if self.model == "none":
+            return physics.initial.work(physics)  # a copy of its planes, if it has any
+        points = physics.initial_planes * (WIDEST / physics.hydro.step) ** 2
+        return Work(bytes=round(BYTES_PER_POINT * points))
+
+
+def _norm_warnings(physics: "Physics") -> list[str]:
+    is_tau_e = physics.initial.model == "trento" and physics.quantity == "tau_energy"
+    if not is_tau_e or physics.norm <= UNUSUAL_NORM * physics.usual_norm:
+        return []
+    cause = "initial.longitudinal" if physics.preequilibrium.model == "none" else "free streaming"
+    return [
+        f"With {cause}, initial.norm = {physics.norm:g} makes T_R into tau e, and the usual value is "
+        f"{physics.usual_norm:.3g} GeV. A norm that was meant for entropy is several times too large."
+    ]

@@ -90,9 +90,8 @@ def _fireball(values: Template, planes: Template, event, row, column, height, ce
     for _ in range(_BISECTIONS):
         forward, backward = _fireball_momenta(values, planes, event, row, column, centre, trial, model.eta_step)
         is_modest = forward <= MAX_FIREBALL_SHARE * plus and backward <= MAX_FIREBALL_SHARE * minus
-        if is_modest and ti.max(plus - forward, minus - backward) <= most_lopsided * ti.min(
-            plus - forward, minus - backward
-        ):
+        left = plus - forward, minus - backward
+        if is_modest and ti.max(*left) <= most_lopsided * ti.min(*left):
             reach, taken_plus, taken_minus = trial, forward, backward
         else:
             too_far = trial
