@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hydrotui_engine.kernels.device import start
 from hydrotui_engine.machine.backends import Backend
-from hydrotui_engine.verification import cascade, charge, events, flows, hadrons, streaming
+from hydrotui_engine.verification import balance, cascade, charge, events, flows, hadrons, streaming
 from hydrotui_engine.verification.check import CheckResult
 
 CHECKS = (
@@ -28,6 +28,7 @@ CHECKS = (
     cascade.reactions,
     cascade.thermal_box,
     cascade.time_step,
+    balance.nucleons_to_hadrons,
     events.precision,
 )
 
