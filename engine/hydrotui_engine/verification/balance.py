@@ -33,6 +33,8 @@ def nucleons_to_hadrons(device: Device, quick: bool) -> CheckResult:
         Measure("change of the momentum along the beam, over the energy", (momentum - event.initial["pz"]) / brought, LIMIT),
         Measure("charge for each participant, less 0.4", charge / nucleons - 0.4, LIMIT),
         Measure("net strangeness for each participant", strangeness / nucleons, LIMIT),
+        Measure("change of the energy at particlization alone", event.diagnostics.hadron_energy_balance, LIMIT / 2),
+        Measure("change of the net baryons there", event.diagnostics.hadron_baryon_balance, LIMIT / 2),
     ]
     method = (
         f"One viscous (3+1)D Au+Au event at {SQRT_S} GeV, with baryon diffusion and its corona. The final hadrons of "

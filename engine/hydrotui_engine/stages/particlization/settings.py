@@ -19,6 +19,10 @@ COST_WITH_WIDTHS, COST_RESCALED = 1.8, 0.9
 TOLERATED_SHIFT = 0.02  # of the hadrons' temperature from the isotherm's
 
 
+def _has_local_gases(physics: "Physics") -> bool:
+    return physics.hydro.baryons or physics.has_corona
+
+
 class FreezeoutSettings(Stage):
     """This table sets the change from fluid to hadrons."""
 
@@ -67,9 +71,12 @@ class FreezeoutSettings(Stage):
         return Sampler(device, self, cell) if self.method == "sample" else Quadrature(device, self)
 
     def describe(self, physics: "Physics") -> list[str]:
+        surface = "surface" if _has_local_gases(physics) else "isotherm"
         if self.method == "integrate":
-            return ["Thermal spectra are Cooper-Frye integrals over the freeze-out isotherm."]
-        sentences = ["Hadrons are sampled many times from each freeze-out isotherm by the Cooper-Frye formula."]
+            integrals = f"Thermal spectra are Cooper-Frye integrals over the freeze-out {surface}."
+            return [integrals, *self._describe_local_gases(physics)]
+        sentences = [f"Hadrons are sampled many times from each freeze-out {surface} by the Cooper-Frye formula."]
+        sentences += self._describe_local_gases(physics)
         stresses = [name for name, on in (("shear stress", self.delta_f), ("bulk pressure", self.delta_f_bulk)) if on]
         if self.rescales and stresses:
             sentences.append(
@@ -79,6 +86,22 @@ class FreezeoutSettings(Stage):
         if self.widths:
             sentences.append(
                 "Resonance masses are drawn from their line shapes, in a gas that has the fluid's energy density."
+            )
+        return sentences
+
+    def _describe_local_gases(self, physics: "Physics") -> list[str]:
+        sentences = []
+        if physics.hydro.baryons:
+            sentences.append(
+                "Each element has the temperature and chemical potentials at which the hadron gas has its energy "
+                "and net baryon densities, no net strangeness, and 0.4 units of charge to a baryon."
+            )
+        if physics.hydro.terms.diffusion and self.delta_f_diffusion:
+            sentences.append("A correction in the relaxation-time form carries the diffusion current.")
+        if _has_local_gases(physics) and self.method == "sample":
+            sentences.append(
+                "Negative contributions are made up for by thinning the hadrons, so that energy and baryon number "
+                "are conserved in each unit of space-time rapidity."
             )
         return sentences
 
@@ -93,7 +116,7 @@ class FreezeoutSettings(Stage):
         from hydrotui_engine.hadrons.gas import gas_with_energy
 
         eos, temperature = load_eos(physics.hydro.eos), physics.switching_temperature
-        if not (self.widths or self.rescales):
+        if not (self.widths or self.rescales or _has_local_gases(physics)):
             mismatch = hadron_gas_mismatch(eos, temperature)
             return [mismatch] if mismatch else []
         matched = gas_with_energy(physics.switching_energy, widths=False).temperature
