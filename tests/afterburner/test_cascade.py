@@ -152,3 +152,17 @@ def test_keys_that_cannot_go_with_the_cascade_are_refused(freezeout, remedy):
 def test_a_lost_charge_fails_the_fourth_tier():
     sound = Diagnostics(energy_balance=0.0, edge_distance=2.0, regulated_share=0.0, charge_change=0.0)
     assert not breaches(sound) and breaches(replace(sound, charge_change=1.0))
+
+
+@pytest.mark.slow
+def test_a_baryon_rich_gas_stays_in_equilibrium(device):
+    """A species that is listed 20 times has a fugacity of 20: mu_B = 0.4 GeV, where N N <-> N Delta is frequent."""
+    hadrons = hadron_table().hadrons
+    species = [i for i, hadron in enumerate(hadrons) for _ in range({0: 1, 1: 20, -1: 0}[hadron.baryon_number])]
+    density = sum(checks.boltzmann_density(index, checks.BOX_TEMPERATURE).sum() for index in species)
+    before, after, rates = checks._in_box(device, species, density, 40_000)
+    (yields, pt), (final_yields, final_pt) = map(checks._yields_and_mean_pt, (before, after))
+    assert rates[1] * checks.BOX_TIME / density > 0.3  # reactions of the continuum, for each hadron
+    noise = np.sqrt(2 / yields)
+    assert np.all(np.abs(final_yields / yields - 1) < 0.03 + 3 * noise)
+    assert np.all(np.abs(final_pt / pt - 1) < 0.01 + 2 * noise)

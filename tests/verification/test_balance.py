@@ -17,7 +17,12 @@ PLANTED = {
     "no diffusion current": (local_sampler, "gas_table", _without("diffusion"), "net baryons"),
     "no mu_S": (local_sampler, "gas_table", _without("alpha_s"), "net strangeness"),
     "temperature of pole masses": (local_sampler, "gas_table", lambda right: lambda _: right(False), "energy"),
-    "nothing flows back": (local_sampler, "kept_shares", lambda f: lambda flows: np.ones_like(f(flows)), "change of the"),
+    "nothing flows back": (
+        local_sampler,
+        "kept_shares",
+        lambda f: lambda flows: np.ones_like(f(flows)),
+        "change of the",
+    ),
 }
 
 
