@@ -30,7 +30,9 @@ def nucleons_to_hadrons(device: Device, quick: bool) -> CheckResult:
     measures = [
         Measure("energy of the hadrons over the participants', less 1", energy / brought - 1, LIMIT),
         Measure("net baryons over the participants, less 1", baryons / nucleons - 1, LIMIT),
-        Measure("change of the momentum along the beam, over the energy", (momentum - event.initial["pz"]) / brought, LIMIT),
+        Measure(
+            "change of the momentum along the beam, over the energy", (momentum - event.initial["pz"]) / brought, LIMIT
+        ),
         Measure("charge for each participant, less 0.4", charge / nucleons - 0.4, LIMIT),
         Measure("net strangeness for each participant", strangeness / nucleons, LIMIT),
         Measure("change of the energy at particlization alone", event.diagnostics.hadron_energy_balance, LIMIT / 2),
