@@ -13,7 +13,7 @@ from hydrotui.reference import formulas
 from hydrotui.sessions import journal, workspace
 from hydrotui.skills import library
 from hydrotui_engine.config import limits
-from hydrotui_engine.formats import grid, nuclei, text, yaml_text
+from hydrotui_engine.formats import grid, nuclei, stress_energy, text, yaml_text
 from hydrotui_engine.machine import workers
 from hydrotui_engine.stages.hydro import cost
 from hydrotui_engine.stages.hydro.settings import MAX_LIFETIME
@@ -77,6 +77,7 @@ def refusing() -> dict[str, str]:
         "Values that YAML aliases stand for": f"{yaml_text.MAX_REPEATED:,}",
         "Digits of an integer in TOML": f"{limits.MAX_DIGITS}",
         "A formula": f"{formulas._MAX_LENGTH:,} characters, {formulas._MAX_TOKENS} symbols, {formulas._MAX_DEPTH} deep",
+        "A full T^{μν}": f"{stress_energy.MAX_TENSORS:,} cells, and four times that at the steps of the hydro",
         "An initial state with planes": f"{grid.MAX_CELLS:,} cells, in its file and at the steps of the hydro",
         "An initial-state file, along a side": f"{grid.MIN_POINTS} to {grid.MAX_POINTS:,} points, and "
         f"{file_checks.MAX_RESAMPLED:,} at `hydro.step`",

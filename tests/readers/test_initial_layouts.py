@@ -268,6 +268,7 @@ def with_columns(**factors):
         (MUSIC, ip_glasma(step=0.2), {}, "dx = 0.2 in its header"),
         (MUSIC, "", {}, "needs the header"),
         (MUSIC[:-21], ip_glasma(), {}, "cut short"),
+        (MUSIC, ip_glasma(64, 512), {}, "1,250,000, the limit"),
         (MUSIC[:, :12], ip_glasma(), {}, "Tmunu file"),
         (with_columns(c8=TAU, c12=TAU, c15=TAU, c17=TAU, c18=TAU**2), ip_glasma(), {}, "traceless only at tau = 1"),
         (with_columns(c10=-1, c11=-1), ip_glasma(), {}, r"pi\.u is not 0"),

@@ -21,7 +21,13 @@ from hydrotui_engine.formats.grid import (
 )
 from hydrotui_engine.formats.hdf5 import is_hdf5, reading
 from hydrotui_engine.formats.numpy_grids import is_numpy, read_numpy_grids
-from hydrotui_engine.formats.stress_energy import database_events, find_header, read_database_event, read_stress_energy
+from hydrotui_engine.formats.stress_energy import (
+    MAX_TENSORS,
+    database_events,
+    find_header,
+    read_database_event,
+    read_stress_energy,
+)
 from hydrotui_engine.formats.text import parse_numbers, read_bytes, text_of, titles_of
 from hydrotui_engine.formats.text_blocks import read_block
 
@@ -66,11 +72,15 @@ def _whole_file(place: str, content: bytes, layout: Layout) -> list[Grid]:
 
 
 def _read_text(place: str, text: str, layout: Layout) -> Grid:
-    table, titles = parse_numbers(text, place), titles_of(text)
+    titles = titles_of(text)
     if not layout.columns and (header := find_header(titles)):
         layout.unused(place, _COORDINATES, "rows", "axes")
-        return read_stress_energy(place, table, header)
-    headed = headings(titles)
+        if header.cells > MAX_TENSORS:
+            raise InputError(
+                f"{place} has {header.cells:,} cells, more than {MAX_TENSORS:,}, the limit of a T^{{mu nu}}."
+            )
+        return read_stress_energy(place, parse_numbers(text, place), header)
+    table, headed = parse_numbers(text, place), headings(titles)
     if layout.columns or (headed and table.shape[1] <= _WIDEST_TABLE and len(table) > 4 * table.shape[1]):
         layout.unused(place, _COORDINATES, "rows", "axes")
         return read_cell_table(place, table, headed, layout.columns)

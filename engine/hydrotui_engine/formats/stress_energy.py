@@ -27,6 +27,7 @@ from hydrotui_engine.states.fluid import MOTION, pack_motion, unpack_motion
 
 _IDEAL, _CONFORMAL, _WITH_BULK, _WITH_BARYONS = 11, 18, 19, 20  # columns
 _KOMPOST_INPUT = 12
+MAX_TENSORS = MAX_NUMBERS // _WITH_BARYONS  # cells
 _NUMBER = r"([0-9]*\.?[0-9]+(?:[eE][+-]?[0-9]+)?)"
 # MUSIC counts the header's words, whatever they are. The first is "dummy", or KoMPoST's "tau_in_fm".
 _HEADER = re.compile(

@@ -8,6 +8,7 @@ import numpy as np
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.errors import InputError
 from hydrotui_engine.formats.grid import MAX_CELLS, Grid
+from hydrotui_engine.formats.stress_energy import MAX_TENSORS
 from hydrotui_engine.stages.initial.file_source import FileEvents
 from hydrotui_engine.stages.initial.resampling import planes_of
 from hydrotui_engine.states.fluid import MAX_ETA
@@ -78,10 +79,11 @@ def _check_size(events: FileEvents, physics: "Physics") -> None:
             f"{events.path} reaches eta_s = {reach:g}, beyond {MAX_ETA / 4:g}, the limit. Check initial.eta_step."
         )
     cells = math.prod(widths) / hydro.step**2 * (2 * reach / hydro.eta_step + 1)
-    if (reach or grid.motion is not None) and cells > MAX_CELLS:
+    most = MAX_CELLS if grid.motion is None else 4 * MAX_TENSORS  # matching takes about 1 kB for each
+    if (reach or grid.motion is not None) and cells > most:
         raise InputError(
             f"{events.path} fills {cells:,.0f} cells at hydro.step and hydro.eta_step, more than "
-            f"{MAX_CELLS:,}, the limit. Crop the grid, or use larger steps."
+            f"{most:,}, the limit. Crop the grid, or use larger steps."
         )
 
 
