@@ -55,7 +55,7 @@ def test_the_surface_and_the_corona_carry_the_four_momentum_of_the_start(device)
     cold, thin = (CELL * np.sum((ENERGY * np.cosh(ETA))[e > ENERGY]) / energy for e in (LEVEL, CORONA_FLOOR))
     event = evolve(device, ENERGY, initial={"energy": 1.25 * energy})
     found, health = energy_and_momentum(event.surface), event.diagnostics
-    assert cold > 0.25 and found == pytest.approx(((1 - thin) * energy, momentum), abs=0.015 * energy)
+    assert cold > 0.25 and found == pytest.approx(((1 - thin) * energy, momentum), abs=0.01 * energy)
     assert health.lost_energy_share == pytest.approx(thin, rel=1e-3)
     assert health.total_energy_balance == pytest.approx(found[0] / energy + thin - 1, abs=1e-4)
     assert health.start_energy_balance == pytest.approx(-0.2, abs=1e-4)
@@ -63,11 +63,11 @@ def test_the_surface_and_the_corona_carry_the_four_momentum_of_the_start(device)
         (event.surface.volume, event.surface.energy), rel=1e-4
     )
 
-    bare = evolve(device, ENERGY, corona=False)
+    bare, is_corona = evolve(device, ENERGY, corona=False), (ENERGY > CORONA_FLOOR) & (ENERGY < LEVEL)
     assert bare.diagnostics.lost_energy_share == pytest.approx(cold, rel=1e-3)
     assert bare.diagnostics.total_energy_balance == pytest.approx(0, abs=0.015)
     assert bare.diagnostics.shear_inverse_reynolds == pytest.approx(health.shear_inverse_reynolds, rel=0.03)
-    assert np.array_equal(bare.surface.normal[:, 1:], event.surface.normal[-len(bare.surface) :, 1:])
+    assert bare.surface.energy == pytest.approx(event.surface.energy - CELL * ENERGY[is_corona].sum(), rel=0.02)
     assert event.surface.local_energy_density[-len(bare.surface) :] == pytest.approx(LEVEL)
 
 

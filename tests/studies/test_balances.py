@@ -50,7 +50,7 @@ def test_a_temperature_beside_an_energy_density_is_refused(tmp_path, temperature
 )
 def test_a_leak_at_any_step_misses_its_own_limit(measure, limit):
     assert not breaches(replace(SOUND, **{measure: 0.02}))
-    (missed,) = breaches(replace(SOUND, **{measure: 0.04}))
+    (missed,) = breaches(replace(SOUND, **{measure: 0.06}))
     assert limit in missed
 
 

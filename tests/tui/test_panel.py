@@ -107,7 +107,7 @@ async def test_keys_turn_the_film_along_the_beam_and_to_its_baryons():
         await app.press("f")
         await app.shows("n_B fm⁻³")
         await app.press("b", "b")
-        await app.shows("+3.5 x↑ ±8 fm")
+        await app.shows("+3.5 x↑±7.5 fm")
         app.feed(film_along_the_beam().model_copy(update={"frames": film().frames}))
         await app.press("v")
         await app.shows("The film of event 0 is damaged.")

@@ -135,7 +135,7 @@ class Fireball(View):
         peak, foot = f"  peak {figure(film.peaks[self._frame])} {film.unit}", Content()
         for plane in planes:
             if plane == ALONG:
-                scale, facts = film.beam_axis(rows), [f" x↑ ±{film.half_width:.0f} fm"]
+                scale, facts = film.beam_axis(rows), [f" x↑±{film.half_width:.1f} fm"]
             else:
                 scale, facts = film.ruler(rows), [peak, "  x→ y↑ at η_s = 0"]
             end = width if plane == planes[-1] else 2 * rows

@@ -28,7 +28,8 @@ class SurfaceFinder:
     def __init__(self, fluid: Fluid, energy: float, pressure: float, has_corona: bool) -> None:
         self._fluid, self._energy, self._pressure, self._has_corona = fluid, energy, pressure, has_corona
         self._has_densities = has_corona or fluid.scheme.baryons
-        self._level = fluid.level
+        self._kind = isotherm.Kind(fluid.scheme, has_corona)
+        self._level = energy if self._kind.level == "e" else fluid.freezeout_temperature
         self.eta_length = fluid.hydro.eta_step if fluid.hydro.dimensions == 3 else 1.0  # of one cell
         self._room = 0
 
@@ -42,7 +43,6 @@ class SurfaceFinder:
             "eta_step": self.eta_length,
             "x_middle": start.middle[0],
             "y_middle": start.middle[1],
-            "level": self._level,
         }
         is_balanced = self._has_densities or start.energy.shape[1] > 1
         self._at_start = self._find_corona(start) if is_balanced else None
@@ -52,12 +52,13 @@ class SurfaceFinder:
         fluid = self._fluid
         slab = {"index": index, "tau": tau, "duration": fluid.tau - tau} | self._grid
         slab |= {
+            "is_first": float(index == 0),
+            "level": self._level,
             "energy": self._energy,
             "pressure": self._pressure,
-            "meets_corona": float(self._has_corona and not index),
         }
         window = fluid.listed, fluid.crossings, fluid.counters, fluid.status
-        isotherm.find(fluid.scheme, fluid.spare, fluid.present, *window, *self._rows, self._totals, fluid.layout, slab)
+        isotherm.find(self._kind, fluid.spare, fluid.present, *window, *self._rows, self._totals, fluid.layout, slab)
 
     def end(self) -> bool:
         """Return whether all elements had room. If not, there is room for them when the batch is evolved again."""
@@ -132,7 +133,7 @@ class SurfaceFinder:
         plateau = fluid.device.upload(factors[:, np.abs(np.arange(-last, last + 1))])
         sums = fluid.device.reals(events, 2 * last + 1, rows, corona.SUMS)
         has, given = loading.arrays_of(start)
-        plane = corona.Plane(tau=start.tau, emits=int(self._has_corona), **self._grid)
+        plane = corona.Plane(tau=start.tau, level=fluid.level, emits=int(self._has_corona), **self._grid)
         arrays = *given, plateau, fluid.eos_table, fluid.counters, *self._rows, sums
         corona.find(fluid.scheme, has, *arrays, plane)
         # In order, so that the empty planes that another event of the batch brings change no bit.

@@ -16,6 +16,7 @@ from hydrotui_engine.studies.storage.layout import VariantFiles, log
 from hydrotui_engine.studies.storage.status import Frozen, Outcome, Tier, tier
 
 ENERGY_BALANCE, BARYON_BALANCE = 0.03, 0.03
+TOTAL_ENERGY_BALANCE = 0.05  # cosh(eta_s) weighs the sharp ends of the fireball, where the grid errs the most
 LOST_SHARE = 0.03  # of the energy or the net baryons, in matter too thin even for the corona
 EDGE_DISTANCE = 1.0  # fm
 REGULATED_SHARE, NOTABLE_REGULATED_SHARE = 0.25, 0.05
@@ -108,8 +109,8 @@ def _unbalanced(diagnostics: Diagnostics) -> dict[str, str]:
         found[f"energy of the fluid within {ENERGY_BALANCE:.0%} of the initial state's"] = finer
     if abs(diagnostics.start_baryon_balance) > BARYON_BALANCE:
         found[f"net baryons of the fluid within {BARYON_BALANCE:.0%} of the initial state's"] = finer
-    if abs(diagnostics.total_energy_balance) > ENERGY_BALANCE:
-        found[f"total energy balance within {ENERGY_BALANCE:.0%}"] = finer
+    if abs(diagnostics.total_energy_balance) > TOTAL_ENERGY_BALANCE:
+        found[f"total energy balance within {TOTAL_ENERGY_BALANCE:.0%}"] = finer
     if abs(diagnostics.baryon_balance) > BARYON_BALANCE:
         found[f"net baryon balance within {BARYON_BALANCE:.0%}"] = finer
     if abs(diagnostics.hadron_baryon_balance) > BARYON_BALANCE + 3 * diagnostics.hadron_baryon_error:

@@ -9,7 +9,7 @@ folds.
 import functools
 import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import taichi as ti
 
@@ -36,17 +36,32 @@ TINY = 1e-12
 
 Slab: Any = ti.types.struct(
     index=ti.i32,  # counts the slabs of time
-    meets_corona=float,  # 1 in the first slab, if there is a corona; else 0
+    is_first=float,  # 1 or 0
     tau=float,  # fm, at its start
     duration=float,  # fm
     step=float,  # fm
     eta_step=float,
     x_middle=float,  # fm, of the cell with indices 0
     y_middle=float,
-    level=float,  # of the scheme's level variable on the surface
+    level=float,  # of `Kind.level` on the surface
     energy=float,  # GeV/fm^3
     pressure=float,  # GeV/fm^3, without net baryons
 )
+
+
+class Kind(NamedTuple):
+    """The finder is compiled for a kind of surface."""
+
+    scheme: Scheme
+    corona: bool
+
+    @property
+    def level(self) -> str:
+        """The variable that is interpolated to place the surface.
+
+        With a corona all the energy is to balance. T bends more across a cell than e, and misses 1-2% of it.
+        """
+        return "e" if self.corona else self.scheme.level
 
 
 def simplex_share(levels: Sequence[Value]) -> Value:
@@ -96,11 +111,11 @@ def corner_weights(level: dict[Corner, Value]) -> dict[Corner, Value]:
 class _Corners:
     """These are the corners of the space-time cell that starts at each cell of a site."""
 
-    def __init__(self, scheme: Scheme, site: Site, before, after, level) -> None:
-        self._scheme = scheme
+    def __init__(self, kind: Kind, site: Site, before, after, level) -> None:
+        self._scheme = scheme = kind.scheme
         self._states = [Field(state, len(scheme.variables), site) for state in (before, after)]
         self._all = list(itertools.product((0, 1), repeat=scheme.dimensions + 1))
-        self.excess = {corner: value - real(level) for corner, value in self.values(scheme.level).items()}
+        self.excess = {corner: value - real(level) for corner, value in self.values(kind.level).items()}
 
     def values(self, name: str) -> dict[Corner, Value]:
         def shift(corner: Corner) -> Shift:
@@ -114,16 +129,17 @@ class _Corners:
 
 
 @traced
-def _any_crossed(scheme: Scheme, thread, listed, layout, before, after, slab):
-    site = site_of(thread, scheme.lanes, listed, layout.row, layout.plane)
-    return lanes.across_lanes(ti.max, _Corners(scheme, site, before, after, slab.level).crossed())
+def _any_crossed(kind: Kind, thread, listed, layout, before, after, slab):
+    site = site_of(thread, kind.scheme.lanes, listed, layout.row, layout.plane)
+    return lanes.across_lanes(ti.max, _Corners(kind, site, before, after, slab.level).crossed())
 
 
 @traced
-def _elements(scheme: Scheme, thread, listed, layout, before, after, slab) -> list[Value | Vector]:
+def _elements(kind: Kind, thread, listed, layout, before, after, slab) -> list[Value | Vector]:
     """Return whether each cell is crossed, its element's place in it, normal, state, densities, and two integrands."""
+    scheme = kind.scheme
     site = site_of(thread, scheme.lanes, listed, layout.row, layout.plane)
-    corners = _Corners(scheme, site, before, after, slab.level)
+    corners = _Corners(kind, site, before, after, slab.level)
     level = {corner: lanes.where_less(f, 0.0, f, f + TINY) for corner, f in corners.excess.items()}
     weights = corner_weights(level)
     axes = range(scheme.dimensions + 1)
@@ -133,10 +149,10 @@ def _elements(scheme: Scheme, thread, listed, layout, before, after, slab) -> li
     sides = [real(slab.duration), real(slab.step), real(slab.step), tau * real(slab.eta_step)]
     volume = sides[0] * sides[1] * sides[2] * sides[3]
     normal = [(face_share(level, axis, 0) - face_share(level, axis, 1)) * (volume / sides[axis]) for axis in axes]
-    # The corona took the cold cells whole, so this surface has to close the hot ones whole, and not as interpolated.
-    hot_cells = [lanes.where_less(f, 0.0, 0.0, 1.0) for corner, f in level.items() if corner[0] == 0]
-    uncovered = total(hot_cells) / len(hot_cells) - face_share(level, 0, 0)
-    normal[0] += real(slab.meets_corona) * uncovered * (volume / sides[0])
+    if kind.corona:  # which took the cold cells whole, so the first slab closes the hot ones whole too
+        hot_cells = [lanes.where_less(f, 0.0, 0.0, 1.0) for corner, f in level.items() if corner[0] == 0]
+        uncovered = (total(hot_cells) / len(hot_cells) - face_share(level, 0, 0)) * (volume / sides[0])
+        normal[0] += real(slab.is_first) * uncovered
     place, normal = ([*vector, 0.0][:4] for vector in (place, normal))
 
     means = {name: dot(list(weights.values()), list(corners.values(name).values())) for name in scheme.variables}
@@ -152,7 +168,7 @@ def _elements(scheme: Scheme, thread, listed, layout, before, after, slab) -> li
 @often_launched
 @ti.kernel
 def find(
-    scheme: ti.template(),
+    kind: ti.template(),
     before: Array,
     after: Array,
     listed: Array,
@@ -167,11 +183,12 @@ def find(
     slab: Slab,
 ):
     """Append the elements between two states. Those beyond the room in `elements` are only counted."""
+    scheme = ti.static(kind.scheme)
     threads_per_tile = ti.static(TILE // scheme.lanes)
     counters[active_cells.CROSSED] = 0
     lanes.parallel_on_gpu()
     for thread in range(counters[active_cells.LISTED] * threads_per_tile):
-        if _any_crossed(scheme, thread, listed, layout, before, after, slab) > 0.0:
+        if _any_crossed(kind, thread, listed, layout, before, after, slab) > 0.0:
             crossings[ti.atomic_add(counters[active_cells.CROSSED], 1)] = thread
 
     # Few cells are crossed. Gathered first, they keep all of a GPU's threads at work.
@@ -180,7 +197,7 @@ def find(
         for turn in range(lanes.turns(worker, counters[active_cells.CROSSED])):
             thread = crossings[worker + turn * lanes.thread_count()]
             crossed, place, normal, state, local, volume, energy = _elements(
-                scheme, thread, listed, layout, before, after, slab
+                kind, thread, listed, layout, before, after, slab
             )
             event, first, y, z = active_cells.locate(layout, listed[thread // threads_per_tile])
             for lane in range(scheme.lanes):
