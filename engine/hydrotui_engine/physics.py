@@ -155,10 +155,13 @@ class Physics(Section):
         return given or float(load_eos(self.hydro.eos).energy_at_temperature(self.freezeout.temperature))
 
     @property
-    def has_corona(self) -> bool:
-        """Whether matter that starts below the freeze-out surface turns into hadrons."""
-        usual = self.hydro.baryons or self.longitudinal is not None
-        return usual if self.freezeout.corona is None else self.freezeout.corona
+    def has_corona(self) -> bool | None:
+        """Whether matter that starts below the freeze-out surface makes hadrons. None: if the file has planes."""
+        if self.freezeout.corona is not None:
+            return self.freezeout.corona
+        if self.hydro.baryons or self.longitudinal is not None:
+            return True
+        return None if self.initial.model == "file" and self.hydro.dimensions == 3 else False
 
     @property
     def initial_planes(self) -> int:

@@ -53,7 +53,7 @@ def energy_and_momentum(surface):
 def test_the_surface_and_the_corona_carry_the_four_momentum_of_the_start(device):
     energy, momentum = (CELL * np.sum(ENERGY * boost(ETA)) for boost in (np.cosh, np.sinh))
     cold, thin = (CELL * np.sum((ENERGY * np.cosh(ETA))[e > ENERGY]) / energy for e in (LEVEL, CORONA_FLOOR))
-    event = evolve(device, ENERGY, initial={"energy": 1.25 * energy})
+    event = evolve(device, ENERGY, corona=None, initial={"energy": 1.25 * energy})
     found, health = energy_and_momentum(event.surface), event.diagnostics
     assert cold > 0.25 and found == pytest.approx(((1 - thin) * energy, momentum), abs=0.01 * energy)
     assert health.lost_energy_share == pytest.approx(thin, rel=1e-3)

@@ -35,13 +35,15 @@ class Evolution:
     """The hydro's step evolves batches and finds their surfaces, with the grid never leaving the device."""
 
     def __init__(
-        self, device: Device, hydro: HydroSettings, freezeout_temperature: float, has_corona: bool = False
+        self, device: Device, hydro: HydroSettings, freezeout_temperature: float, has_corona: bool | None = False
     ) -> None:
         eos = load_eos(hydro.eos)
         self.fluid = Fluid(device, hydro, load_dense_eos(hydro.eos) if hydro.baryons else eos, freezeout_temperature)
         energy = float(eos.energy_at_temperature(freezeout_temperature))
         self._entropy = float(eos.entropy(energy))
-        self._finder = SurfaceFinder(self.fluid, energy, float(eos.pressure(energy)), has_corona)
+        self._has_corona = has_corona  # None: if the start has planes of its own
+        pressure = float(eos.pressure(energy))
+        self._finders = {corona: SurfaceFinder(self.fluid, energy, pressure, corona) for corona in (False, True)}
 
     def run(self, start: DeviceFluid, batch: Batch) -> DeviceSurfaces:
         """Evolve until no cell is hot. An event whose hot matter nears its bounds starts again within wider ones."""
@@ -53,6 +55,7 @@ class Evolution:
             raise InputError(
                 "The fluid has a diffusion current, which the hydro does not evolve without [hydro.diffusion]."
             )
+        self._finder = self._finders[start.energy.shape[1] > 1 if self._has_corona is None else self._has_corona]
         bounds, ceilings = self.fluid.size_grids(start, self._entropy)
         film = FilmRecorder(batch.indices[0], bounds[0], batch.viewer) if batch.viewer else None
         regrids = [0] * len(bounds)

@@ -183,8 +183,7 @@ def find(
     slab: Slab,
 ):
     """Append the elements between two states. Those beyond the room in `elements` are only counted."""
-    scheme = ti.static(kind.scheme)
-    threads_per_tile = ti.static(TILE // scheme.lanes)
+    threads_per_tile = ti.static(TILE // kind.scheme.lanes)
     counters[active_cells.CROSSED] = 0
     lanes.parallel_on_gpu()
     for thread in range(counters[active_cells.LISTED] * threads_per_tile):
@@ -200,7 +199,7 @@ def find(
                 kind, thread, listed, layout, before, after, slab
             )
             event, first, y, z = active_cells.locate(layout, listed[thread // threads_per_tile])
-            for lane in range(scheme.lanes):
+            for lane in range(kind.scheme.lanes):
                 if in_lane(crossed, lane) > 0.0:
                     x = first + lane + thread % threads_per_tile
                     tau = slab.tau + in_lane(place[0], lane) * slab.duration
@@ -214,7 +213,7 @@ def find(
                             elements[i, 4 + m] = in_lane(normal[m], lane)
                         for k in ti.static(range(len(MOTION))):
                             elements[i, STATE + k] = in_lane(state[k], lane)
-                        for k in ti.static(range(len(DENSITY_NAMES) if scheme.baryons else 0)):
+                        for k in ti.static(range(len(DENSITY_NAMES) if kind.scheme.baryons else 0)):
                             densities[i, k] = in_lane(local[k], lane)
                         labels[i, EVENT] = event
                         labels[i, CELL_LABEL] = (x << 16) + y
