@@ -109,7 +109,7 @@ class Fireball(View):
         from hydrotui.tui.panel.heatmap import GAP, LEGEND_WIDTH
 
         rows, of_two = (min(height - 2, (width - LEGEND_WIDTH - GAP * (n - 1)) // (2 * n)) for n in (1, 2))
-        layouts = [((plane,), rows) for plane in film.planes]
+        layouts: list[tuple[tuple[str, ...], int]] = [((plane,), rows) for plane in film.planes]
         if layouts[1:] and of_two >= max(_MIN_ROWS_OF_TWO, 2 * rows // 3):
             layouts.insert(0, (film.planes, of_two))
         planes, rows = layouts[self._plane % len(layouts)]

@@ -39,7 +39,7 @@ class Film:
 
     def __init__(self, filmed: RunFilmed, turn: int = 0) -> None:
         self.filmed = filmed
-        steps = {name: filmed.steps[name] for name in ("e", "n") if name in filmed.steps}
+        steps: dict[str, float] = {name: filmed.steps[name] for name in ("e", "n") if name in filmed.steps}
         steps = steps or {"T": filmed.temperature_step}
         self.fields, self.planes = list(steps), (ACROSS, ALONG) if filmed.eta_reach else (ACROSS,)
         self.field = self.fields[turn % len(steps)]
@@ -118,11 +118,11 @@ class Film:
 
         Cooling follows a power of the time, so the hot bands rise by a constant factor.
         """
-        cold: Sequence[str]
+        lowest = self._level
+        cold: Sequence[str] = _COLD if colour else _COLD_SHADES
+        palette: Sequence[str] = _HOT if colour else _HOT_SHADES
         if self.field == "n":
             lowest, cold, palette = _THINNEST * max(self.peaks) or 1, (), _BARYONS if colour else _HOT_SHADES
-        else:
-            lowest, cold, palette = self._level, *((_COLD, _HOT) if colour else (_COLD_SHADES, _HOT_SHADES))
         count = max(min(len(palette), rows - len(cold) - 2), 2)
         ratio = max(max(self.peaks) / lowest, 1.2)
         edges = [share ** POWERS[self.field] * lowest for share in _COLD_FROM[: len(cold)]]

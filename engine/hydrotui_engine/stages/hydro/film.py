@@ -85,7 +85,7 @@ class FilmRecorder:
         def weights(axis: int, reach: float) -> Cells:
             middles = ((np.arange(PIXELS) + 0.5) / PIXELS * 2 - 1) * reach
             indices = fluid.boxes.first[axis] + np.arange(fluid.boxes.shape[axis])
-            return np.maximum(1 - np.abs(middles[:, None] - indices), 0)
+            return np.asarray(np.maximum(1 - np.abs(middles[:, None] - indices), 0))
 
         across = film.half_width / fluid.hydro.step
         if plane == ALONG and film.eta_reach:
@@ -94,4 +94,4 @@ class FilmRecorder:
 
 
 def _pixels(steps: Cells, power: int) -> bytes:
-    return np.rint(steps.clip(0) ** (1 / power)).clip(0, 255).astype(np.uint8).tobytes()
+    return np.asarray(np.rint(steps.clip(0) ** (1 / power)).clip(0, 255), dtype=np.uint8).tobytes()

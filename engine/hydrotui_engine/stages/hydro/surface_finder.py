@@ -96,7 +96,7 @@ class SurfaceFinder:
         if fluxes is None or self._at_start is None:
             return found
         events = zip(found, initial, self._at_start.tolist(), fluxes.tolist(), strict=True)
-        return [means | self._balances(*each) for means, *each in events]
+        return [means | self._balances(record, start, through) for means, record, start, through in events]
 
     def surfaces(self, volumes: NDArray[np.float64], energies: NDArray[np.float64]) -> DeviceSurfaces:
         elements, labels, densities = self._rows

@@ -81,7 +81,7 @@ def sum_stresses(
 def _fluxes(has_densities: bool, elements, densities, i, energy, pressure) -> Vector:
     """Return the element's u.dSigma, T^{tau mu} dSigma_mu, T^{z mu} dSigma_mu and N.dSigma."""
     (u, pi), normal = _motion(elements, i), read(elements, i, NORMAL, 4)
-    level = [real(energy), real(pressure), 0.0, 0.0, 0.0, 0.0]
+    level: Vector = [real(energy), real(pressure), 0.0, 0.0, 0.0, 0.0]
     e, p, n, *q = read(densities, i, 0, DENSITIES) if has_densities else level
     volume, p = dot(u, normal), p + read(elements, i, BULK, 1)[0]
     momentum = [(e + p) * u[m] * volume - METRIC[m] * p * normal[m] + dot(pi[m], normal) for m in (0, 3)]
