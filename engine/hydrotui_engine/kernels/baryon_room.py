@@ -18,7 +18,7 @@ TOLERANCE = 1e-5  # of a column's or an event's baryon number
 _LOWEST, _HIGHEST, _POINTS = 1e-6, 1e4, 512  # GeV/fm^3: the table of n/e is even in ln e
 _POINTS_PER_LOG = (_POINTS - 1) / math.log(_HIGHEST / _LOWEST)
 _ROUNDS = 12
-_MAX_FACTOR = 1e6
+_MAX_FACTOR = 3.0  # in one round: a column that is nearly full must not fill the far tail of its baryons
 
 
 @ti.func

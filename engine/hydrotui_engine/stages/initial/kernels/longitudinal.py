@@ -167,16 +167,16 @@ def deposit(
             if model.p != 0.0:
                 reduced = generalised_mean(weighted_a, weighted_b, model.p)
             height = model.norm * reduced**model.q / participants if reduced > 0.0 else 0.0
-            plus, minus = _fireball(
+            left_plus, left_minus = _fireball(
                 values, planes, event, row, column, height, model.shift * centre, plus, minus, model
             )
 
-            rapidity = 0.5 * ti.log(plus / minus)
-            tilt, energy = _fragment_tilt(planes, plus, minus, rapidity)
-            scale = 0.5 * (plus + minus) / (energy * model.eta_step)
+            rapidity = 0.5 * ti.log(left_plus / left_minus)
+            tilt, energy = _fragment_tilt(planes, left_plus, left_minus, rapidity)
+            scale = 0.5 * (left_plus + left_minus) / (energy * model.eta_step)
             forward, backward = 0.0, 0.0
             for k in range(planes.shape[0]):
-                fragments = scale * _tilted(planes, k, FRAGMENT, plus, minus, tilt, rapidity)
+                fragments = scale * _tilted(planes, k, FRAGMENT, left_plus, left_minus, tilt, rapidity)
                 tau_e = participants * (values[event, k, row, column] + fragments)
                 values[event, k, row, column] = tau_e / model.norm
                 forward, backward = forward + tau_e * planes[k, FORWARD], backward + tau_e * planes[k, BACKWARD]
@@ -184,9 +184,10 @@ def deposit(
             totals[event, row, column, 1] = backward * model.eta_step
 
             if ti.static(with_baryons):
-                number = 0.0
+                # They lean as fragments with no fireball would, so they stop less where they meet less.
+                lean, number = _fragment_tilt(planes, plus, minus, centre)[0], 0.0
                 for k in range(planes.shape[0]):
-                    baryons[event, k, row, column] = _tilted(planes, k, BARYONS, a, b, tilt, rapidity)
+                    baryons[event, k, row, column] = _tilted(planes, k, BARYONS, a, b, lean, centre)
                     number += model.eta_step * baryons[event, k, row, column]
                 for k in range(planes.shape[0]):
                     baryons[event, k, row, column] *= participants / ti.max(number, 1e-30)
