@@ -1,6 +1,10 @@
-"""Random events over p+Pb, O+O and Pb+Pb, with eta/s from 0 to 0.4, with and without bulk. None may fail."""
+"""Random events over p+Pb, O+O and Pb+Pb, with eta/s from 0 to 0.4, with and without bulk. None may fail.
+
+With --baryons they are (3+1)D events from 7.7 GeV to 5.02 TeV, with net baryons.
+"""
 
 import argparse
+import math
 
 import numpy as np
 
@@ -11,6 +15,7 @@ from hydrotui_engine.physics import Physics
 
 SYSTEMS = (("p", "Pb"), ("O", "O"), ("Pb", "Pb"))
 EVENTS_PER_DRAW = 2
+ENERGIES = (7.7, 5020.0)  # GeV
 
 
 def draw(random: np.random.Generator, dimensions: int) -> Physics:
@@ -37,6 +42,27 @@ def with_every_stage(random: np.random.Generator, physics: Physics) -> Physics:
     return Physics.model_validate(tables | {"afterburner": {"model": "cascade"}})
 
 
+def with_baryons(random: np.random.Generator, physics: Physics, step: float) -> Physics:
+    """Draw an energy, mostly a low one, the baryons' stopping and diffusion, and viscosities that depend on mu_B."""
+    tables = physics.model_dump(exclude_defaults=True)
+    sqrt_s = ENERGIES[0] * (ENERGIES[1] / ENERGIES[0]) ** random.random() ** 2
+    tables["collision"] = tables.get("collision", {}) | {"sqrt_s": sqrt_s}
+    beam_rapidity = math.acosh(sqrt_s / 1.876)
+    tau0 = min(max(14 / math.sinh(beam_rapidity), random.uniform(0.6, 1.2)), 5)  # the nuclei have passed each other
+    tables["initial"] = {"nucleon_width": random.uniform(0.6, 1.0), "minimum_bias": 4000}
+    tables["initial"]["longitudinal"] = {"baryon_loss": random.uniform(1.5, 3)}
+    tables["preequilibrium"] = {"model": str(random.choice(["none", "free_streaming"]))}
+    hydro = tables.setdefault("hydro", {})
+    hydro |= {"dimensions": 3, "baryons": True, "tau0": tau0, "step": step, "eta_step": min(beam_rapidity / 10, 0.4)}
+    hydro["diffusion"] = {"coefficient": random.uniform(0.1, 1.2)} if random.integers(2) else None
+    hydro["shear"] = hydro.get("shear", {}) | {
+        "factor_mu_200": random.uniform(1, 2),
+        "factor_mu_400": random.uniform(1, 3),
+    }
+    tables["freezeout"]["energy_density"] = random.uniform(0.18, 0.35)
+    return Physics.model_validate(tables)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=500)
@@ -44,12 +70,14 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--backend", default="auto")
     parser.add_argument("--whole-chain", action="store_true", help="with free streaming, the cascade and so on")
+    parser.add_argument("--baryons", type=float, metavar="STEP", help="with net baryons, on a grid of this step [fm]")
     given = parser.parse_args()
     device, random = start(choose(given.backend).backend), np.random.default_rng(given.seed)
     events = []
     for first in range(0, given.events, EVENTS_PER_DRAW):
         physics = draw(random, given.dimensions)
         physics = with_every_stage(random, physics) if given.whole_chain else physics
+        physics = with_baryons(random, physics, given.baryons) if given.baryons else physics
         for event in Chain(physics, device).run(given.seed, range(first, first + EVENTS_PER_DRAW)):
             events.append(event)
             if event.failure:
@@ -61,6 +89,10 @@ def main() -> None:
         f"larger grid. Energy imbalance: median {np.median(balance):.2%}, largest {balance.max():.2%}. "
         f"Largest regulated share: {max(event.diagnostics.regulated_share for event in events):.2%}."
     )
+    if given.baryons:
+        for name in ("total_energy_balance", "baryon_balance", "off_table_baryons"):
+            sizes = np.abs([getattr(event.diagnostics, name) for event in events])
+            print(f"{name}: median size {np.nanmedian(sizes):.2g}, largest {np.nanmax(sizes):.2g}.")
     raise SystemExit(failed > 0)
 
 

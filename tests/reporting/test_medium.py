@@ -57,7 +57,7 @@ def rms(values):
 def test_music_gets_the_laboratorys_velocity_and_the_rest_frames_stress(tmp_path):
     """A cell flows along x with u^x = 0.75, so the rest frame's pi^xx is the moving one over gamma^2 = 1.25^2."""
     motion = np.tile([0.75, 0, 0, 0.5, 0.1, -0.2, 0, 0, -0.3], (2, 1))
-    thermal = (np.full(2, value) for value in (8.0, 2.0, 0.25, 0.3))
+    thermal = (np.full(2, value) for value in (8.0, 2.0, 0.25, 0.3, 40.0, 0.0, 0.0))
     frame = MediumFrame(1, np.array([[1, -2, 0], [1, -2, 4]]), *thermal, **unpack_motion(motion))
     EvolutionWriter(tmp_path / "a", MediumGrid(0.5, 0.1, 0.2, 3, 0.5, 4)).write(frame)
     (tau, eta, y, x), values = read_music(tmp_path / "a")

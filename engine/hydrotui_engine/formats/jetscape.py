@@ -32,7 +32,7 @@ class JetDataWriter:
         grid, u = self._grid, frame.velocity
         values = {
             "e": frame.energy_density,
-            "s": (frame.energy_density + frame.pressure) / frame.temperature,
+            "s": frame.entropy_density,
             "P": frame.pressure,
             "Temp": frame.temperature,
             "Vx": u[:, 1] / u[:, 0],

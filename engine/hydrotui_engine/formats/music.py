@@ -60,14 +60,15 @@ class EvolutionWriter:
         self._centre = np.array([grid.reach, grid.reach, planes_below])
         across = [2 * grid.reach + 1, grid.step, -grid.reach * grid.step]
         along = [max(2 * planes_below, 1), grid.eta_step, -planes_below * grid.eta_step]
-        flags = [0, 1, 1, 0]  # baryon density, shear, bulk, diffusion
-        header = [grid.tau0, grid.tau_step, *across, *across, *along, *flags, _VALUES_PER_CELL]
+        flags = [grid.baryons, 1, 1, 0]  # baryon density, shear, bulk, diffusion
+        header = [grid.tau0, grid.tau_step, *across, *across, *along, *flags, _VALUES_PER_CELL + 2 * grid.baryons]
         path.write_bytes(np.array(header, np.float32).tobytes())
 
     def write(self, frame: "MediumFrame") -> None:
-        """Add a row for each cell: itau ix iy ieta e P T cs^2 ux uy uz Wxx Wxy Wxz Wyy Wyz Pi, in GeV and fm.
+        """Add a row for each cell: itau ix iy ieta e P T cs^2 ux uy uz [n mu_B] Wxx Wxy Wxz Wyy Wyz Pi.
 
-        u is in the laboratory frame. W is the shear stress in the rest frame. It and Pi are divided by e + P.
+        Units are GeV and fm, and u is in the laboratory frame. W is the shear stress in the rest frame. It and Pi are
+        divided by e + P.
         """
         to_lab = _boosts_along_beam(frame.cells[:, 2].astype(np.float64) * self._grid.eta_step)
         u = np.einsum("nij,nj->ni", to_lab, frame.velocity)
@@ -75,7 +76,9 @@ class EvolutionWriter:
         stress = (to_rest @ frame.shear @ to_rest.transpose(0, 2, 1))[:, [0, 0, 0, 1, 1], [0, 1, 2, 1, 2]]
         thermal = frame.energy_density, frame.pressure, frame.temperature, frame.sound_speed_squared
         viscous = np.column_stack([stress, frame.bulk]) / (frame.energy_density + frame.pressure)[:, None]
-        rows = np.column_stack([np.full(len(u), frame.number), frame.cells + self._centre, *thermal, u[:, 1:], viscous])
+        baryons = (frame.baryon_density, frame.mu_B) if self._grid.baryons else ()
+        place = np.full(len(u), frame.number), frame.cells + self._centre
+        rows = np.column_stack([*place, *thermal, u[:, 1:], *baryons, viscous])
         with self._path.open("ab") as file:
             file.write(rows.astype(np.float32).tobytes())
 

@@ -18,6 +18,7 @@ class MediumGrid:
     reach: int
     eta_step: float
     eta_reach: int  # 0 if the fluid is boost invariant
+    baryons: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class MediumFrame:
     pressure: Array  # GeV/fm^3
     temperature: Array  # GeV
     sound_speed_squared: Array
+    entropy_density: Array  # 1/fm^3
+    baryon_density: Array  # 1/fm^3
+    mu_B: Array  # GeV
     velocity: Array  # u^mu
     shear: Array  # pi^{mu nu} [GeV/fm^3]
     bulk: Array  # Pi [GeV/fm^3]

@@ -8,12 +8,12 @@ from hydrotui_engine.errors import NoRoomError
 from hydrotui_engine.machine.backends import Backend, free_memory
 from hydrotui_engine.stages.hydro.grid import Bounds, Boxes, lifetime_estimate
 from hydrotui_engine.stages.hydro.settings import MAX_LIFETIME, HydroSettings, Terms
-from hydrotui_engine.states.fluid import Plateau
 
 if TYPE_CHECKING:
     from hydrotui_engine.physics import Physics
 
-LIVE_SHARE_OF_PLANES = 0.6  # forward planes freeze out early
+LIVE_SHARE_OF_PLANES = 0.6  # the forward planes of a plateau freeze out early; the fragments of a 3D state do not
+FRAGMENT_SPREAD = 0.5  # in eta_s, of the box beyond `Physics.eta_reach`
 
 # Bytes to a cell in single precision, with bulk viscosity, by dimensions. A test holds them to what is allocated.
 STATE_BYTES = {2: 410, 3: 330}  # four states, tallies, marks, and room for the surface
@@ -55,22 +55,29 @@ def typical_event(physics: "Physics") -> tuple[Boxes, float]:
     """Return the storage and the cell updates of a cylinder whose radius and lifetime follow from the entropy."""
     # Without the viscosities, so that a scan of them has one estimate.
     grid = physics.hydro.as_run(physics).model_copy(update={"shear": None, "bulk": None})
-    return _cylinder(grid, physics.initial.typical_entropy(physics), physics.switching_temperature, physics.plateau)
+    along = (
+        (physics.eta_reach + FRAGMENT_SPREAD, 1.0)
+        if physics.longitudinal
+        else (physics.eta_reach, LIVE_SHARE_OF_PLANES)
+    )
+    return _cylinder(grid, physics.initial.typical_entropy(physics), physics.switching_temperature, *along)
 
 
 @functools.lru_cache(maxsize=256)
-def _cylinder(hydro: HydroSettings, entropy: float, temperature: float, plateau: Plateau) -> tuple[Boxes, float]:
+def _cylinder(
+    hydro: HydroSettings, entropy: float, temperature: float, eta_reach: float, live_share: float
+) -> tuple[Boxes, float]:
     from hydrotui_engine.eos.load import load_eos  # SciPy takes a second to import, and `status` never needs it
 
     eos = load_eos(hydro.eos)
     freezeout_entropy = float(eos.entropy(eos.energy_at_temperature(temperature)))
     lifetime = max(lifetime_estimate(entropy, freezeout_entropy), hydro.tau0)
     half = math.ceil((0.7 * lifetime + 1) / hydro.step)
-    bounds = Bounds((-half, -half, 0), (half, half, 0)).with_room(lifetime, plateau.reach(1000.0), hydro)
+    bounds = Bounds((-half, -half, 0), (half, half, 0)).with_room(lifetime, eta_reach, hydro)
     boxes = Boxes.holding([bounds], hydro.dimensions)
 
     steps, tau = 0, hydro.tau0
     while tau <= min(lifetime, MAX_LIFETIME):
         steps, tau = steps + 1, tau + hydro.time_step_at(tau)
-    planes = LIVE_SHARE_OF_PLANES * boxes.shape[2] if hydro.dimensions == 3 else 1
+    planes = live_share * boxes.shape[2] if hydro.dimensions == 3 else 1
     return boxes, steps * math.pi * (0.73 * lifetime / hydro.step + 4) ** 2 * planes

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hydrotui_engine.eos.load import load_eos
+from hydrotui_engine.eos.load import load_dense_eos, load_eos
 from hydrotui_engine.kernels.device import TILE, DeviceArray
 from hydrotui_engine.stages.hydro.fluid import Fluid
 from hydrotui_engine.states.fluid import MOTION, Snapshot, orthogonal_to, unpack_motion
@@ -81,14 +81,17 @@ class MediumRecorder:
         if fluid.tau <= self._tau:
             first, hydro = np.array(fluid.boxes.first), fluid.hydro
             reach = np.maximum(-first, first + fluid.boxes.shape - 1).tolist()
-            grid = MediumGrid(self._tau0, MEDIUM_TAU_STEP, hydro.step, max(reach[:2]), hydro.eta_step, reach[2])
-            self._write, self._eos = self._begin(grid), load_eos(hydro.eos)
+            grid = MediumGrid(
+                self._tau0, MEDIUM_TAU_STEP, hydro.step, max(reach[:2]), hydro.eta_step, reach[2], hydro.baryons
+            )
+            self._write = self._begin(grid)
             self._tau, self._number, self._hot = self._tau0, 0, True
         while self._hot and (tau := self._tau0 + self._number * MEDIUM_TAU_STEP) <= fluid.tau:
             frame = self._frame(fluid, (tau - self._tau) / (fluid.tau - self._tau))
             self._write(frame)
             self._number += 1
-            self._hot = bool((frame.temperature >= fluid.freezeout_temperature).any())
+            levels = frame.energy_density if fluid.hydro.baryons else frame.temperature
+            self._hot = bool((levels >= fluid.level).any())
         self._tau = fluid.tau
 
     def _frame(self, fluid: Fluid, share: float) -> MediumFrame:
@@ -100,7 +103,25 @@ class MediumRecorder:
         for column, name in enumerate(MOTION):
             if name in after:
                 motion[:, column] = (1 - share) * before[name][0][held] + share * after[name][0][held]
-        eos, cells = self._eos, np.column_stack(held[::-1]) + fluid.boxes.first
-        sound = (eos.pressure(1.01 * energy) - eos.pressure(0.99 * energy)) / (0.02 * energy)
-        thermal = energy, eos.pressure(energy), eos.temperature(energy), sound
-        return MediumFrame(self._number, cells, *thermal, **unpack_motion(motion))
+        if fluid.hydro.baryons:
+            thermal = _dense(fluid.hydro.eos, energy, (1 - share) * before["n"][0][held] + share * after["n"][0][held])
+        else:
+            thermal = _neutral(fluid.hydro.eos, energy)
+        cells = np.column_stack(held[::-1]) + fluid.boxes.first
+        return MediumFrame(self._number, cells, energy, *thermal, **unpack_motion(motion))
+
+
+def _neutral(name: str, e: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+    """Return P, T, cs^2, s, n and mu_B of matter without net baryons."""
+    eos = load_eos(name)
+    pressure, temperature = eos.pressure(e), eos.temperature(e)
+    sound = (eos.pressure(1.01 * e) - eos.pressure(0.99 * e)) / (0.02 * e)
+    return [pressure, temperature, sound, (e + pressure) / temperature, 0 * e, 0 * e]
+
+
+def _dense(name: str, e: NDArray[np.float64], n: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+    """Return P, T, cs^2, s, n and mu_B. A cold cell beyond the equation of state is at its edge, as in the hydro."""
+    eos = load_dense_eos(name)
+    inside = np.clip(n, -eos.max_density(e), eos.max_density(e))
+    matter = eos.state(e, inside)
+    return [matter.pressure, matter.temperature, matter.cs2, eos.entropy(e, inside), n, matter.mu_b]

@@ -138,7 +138,7 @@ def update(scheme: Scheme, site: Site, faces: Callable[[Field, int], list[Vector
     flow_guess = [cell[u] + ahead * rate for u, rate in zip(scheme.flow, rates, strict=False)]
     guess = Cell(scheme, [*flow_guess, *cell.values[scheme.dimensions :]])
     live_lanes = Field(lane_masks, 1, Site(element(live, site.tile), site.lane, 0, 0)).load(0)
-    values, regulated = recover(heun(cell, history[0], changes, times), guess, live_lanes, eos, given)
+    values, regulated = recover(heun(cell, history[0], changes, times), guess, patch.filling, live_lanes, eos, given)
 
     hot_time = where_less(cell[scheme.level], given.freezeout_level, 0.0, 0.5 * times.dt)
     gains = {

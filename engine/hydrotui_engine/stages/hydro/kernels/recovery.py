@@ -42,13 +42,17 @@ class _Stresses(NamedTuple):
     scale: Value  # the smaller of the factors by which the two were scaled down
 
 
-def _capped(scheme: Scheme, carried: Vector, near: _Estimate, pressure: Value, given: Coefficients[Value]) -> _Stresses:
-    """Hold sqrt(pi:pi) and sqrt(3) |Pi| below cap sqrt(e^2 + 3 P^2) e / (e + e_cap).
+def _capped(
+    scheme: Scheme, carried: Vector, near: _Estimate, pressure: Value, filling: Value, given: Coefficients[Value]
+) -> _Stresses:
+    """Hold sqrt(pi:pi) and sqrt(3) |Pi| below cap sqrt(e^2 + 3 P^2) e / (e + e_cap) (1 - filling^2).
 
-    Second-order hydro does not hold in the dilute corona, and lumpy events blow up there without this.
+    Second-order hydro does not hold in the dilute corona, and lumpy events blow up there without this. The `filling`
+    is |n| / max_density(e). The baryons' rest mass exerts no stress, and one that drew on it would cool them below T = 0.
     """
     e, shear = near.e, len(scheme.shear)
     limit = given.stress_cap * sqrt(e * e + 3.0 * pressure * pressure) * e / (e + given.stress_cap_energy)
+    limit *= maximum(1.0 - filling * filling, 0.0)
     stresses = [x * near.inverse_gamma for x in carried]
     pi, bulk = shear_tensor(stresses[:shear], near.v), stresses[-1] if scheme.bulk else 0.0
     shear_scale = minimum(limit / (sqrt(abs(double_contract(pi, pi))) + TINY), 1.0)
@@ -91,7 +95,7 @@ def _baryons(conserved: Vector, near: _Estimate, limit: Value) -> tuple[Value, V
 
 
 def recover(
-    conserved: Vector, guess: Cell, live: Value, table: Expression, given: Coefficients[Value]
+    conserved: Vector, guess: Cell, filling: Value, live: Value, table: Expression, given: Coefficients[Value]
 ) -> tuple[Vector, Value]:
     """Return the cell's new variables, and 1 where a stress or q was capped (else 0). If not `live`, it is vacuum.
 
@@ -107,7 +111,7 @@ def recover(
     first_stress, first_baryon = scheme.dimensions + 1, scheme.dimensions + 1 + len(scheme.stresses)
 
     near = _Estimate(guess["e"], guess.v, 1.0 / guess.u[0])
-    rough = _capped(scheme, conserved[first_stress:first_baryon], near, guess["P"], given)
+    rough = _capped(scheme, conserved[first_stress:first_baryon], near, guess["P"], filling, given)
     near = _solve(scheme, conserved, rough.pi, rough.bulk, guess["P"] / guess["e"])
 
     if scheme.baryons:
@@ -116,7 +120,7 @@ def recover(
         a, b = patch.pressure - patch.cs2 * near.e, patch.cs2
     else:
         a, b, c, d = look_up(table, near.e)
-    _, pi, bulk, scale = _capped(scheme, rough.carried, near, a + b * near.e, given)
+    _, pi, bulk, scale = _capped(scheme, rough.carried, near, a + b * near.e, filling, given)
     e, v, inverse_gamma = found = _solve(scheme, conserved, pi, a + bulk, b)
 
     # An exact zero in the vacuum keeps denormal numbers, which are slow, from spreading ahead of the matter.
