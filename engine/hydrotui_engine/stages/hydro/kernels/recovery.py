@@ -81,6 +81,14 @@ def _solve(scheme: Scheme, conserved: Vector, pi: Tensor, a: Value, b: Value) ->
     return _Estimate(e, [component * along for component in momentum], sqrt((1.0 - speed) * (1.0 + speed)))
 
 
+def _most_diffusion(cell: Cell, given: Coefficients[Value]) -> Value:
+    """Return the cap on sqrt(-q.q), cap n coth(alpha) 3 P / (e + e_cap).
+
+    Baryons drift against the flow of energy only by their thermal motion, so in cold matter they hardly do.
+    """
+    return given.stress_cap * carriers(cell) * (3.0 * cell["P"]) / (cell["e"] + given.stress_cap_energy)
+
+
 def _baryons(conserved: Vector, near: _Estimate, limit: Value) -> tuple[Value, Vector, Value]:
     """Return n and q^i from N^tau and u^tau q^i, and the factor by which q was scaled down to sqrt(-q.q) <= `limit`.
 
@@ -115,7 +123,7 @@ def recover(
     near = _solve(scheme, conserved, rough.pi, rough.bulk, guess["P"] / guess["e"])
 
     if scheme.baryons:
-        q_limit = given.stress_cap * carriers(guess) * near.e / (near.e + given.stress_cap_energy)
+        q_limit = _most_diffusion(guess, given)
         patch = Patch(table, near.e, _baryons(conserved[first_baryon:], near, q_limit)[0])
         a, b = patch.pressure - patch.cs2 * near.e, patch.cs2
     else:
