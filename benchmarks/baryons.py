@@ -23,16 +23,16 @@ from hydrotui_engine.states.fluid import DeviceFluid, Plateau
 REPEATS = 5  # the least time counts
 
 # x, y, width [fm] and participants of each lump of a nucleus.
-_LUMPS = ((-1.2, 0.4, 1.1, 6.0), (1.1, -0.3, 1.0, 7.0), (0.1, 1.6, 0.9, 3.0))
+_LUMPS = ((-1.2, 0.4, 1.1, 4.5), (1.1, -0.3, 1.0, 5.0), (0.1, 1.6, 0.9, 2.5))
 
 
 def small_event(hydro: HydroSettings) -> DenseCase:
-    """Return 32 participants at 39 GeV, on a grid that just holds their surface."""
+    """Return 24 participants at 62.4 GeV, on a grid that just holds their surface."""
     half = round(6.0 / hydro.step)
     y, x = (hydro.step * index for index in np.ogrid[-half : half + 1, -half : half + 1])
     lumps = [n / (2 * np.pi * w * w) * np.exp(-((x - a) ** 2 + (y - b) ** 2) / (2 * w * w)) for a, b, w, n in _LUMPS]
     return DenseCase(
-        np.sum(lumps, axis=0), hydro, 2 * round(4.0 / hydro.eta_step) + 1, 39.0, 1.2, 0.7, 1.2, 1.0, 0.5, 0.26
+        np.sum(lumps, axis=0), hydro, 2 * round(4.0 / hydro.eta_step) + 1, 62.4, 1.2, 0.7, 1.2, 1.0, 0.5, 0.26
     )
 
 
@@ -99,7 +99,7 @@ def summary(surface: DenseSurface) -> str:
 
 
 def against_music(program: Path, tables: Path) -> None:
-    hydro = HydroSettings(tau0=1.0, step=0.25, eta_step=0.25, time_step=0.05, eos=str(tables), baryons=True)
+    hydro = HydroSettings(tau0=1.0, step=0.3, eta_step=0.3, time_step=0.06, eos=str(tables), baryons=True)
     case = small_event(hydro.model_copy(update={"diffusion": Diffusion()}))
     ours = Trial(case)
     seconds, theirs = music_baryons.run(program, case)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from hydrotui_engine.kernels import eos_bins
 from hydrotui_engine.kernels.eos_bins import Bins, gather, lines
-from hydrotui_engine.kernels.lanes import Expression, Value, minimum, where_less
+from hydrotui_engine.kernels.lanes import Expression, Value, maximum, minimum, where_less
 
 if TYPE_CHECKING:
     from hydrotui_engine.eos.dense import DenseEquationOfState
@@ -21,8 +21,9 @@ ENERGY_BINS = eos_bins.BINS._replace(bits=4)
 FILLING_BINS = Bins(lowest_octave=0, octaves=5, bits=3)
 STRETCH = 2.0**FILLING_BINS.octaves - 1
 
-# Columns of a patch, which fills a cache line. Each of the first three has (a, b, c, d) of a + b e + (c + d e) x.
-PRESSURE, TEMPERATURE, MU, CS2, STIFFNESS = 0, 4, 8, 12, 13
+# Columns of a patch, which fills a cache line. Each of the first three has (a, b, c, d) of a + b e + (c + d e) x,
+# and cs^2 has (a, c).
+PRESSURE, TEMPERATURE, MU, CS2, STIFFNESS = 0, 4, 8, 12, 14
 COLUMNS = 16
 
 FIRST_LIMIT = eos_bins.BINS.size * eos_bins.COLUMNS
@@ -42,7 +43,7 @@ def by_energy_and_density(eos: "DenseEquationOfState") -> NDArray[np.float64]:
     stiffness = np.diff(state.mu_b / state.temperature) / np.diff(x * limit)
     patches = np.zeros((ENERGY_BINS.size, FILLING_BINS.size, COLUMNS))
     patches[..., :CS2] = np.stack([*bilinear(state.pressure), *bilinear(state.temperature), *bilinear(state.mu_b)], -1)
-    patches[..., CS2] = (state.cs2[:-1, :-1] + state.cs2[:-1, 1:] + state.cs2[1:, :-1] + state.cs2[1:, 1:]) / 4
+    patches[..., CS2:STIFFNESS] = np.transpose(lines(x[:, None], (state.cs2[:-1] + state.cs2[1:]).T / 2))
     patches[..., STIFFNESS] = np.maximum(stiffness[:-1], stiffness[1:])
     return np.concatenate([eos_bins.by_energy(eos.at_zero_density), np.hstack(lines(e, limit)), patches], axis=None)
 
@@ -64,8 +65,9 @@ class Patch:
             return [FIRST_PATCH + (row * FILLING_BINS.size + column) * COLUMNS for row, column in bins]
 
         self._columns = gather(table, places, COLUMNS)
-        self.pressure = self._bilinear(PRESSURE, e, minimum(self.filling, 1.0))
-        self.cs2 = self._columns[CS2]  # at constant s / n
+        x = minimum(self.filling, 1.0)
+        self.pressure = self._bilinear(PRESSURE, e, x)
+        self.cs2 = maximum(self._columns[CS2] + self._columns[CS2 + 1] * x, 0.0)  # at constant s / n
         self.stiffness = self._columns[STIFFNESS]  # d(mu_B / T) / dn at constant e [fm^3]
 
     def temperature_and_mu(self, e: Value, n: Value) -> tuple[Value, Value]:
