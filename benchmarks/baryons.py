@@ -92,7 +92,7 @@ def summary(surface: DenseSurface) -> str:
     flow = np.average(np.hypot(*surface.velocity[:, 1:3].T), weights=surface.volume)
     radius = np.average(np.hypot(*surface.position[:, 1:3].T), weights=baryons)
     return (
-        f"last time {surface.position[:, 0].max():.2f} fm, volume {surface.volume.sum():.1f} fm^3, mean u_T {flow:.4f}; "
+        f"last time {surface.position[:, 0].max():.2f} fm, volume {surface.volume.sum():.1f} fm^3, u_T {flow:.4f}; "
         f"net baryons {baryons.sum():.2f}, their mean |eta_s| {np.average(eta, weights=baryons):.4f} and radius "
         f"{radius:.3f} fm, {np.clip(1 - eta, 0, 1) @ baryons:.3f} for each unit of eta_s about 0"
     )

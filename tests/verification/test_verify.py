@@ -10,8 +10,8 @@ import pytest
 from hydrotui_engine.kernels.device import start
 from hydrotui_engine.machine.backends import probe
 from hydrotui_engine.stages.hydro import fluid
-from hydrotui_engine.stages.hydro.kernels import cell, heun, israel_stewart, scheme
-from hydrotui_engine.verification import flows
+from hydrotui_engine.stages.hydro.kernels import cell, diffusion, heun, israel_stewart, scheme
+from hydrotui_engine.verification import charge, flows
 from hydrotui_engine.verification.check import Measure
 from hydrotui_engine.verification.suite import CHECKS
 
@@ -60,6 +60,10 @@ def _no_boost_of_the_frame(shear_change):
     return planted
 
 
+def _without_the_time_derivative(diffusion_change):
+    return lambda flow, slopes, *rest: diffusion_change(flow, [0.0, *slopes[1:]], *rest)
+
+
 def _scaled(name, factor):
     return lambda right: lambda hydro: right(hydro) | {name: factor * right(hydro)[name]}
 
@@ -75,6 +79,12 @@ PLANTED = {
     "a Christoffel term of pi": (heun, "shear_change", _no_boost_of_the_frame, flows.shifted_bjorken),
     "first order in time": (heun, "EXTRAPOLATION_LIMIT", lambda _: 0.0, flows.viscous_gubser),
     "trace of pi": (cell, "shear_tensor", lambda f: lambda pi, v: f(pi, [0.0] * 3), flows.viscous_gubser),
+    "N without its flow": (cell.Cell, "baryon_current", lambda _: lambda self, m: self["n"], charge.ideal_gubser),
+    "eta/s(mu_B)": (fluid, "transport_coefficients", _scaled("shear_gain_to_400", 0.9), charge.dense_bjorken),
+    "zeta/s(mu_B)": (fluid, "transport_coefficients", _scaled("bulk_peak_shift", 0.9), charge.dense_bjorken),
+    "C_B": (fluid, "transport_coefficients", _scaled("diffusion", 0.85), charge.diffusion),
+    "lambda_qq": (diffusion, "LAMBDA_Q_Q", lambda _: 0.0, charge.diffusion),
+    "no d(alpha)/d(tau)": (heun, "diffusion_change", _without_the_time_derivative, charge.diffusion),
 }
 
 

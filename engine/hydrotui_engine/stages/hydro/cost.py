@@ -25,6 +25,11 @@ MAX_CELLS = 2**30 // 16  # an index has 30 bits in `kernels/tiles.py`, and a sta
 MAX_CELLS_WITH_DIFFUSION = 2**30 // 18
 
 
+def relative_cost(terms: Terms) -> float:
+    """Return the time of a cell update over that of one without baryons, as `benchmarks/baryons.py` measures it."""
+    return 1.4 if terms.diffusion else 1.2 if terms.baryons else 1.0
+
+
 def max_cells(terms: Terms) -> int:
     return MAX_CELLS_WITH_DIFFUSION if terms.diffusion else MAX_CELLS
 

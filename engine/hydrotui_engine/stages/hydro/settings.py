@@ -236,9 +236,9 @@ class HydroSettings(Stage):
         return {f"hydro.{name}": need for name, is_idle, need in keys if is_idle}
 
     def work(self, physics: "Physics") -> Work:
-        from hydrotui_engine.stages.hydro.cost import typical_event
+        from hydrotui_engine.stages.hydro.cost import relative_cost, typical_event
 
-        return Work(typical_event(physics)[1])
+        return Work(relative_cost(self.terms) * typical_event(physics)[1])
 
     def smallest_cell(self, tau: float) -> float:
         """Return the shortest side of a cell at proper time tau [fm]."""

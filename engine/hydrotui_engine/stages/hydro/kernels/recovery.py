@@ -48,7 +48,7 @@ def _capped(
     """Hold sqrt(pi:pi) and sqrt(3) |Pi| below cap sqrt(e^2 + 3 P^2) e / (e + e_cap) (1 - filling^2).
 
     Second-order hydro does not hold in the dilute corona, and lumpy events blow up there without this. The `filling`
-    is |n| / max_density(e). The baryons' rest mass exerts no stress, and one that drew on it would cool them below T = 0.
+    is |n| / max_density(e). Rest mass exerts no stress, and one that drew on it would cool matter below T = 0.
     """
     e, shear = near.e, len(scheme.shear)
     limit = given.stress_cap * sqrt(e * e + 3.0 * pressure * pressure) * e / (e + given.stress_cap_energy)
