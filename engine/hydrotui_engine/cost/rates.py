@@ -18,6 +18,7 @@ from hydrotui_engine.events import Event, Extras
 from hydrotui_engine.machine.backends import Backend
 from hydrotui_engine.machine.cache import cache_folder, cache_root
 from hydrotui_engine.machine.files import write_json
+from hydrotui_engine.stages.hydro.cost import relative_cost
 
 if TYPE_CHECKING:
     from hydrotui_engine.chain import Chain
@@ -116,7 +117,7 @@ class RateMeter:
         if scheme in self._compiled and plain and large and not idle_card:
             seconds = self._clock() - begun
             hadrons = len(events) * sum(stage.work(physics).hadrons for stage in physics.stages.values())
-            self._count(seconds, self._reference.seconds(updates, hadrons))
+            self._count(seconds, self._reference.seconds(relative_cost(hydro.terms) * updates, hadrons))
         self._compiled.add(scheme)
         return events
 
