@@ -138,8 +138,8 @@ def recover(
     stresses = [pi[i][j] for i, j in SHEAR_COMPONENTS[: len(scheme.shear)]] + ([bulk] if scheme.bulk else [])
     if scheme.baryons:
         n, q, q_scale = _baryons(conserved[first_baryon:], found, q_limit)
-        temperature, mu = patch.temperature_and_mu(e, matter * n)
-        dense, scale = [matter * n, mu, *(matter * x for x in q)], scale * q_scale
+        temperature, mu = patch.temperature_and_mu(e, n)
+        dense, scale = [matter * x for x in (n, mu, *q)], scale * q_scale
     else:
         temperature, dense = c + d * e, []
     thermal = [e, maximum(a + b * e, 0.01 * e), b, maximum(temperature, LEAST_TEMPERATURE), *dense]
