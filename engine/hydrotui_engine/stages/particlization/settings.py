@@ -20,7 +20,7 @@ TOLERATED_SHIFT = 0.02  # of the hadrons' temperature from the isotherm's
 
 
 def _has_local_gases(physics: "Physics") -> bool:
-    return physics.hydro.baryons or physics.has_corona
+    return bool(physics.hydro.baryons or physics.has_corona)
 
 
 class FreezeoutSettings(Stage):
