@@ -16,14 +16,15 @@ def energy_of(own: Table) -> float:
 
 def choose(tunes: Sequence[Tune], own: Table) -> Tune:
     """Return the first tune that covers these tables, or else the nearest. One made for their dimensions goes first."""
-    sqrt_s, dimensions = energy_of(own), _dimensions_of(own)
+    sqrt_s, dimensions, baryons = energy_of(own), _dimensions_of(own), _baryons_of(own)
 
-    def distance(tune: Tune) -> tuple[float, bool, bool]:
+    def distance(tune: Tune) -> tuple[float, bool, bool, bool]:
         low, high = tune.covers.sqrt_s or (sqrt_s, sqrt_s)
         return (
             max(low / sqrt_s, sqrt_s / high, 1.0),
             dimensions is not None and dimensions not in tune.covers.dimensions,
             dimensions is not None and dimensions != tune.physics.hydro.dimensions,
+            baryons is not None and baryons != tune.physics.hydro.baryons,
         )
 
     return min(tunes, key=distance)
@@ -35,3 +36,10 @@ def _dimensions_of(own: Table) -> object:
         lookup(own, ("initial", "longitudinal")), dict
     )
     return lookup(own, ("hydro", "dimensions")) or (3 if needs_rapidity else None)
+
+
+def _baryons_of(own: Table) -> object:
+    """Return whether physics tables ask for net baryons, or None if they leave that to the tune."""
+    given = lookup(own, ("hydro", "baryons"))
+    rules_them_out = any(lookup(own, ("initial", name)) is not None for name in ("dnch_deta", "eta_flat", "eta_width"))
+    return False if given is None and rules_them_out else given

@@ -9,7 +9,9 @@ from hydrotui_engine.errors import InputError
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.tunes.file import Tune
 
-_SWITCHES = (("hydro", "bulk"), ("hydro", "shear", "hadronic"))  # false turns these off
+# false turns these off
+_SWITCHES = (("initial", "longitudinal"), ("hydro", "bulk"), ("hydro", "diffusion"), ("hydro", "shear", "hadronic"))
+_OF_BARYONS = ("hydro.diffusion", "hydro.shear.factor_mu_200", "hydro.shear.factor_mu_400", "hydro.bulk.peak_shift")
 _NORM = ("initial.norm", "initial.norm_sqrt_s")
 
 
@@ -64,6 +66,10 @@ def _displaced(tune: Tune, own: Table) -> Iterator[str]:
         yield "preequilibrium.time"
     if differs("hydro.dimensions"):  # in (3+1)D they spread over ten units of rapidity
         yield "freezeout.hadrons"
+    if given.get("hydro.baryons") is False or given.get("hydro.dimensions") == 2:
+        yield from ("hydro.baryons", *_OF_BARYONS)
+    if "initial.eta_flat" in given or "initial.eta_width" in given:  # they ask for the plateau
+        yield "initial.longitudinal"
     if "freezeout.energy_density" in given:
         yield "freezeout.temperature"
     if "freezeout.temperature" in given:

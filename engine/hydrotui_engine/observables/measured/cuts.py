@@ -70,8 +70,6 @@ def _require(analysis: Analysis, changed: dict[str, Any]) -> None:
 
 
 def _window(ours: Observable, theirs: Conditions, analysis: Analysis) -> dict[str, Any]:
-    if theirs.frame_rapidity:
-        raise _Unreachable("the stored sums cannot give its eta, which is in the laboratory's frame")
     window = theirs.eta or theirs.rapidity
     if window is None or (ours.bins and ours.bins.variable in ("eta", "y")):
         return {}

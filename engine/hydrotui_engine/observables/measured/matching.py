@@ -26,6 +26,7 @@ from hydrotui_engine.observables.settings import Analysis, MeasuredFile
 from hydrotui_engine.observables.terms import needs_of
 
 MAX_FAULTS = 3  # unusable columns that a note names
+_SAME_FRAME = 0.01  # in rapidity
 MINIMUM_BIAS = (0.0, 100.0)
 _TENTHS = tuple((float(low), low + 10.0) for low in range(0, 60, 10))  # percent
 
@@ -121,7 +122,7 @@ def _shipped(setup: Setup, analysis: Analysis) -> tuple[list[PublishedData], lis
     notes: dict[str, str] = {}
     for measurement in filter(None, (in_class(classes, collision.centrality) for classes in series.values())):
         found = _within_curve(measurement, analysis)
-        matched = with_cuts(found, analysis)
+        matched = _other_frame(found.conditions, collision) or with_cuts(found, analysis)
         if isinstance(matched, PublishedData) and matched.cuts:
             matched = _lacking(matched, setup, analysis) or matched
         if isinstance(matched, PublishedData):
@@ -130,6 +131,15 @@ def _shipped(setup: Setup, analysis: Analysis) -> tuple[list[PublishedData], lis
             notes.setdefault(found.observable, f"{found.label}'s {found.observable} is not shown: {matched}.")
     chosen = [_nearest(rivals[name])[0] for name in OBSERVABLES if rivals[name]]
     return chosen, [note for name, note in notes.items() if not rivals[name]]
+
+
+def _other_frame(theirs: Conditions, ours: Conditions) -> str:
+    """Say which frame a run needs, if it is not this one's."""
+    if math.isclose(theirs.frame_rapidity, ours.frame_rapidity, abs_tol=_SAME_FRAME):
+        return ""
+    if not theirs.frame_rapidity:
+        return "it is in the frame of the nucleon pair, which needs a run with no collision.rapidity_shift"
+    return f"it is in the laboratory's frame, which needs a run with collision.rapidity_shift = {theirs.frame_rapidity:g}"
 
 
 def _is_result(name: str, setup: Setup, analysis: Analysis) -> bool:
