@@ -102,8 +102,9 @@ def test_each_source_is_shipped_or_left_out_on_purpose(shared):
     assert sources - {source_of(shared, name).stem for name in catalogue()} == LEFT_OUT
 
 
-def beside(centrality, system=(208, 208), sqrt_s=5020, sums=(), flat=False, notes=False, **cuts):
-    setup = Setup(Conditions(system, sqrt_s, centrality), complete=True, boost_invariant=flat, sums=sums)
+def beside(centrality, system=(208, 208), sqrt_s=5020, sums=(), flat=False, notes=False, frame=0.0, **cuts):
+    collision = Conditions(system, sqrt_s, centrality, frame_rapidity=frame)
+    setup = Setup(collision, complete=True, boost_invariant=flat, sums=sums)
     found = match_measurements({"a": setup}, Analysis(**cuts))
     return " ".join(found.notes) if notes else {each.observable: each for each in found.shown["a"]}
 
@@ -205,7 +206,14 @@ def test_nothing_stands_beside_another_system_energy_or_class():
     assert "dnch_deta(eta)" not in beside((0, 5), flat=True)
 
 
+def test_data_stand_only_beside_a_run_in_their_own_frame():
+    assert "a run with collision.rapidity_shift = 0.465" in beside((5, 10), (1, 208), notes=True)
+    assert list(beside((5, 10), (1, 208), frame=0.465)) == ["dnch_deta(eta)"]
+    assert "pi+.dndy is not shown: it is in the frame of the nucleon pair" in beside(
+        (5, 10), (1, 208), frame=0.465, notes=True
+    )
+
+
 def test_cuts_that_the_stored_sums_cannot_give_are_named():
-    assert "laboratory's frame" in beside((5, 10), (1, 208), notes=True)
     assert "p.spectrum(pt)" not in beside((0, 5), (197, 197), 19.6)
     assert "a run with feed_down in output.sums" in beside((0, 5), (197, 197), 19.6, notes=True)

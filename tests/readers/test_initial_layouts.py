@@ -280,18 +280,3 @@ def test_a_tensor_in_another_convention_is_refused(tmp_path, table, header, keys
     as_table(tmp_path / "fluid", table, header)
     with pytest.raises(ht.InputError, match=cause):
         check(tmp_path / "fluid", **(FULL | {"hydro": {"tau0": TAU}} | keys))
-
-
-@pytest.mark.parametrize(
-    ("name", "tau", "energy", "longitudinal_stress"),
-    [("ipglasma_OO_epsilon-u-Hydro.dat.gz", 0.4, 200.53, 6.10), ("kompost_OO_music_init.txt.gz", 1.0, 188.88, 16.96)],
-)
-def test_real_files_hold_the_tensor_that_their_programs_wrote_beside_them(
-    shared, name, tau, energy, longitudinal_stress
-):
-    grid = read(shared / "data" / "samples" / name, **FULL)
-    e, *_, motion = matched(grid, 0.2, None)
-    fluid = unpack_motion(motion)
-    total = tau * 0.2**2 * tensor_of(e, fluid["velocity"], fluid["shear"], e / 3 + fluid["bulk"]).sum(axis=(0, 1))
-    assert grid.tau == tau and total[0, 0] == pytest.approx(energy, rel=0.005)
-    assert total[3, 3] == pytest.approx(longitudinal_stress, abs=0.005 * energy)

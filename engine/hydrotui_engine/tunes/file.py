@@ -22,7 +22,10 @@ TUNE_FORMAT = 1
 MAX_TUNE_BYTES = 2**20
 
 _OF_THE_STUDY = (
-    *(("collision", name) for name in ("projectile", "target", "sqrt_s", "centrality", "mass_number", "rapidity_shift")),
+    *(
+        ("collision", name)
+        for name in ("projectile", "target", "sqrt_s", "centrality", "mass_number", "rapidity_shift")
+    ),
     ("initial", "dnch_deta"),
     ("hydro", "backend"),
 )

@@ -139,7 +139,9 @@ def _other_frame(theirs: Conditions, ours: Conditions) -> str:
         return ""
     if not theirs.frame_rapidity:
         return "it is in the frame of the nucleon pair, which needs a run with no collision.rapidity_shift"
-    return f"it is in the laboratory's frame, which needs a run with collision.rapidity_shift = {theirs.frame_rapidity:g}"
+    return (
+        f"it is in the laboratory's frame, which needs a run with collision.rapidity_shift = {theirs.frame_rapidity:g}"
+    )
 
 
 def _is_result(name: str, setup: Setup, analysis: Analysis) -> bool:
