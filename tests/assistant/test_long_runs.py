@@ -10,7 +10,8 @@ import pytest
 from assistant.driving import hydrotui, of_kind
 from assistant.scripted_server import MODEL, MODELS, Reply, call
 from assistant.test_interface import enter, screen, seen, until
-from hydrotui.agent.runs.waking import unreported_run
+from hydrotui.agent.llm.history import messages
+from hydrotui.agent.runs.waking import unreported, unreported_run
 from hydrotui.sessions import events
 from hydrotui.sessions.journal import Journal, read_journal
 from hydrotui.tui.app import HydroApp
@@ -157,6 +158,40 @@ READ = events.ToolFinished(call_id="wait_for_run", ok=True, summary="", text="")
 )
 def test_only_a_model_that_waits_is_woken(journal, run):
     assert unreported_run(journal) == run
+
+
+BEGIN = [started("calibrate"), events.CalibrationSeen(folder="c")]
+FITTED = events.CalibrationSeen(folder="c", state="done", emulator="c/emulator.json")
+
+
+def told(summary):
+    return events.ToolFinished(call_id="calibrate", ok=True, summary=summary, text="")
+
+
+@pytest.mark.parametrize(
+    ("journal", "folder"),
+    [
+        ([*BEGIN, REST, FITTED], "c"),
+        ([*BEGIN, REST, events.CalibrationSeen(folder="c", state="failed")], "c"),
+        ([*BEGIN, FITTED, told("c running"), REST], "c"),  # it ended while its status was read
+        ([*BEGIN, FITTED, told("c done, valid"), REST], None),
+        ([*BEGIN, REST, events.CalibrationSeen(folder="c", state="cancelled")], None),
+        ([*BEGIN, REST, FITTED, events.Woken(run="c"), REST], None),
+        ([REST, started("calibrate", "user"), BEGIN[1], FITTED], None),
+    ],
+)
+def test_the_model_is_woken_for_a_calibration_of_its_own(journal, folder):
+    assert unreported(journal) == folder
+
+
+def test_the_end_of_a_run_is_news_only_until_a_result_tells_of_it():
+    def next_message(*between):
+        reply = events.ModelReply(model=MODEL, text="", calls=(started("wait_for_run").call,))
+        journal = [events.UserMessage(text="go"), reply, END, *between, events.UserMessage(text="and?")]
+        return messages(journal, MODEL)[-1]["content"]
+
+    assert "Run r ended: done." in next_message()
+    assert next_message(READ.model_copy(update={"summary": "r has ended"})) == "and?"
 
 
 @pytest.mark.slow

@@ -19,6 +19,7 @@ from hydrotui_engine.machine import sandbox
 from hydrotui_engine.reporting.rounding import with_error
 from hydrotui_engine.studies import StudyFolder
 from hydrotui_engine.studies.runner import control
+from hydrotui_engine.tunes.library import shipped_tunes
 from reporting import synthetic_engine
 
 STUDY = """events = 12
@@ -176,3 +177,28 @@ async def test_a_run_that_outlasts_its_estimate_is_stopped_at_the_budget(bench, 
     assert "runs/001 stopped" in await bench.does("wait_for_run")
     assert "limits.compute_seconds" in bench.session.last(events.Notice).text
     assert bench.registry._budget.compute_seconds_left == 0
+
+
+OXYGEN = """tune = "global-2026"
+events = 8
+collision = { projectile = "O", target = "O", sqrt_s = 5360, centrality = [0, 5] }
+hydro.dimensions = 2
+"""
+
+
+async def test_keys_are_described_with_the_values_that_the_tune_gives_them(bench):
+    slope = shipped_tunes()["global-2026"].values["hydro"]["shear"]["slope_above"]
+    bench = bench(OXYGEN + "variants.base = {}\nvariants.flat.hydro.shear.slope_above = 0\n")
+    assert f"in this study {slope} in base, 0.0 in flat)" in await bench.does("describe_keys", search="slope_above")
+    assert 'default "none"; in this study "free_streaming")' in await bench.does("describe_keys", search="preequil")
+    bench.make("study.toml", "events = ")
+    assert "default 0.0)" in await bench.does("describe_keys", search="slope_above")
+
+
+async def test_a_check_names_the_data_and_what_would_stop_a_calibration(bench):
+    bench = bench(OXYGEN + 'calibration.parameters = { "initial.norm" = [16, 23] }\n')
+    text = await bench.does("check_study")
+    assert re.search(r"Measured data: .*alice-oo\S* \(v2, v3", text)
+    assert re.search(r"not calibrated: .*Give at least 30", text)
+    bench.make("study.toml", OXYGEN.replace("5360", "3000"))
+    assert "No measured data match" in await bench.does("check_study")

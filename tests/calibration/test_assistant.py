@@ -6,10 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from assistant.driving import of_kind
 from assistant.workbench import Workbench
 from calibration import toy
 from hydrotui.agent.commands import parse_command
 from hydrotui.agent.tools import TOOLS
+from hydrotui.sessions.events import CalibrationSeen
 from hydrotui.tui.panel import folder_reader
 from hydrotui_engine.calibration import background
 from tui.panel_driving import showing
@@ -32,6 +34,7 @@ async def test_a_calibration_is_approved_cancelled_resumed_and_asked(session, tr
     bench = Workbench(session, TOOLS)
     bench.make("study.toml", text.replace("events = 48", "events = 32\nlauncher.workers = 1").replace("0.33", "0.25"))
     assert "no emulator" in await bench.fails("what_if")
+    assert "To calibrate it: At most 790 events" in await bench.does("check_study")
     bench.agrees = False
     assert "Not approved" in await bench.fails("calibrate")
     assert "790 events" in bench.asked[-1].question and not (session.folder / "runs").exists()
@@ -42,6 +45,7 @@ async def test_a_calibration_is_approved_cancelled_resumed_and_asked(session, tr
     assert "stopped" in await bench.does("calibrate", action="cancel")
     await bench.does("calibrate")
     assert "The posterior is valid" in await bench.does("calibrate", action="wait")
+    assert [each.state for each in of_kind(session, CalibrationSeen)] == [None, "cancelled", None, "done"]
     (stored,) = session.folder.glob("runs/calibration-*/designs.json")
     first, second = (each["box"]["initial.norm"] for each in json.loads(stored.read_text())["designs"].values())
     assert first[0] < second[0] < toy.TRUE[0] < second[1] < first[1]

@@ -17,7 +17,7 @@ from hydrotui.agent.prompting import research_prompt, users_instructions
 from hydrotui.agent.registry import Approver, Registry, Tool
 from hydrotui.agent.runs.manager import Runs
 from hydrotui.agent.runs.recorded import run_files
-from hydrotui.agent.runs.waking import unreported_run
+from hydrotui.agent.runs.waking import unreported
 from hydrotui.agent.settings import limits
 from hydrotui.agent.shell import run_users_command
 from hydrotui.agent.threads import uninterrupted
@@ -96,6 +96,7 @@ class Assistant:
         for notice in self._notices:
             self._session.show(notice)
         self.runs.attach()
+        self.runs.calibrations.attach()
 
     def _recover(self) -> None:
         session = self._session
@@ -115,6 +116,7 @@ class Assistant:
     async def close(self) -> None:
         """Stop watching and commit what is left. A run goes on, and is found again by the next `start`."""
         await self.runs.detach()
+        await self.runs.calibrations.detach()
         if self._servers:
             await self._servers.close()
         session = self._session
@@ -133,12 +135,12 @@ class Assistant:
         await run_users_command(self._session, text)
 
     def should_wake(self) -> bool:
-        return self.model is not None and unreported_run(self._session.events) is not None
+        return self.model is not None and unreported(self._session.events) is not None
 
     async def wake(self) -> Outcome:
-        """Take the turn that the end of a run calls for, on what is left of the last message's budget."""
+        """Take the turn that the end of a run or calibration calls for, on the last message's budget."""
         async with self._turn_lock:
-            run = unreported_run(self._session.events)
+            run = unreported(self._session.events)
             return await self._turn(Woken(run=run), f"Go on after {run}") if run else "done"
 
     async def _turn(self, opening: UserMessage | Woken, subject: str) -> Outcome:

@@ -56,8 +56,11 @@ def answer(
                 outcome = "done" if not fault else "bad_input" if isinstance(fault, InputError) else "failed"
             else:
                 outcome = await assistant.chat(prompt)
-            while any(isinstance(event, events.RunLaunched) for event in session.events[first:]):
+            awaited = (events.RunLaunched,) if is_command(prompt) else (events.RunLaunched, events.CalibrationSeen)
+            while any(isinstance(event, awaited) for event in session.events[first:]):
                 await assistant.runs.wait()
+                if not is_command(prompt) and not assistant.should_wake():
+                    await assistant.runs.calibrations.wait()
                 if not assistant.should_wake():
                     break
                 outcome = await assistant.wake()

@@ -86,7 +86,7 @@ class Steered(Timed):
 
 
 class Woken(Timed):
-    """This begins a turn with the model, because a run that it left going has ended."""
+    """This begins a turn with the model, because a run or calibration that it left going has ended."""
 
     kind: Literal["woken"] = "woken"
     run: str
@@ -403,12 +403,22 @@ class CustomMeasured(Timed):
 
 
 class CalibrationSeen(Timed):
-    """A calibration is about to start in this folder or, if it has an emulator, was found to have ended."""
+    """A calibration is about to start in this folder, or has this state. Progress is shown, never stored."""
 
     kind: Literal["calibration_seen"] = "calibration_seen"
     folder: str
-    emulator: str = ""
+    emulator: str = ""  # once it is done
     figures: tuple[str, ...] = ()
+    state: Literal["running", "done", "failed", "stopped", "cancelled"] | None = None
+    message: str = ""
+
+    @property
+    def starts(self) -> bool:
+        return not (self.state or self.emulator)
+
+    @property
+    def ended(self) -> bool:
+        return self.state not in (None, "running")
 
 
 class EmulatorAsked(Timed):

@@ -126,7 +126,7 @@ class HydroApp(TwoPaneApp):
             case events.ModelChosen():
                 self._model = event.model
                 self._show_state()
-            case events.RunEnded():
+            case events.RunEnded() | events.CalibrationSeen(ended=True):
                 self.input_queue.wake_if_due()
             case events.SessionWanted(folder=None):
                 self._pick_session()

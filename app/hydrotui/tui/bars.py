@@ -35,6 +35,7 @@ class TitleBar(Widget):
         self.session = session
         self._commit = ""
         self._run: events.RunUpdated | None = None
+        self._calibration = ""  # the progress of one that is running
 
     def take(self, event: events.Event) -> bool:
         """Take in an event, and tell whether it changes what is shown."""
@@ -45,12 +46,14 @@ class TitleBar(Widget):
                 self._run = event
             case events.RunEnded():
                 self._run = event.status
+            case events.CalibrationSeen():
+                self._calibration = event.message if event.state == "running" else ""
             case _:
                 return False
         return True
 
     def clear(self) -> None:
-        self._commit, self._run = "", None
+        self._commit, self._run, self._calibration = "", None, ""
         self.refresh()
 
     async def on_click(self, _: Click) -> None:
@@ -70,6 +73,9 @@ class TitleBar(Widget):
         return _spread(left + commit, brief, self.size.width)
 
     def _brief(self) -> Content:
+        if self._calibration:
+            brief = _flat(f"calibrating: {self._calibration.rpartition(': ')[2]}", "$text-warning")
+            return brief.truncate(self.size.width // 2, ellipsis=True)
         if (run := self._run) is None:
             return Content()
         count = run.progress

@@ -85,6 +85,9 @@ class Chat(Transcript):
             case events.RunEnded(status=status):
                 mark, style = _NOTICES["success" if status.shown_state in ("done", "validated") else "warning"]
                 self.add(Marked(styled(mark, style), ending(status), style))
+            case events.CalibrationSeen(ended=True):
+                text = f"{event.folder} {event.state}. {event.message or '/calibrate status gives the outcome.'}"
+                self._note("success" if event.state == "done" else "warning", text)
             case events.Notice(level=level, text=text):
                 self._note(level, text)
             case events.TurnEnded(outcome=outcome):

@@ -13,6 +13,7 @@ from typing import Any
 
 from hydrotui.agent.commands import SHELL_TOOL
 from hydrotui.sessions.events import (
+    CalibrationSeen,
     Compacted,
     Event,
     ModelReply,
@@ -48,6 +49,8 @@ def messages(events: Sequence[Event], model: str) -> list[Message]:
     opening = {"role": "user", "content": _MEMORY.format(summary=summary)}
     history: list[Message] = [opening] if summary else []
     news: list[str] = []  # what happened out of the model's sight, told with the next user message
+    endings: dict[str, str] = {}  # likewise, by the folder of a run, until the model is given a result about it
+    own_calls: set[str] = set()
     for event in events:
         if isinstance(event, ModelReply) and event.stopped:
             news.append(f"Your reply {event.stopped}.")
@@ -59,14 +62,17 @@ def messages(events: Sequence[Event], model: str) -> list[Message]:
                 memory = history.pop()["content"] + "\n\n" if unread else ""
                 if history and history[-1]["role"] != "assistant":
                     history.append({"role": "assistant", "content": _PAUSE if steered else _CUT_SHORT})
+                news += endings.values()
                 preface = "<meanwhile>\n" + "\n".join(news) + "\n</meanwhile>\n\n" if news else ""
                 history.append({"role": "user", "content": memory + preface + text})
                 news.clear()
+                endings.clear()
             case ModelReply() if history and (event.calls or event.draft or event.text.strip()):
                 if history[-1]["role"] == "assistant":  # the user's line of the journal is damaged
                     history.append({"role": "user", "content": "(This message was lost.)"})
                 history.append(_reply(event, model))
                 history.extend(_answer(call, results.get(call.id)) for call in event.calls)
+                own_calls.update(call.id for call in event.calls)
                 if event.returned:
                     history.append({"role": "user", "content": event.returned})
             case ToolStarted(by="user", call=call) if call.id in results and call.name != "diff":  # it may be undone
@@ -78,7 +84,11 @@ def messages(events: Sequence[Event], model: str) -> list[Message]:
             case Undone():
                 news.append(f"The user took back a step with /undo, and you no longer see it. {event.changes}".strip())
             case RunEnded(status=status):
-                news.append(f"Run {status.run} ended: {status.state}.")
+                endings[status.run] = f"Run {status.run} ended: {status.shown_state}."
+            case CalibrationSeen(folder=folder, state=state) if event.ended:
+                endings[folder] = f'The calibration {folder} ended: {state}. calibrate(action="status") tells more.'
+            case ToolFinished(ok=True) if event.call_id in own_calls:
+                endings = {folder: text for folder, text in endings.items() if folder not in event.summary}
     return history
 
 

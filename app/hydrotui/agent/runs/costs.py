@@ -14,7 +14,7 @@ from hydrotui_engine.studies.output.measured import study_measurements
 from hydrotui_engine.studies.runner.slurm import slurm_settings
 from hydrotui_engine.tunes.use import tune_sentences
 
-_MAX_LISTED = 8
+MAX_LISTED = 8
 _TIER_SECONDS = 2.0  # a rough allowance for each variant, beside its event: mostly the diagnostic figure
 
 
@@ -35,6 +35,17 @@ def cost_text(study: studies.Study, on: Place = "local") -> str:
     ) + ("" if cost.measured else " The time is a reference machine's: no rate is measured here yet.")
     warnings = (*check.warnings, *study_measurements(study).notes)
     return "\n".join([estimate, *(f"warning: {warning}" for warning in warnings)])
+
+
+def data_text(study: studies.Study) -> str:
+    """Name the measurements that will stand beside the results: the shipped ones as `calibration.data` takes them."""
+    found: dict[str, dict[str, None]] = {}
+    for shown in study_measurements(study).shown.values():
+        for each in shown:
+            found.setdefault(each.dataset or each.label, {})[each.observable] = None
+    if not found:
+        return "No measured data match this system, energy and class."
+    return "Measured data: " + "; ".join(f"{name} ({', '.join(each)})" for name, each in found.items()) + "."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,12 +78,12 @@ class Work:
 def design_text(study: studies.Study) -> str:
     """Return the chain of the first variant, what each changes, and the tune."""
     rows = [_chain(study.variants[0].physics)]
-    for variant in study.variants[:_MAX_LISTED] if len(study.variants) > 1 else ():
+    for variant in study.variants[:MAX_LISTED] if len(study.variants) > 1 else ():
         pairs = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in variant.changes.items())
         rows.append(f"  {variant.name}: {', '.join(pairs) or 'the base settings'}")
-    if more := len(study.variants[_MAX_LISTED:]):
+    if more := len(study.variants[MAX_LISTED:]):
         rows.append(f"  and {more} more")
-    return "\n".join([*rows, *tune_sentences([each.tune for each in study.variants])[:_MAX_LISTED]])
+    return "\n".join([*rows, *tune_sentences([each.tune for each in study.variants])[:MAX_LISTED]])
 
 
 def _chain(physics: Physics) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hydrotui.agent.runs.calibrating import Calibrations
 from hydrotui.agent.runs.live_view import LiveView
 from hydrotui.agent.runs.reading import can_resume, can_resume_outside, read_results, read_status
 from hydrotui.agent.runs.recorded import input_digests, make_portable, run_files
@@ -45,6 +46,7 @@ class _Allowance:
 class Runs:
     def __init__(self, session: Session) -> None:
         self._session = session
+        self.calibrations = Calibrations(session)
         self._watcher: asyncio.Task[None] | None = None
         self._launching = asyncio.Lock()
         self._visited: str | None = None  # a run that is not this session's, shown until it launches one

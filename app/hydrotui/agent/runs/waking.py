@@ -1,9 +1,10 @@
-"""Decide whether the model must be woken because a run of its own has ended."""
+"""Decide whether the model must be woken because a run or calibration of its own has ended."""
 
 from collections.abc import Sequence
 
 from hydrotui.agent.tools import TOOLS
 from hydrotui.sessions.events import (
+    CalibrationSeen,
     Event,
     ForkedFrom,
     RunEnded,
@@ -17,6 +18,37 @@ from hydrotui.sessions.events import (
     Woken,
 )
 from hydrotui.sessions.steps import remembered
+
+
+def unreported(events: Sequence[Event]) -> str | None:
+    return unreported_run(events) or unreported_calibration(events)
+
+
+def unreported_calibration(events: Sequence[Event]) -> str | None:
+    """Return the folder of the ended calibration that the model began, and has yet to hear of."""
+    call: ToolStarted | None = None  # the latest of calibrate
+    report = ""  # how the summary of a result begins that tells of the end
+    going = ended = None
+    resting = False
+    for event in remembered(events):
+        match event:
+            case ToolStarted() if event.call.name == "calibrate":
+                call = event
+            case CalibrationSeen() if event.starts:
+                going, ended = event.folder if call and call.by == "model" else None, None
+            case CalibrationSeen():
+                going, ended = None, None if event.state == "cancelled" else going
+                report = f"{event.folder} {event.state}"
+            case ToolFinished(ok=True) if call and call.by == "model" and event.call_id == call.call.id:
+                if event.summary.startswith(report):
+                    ended = None
+            case UserMessage() | Steered() | Woken():
+                ended, resting = None, False
+            case Undone() | ForkedFrom():
+                ended = None
+            case TurnEnded(outcome=outcome):
+                resting = outcome == "done"
+    return ended if resting else None
 
 
 def unreported_run(events: Sequence[Event]) -> str | None:

@@ -1,25 +1,23 @@
 """These tools calibrate the session's study in the background, and ask its emulator."""
 
 import asyncio
-import re
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
 from hydrotui.agent.registry import Arguments, Context, Output, Toolbox
+from hydrotui.agent.runs.calibrating import Calibrations, progress_text
+from hydrotui.agent.runs.costs import design_text
 from hydrotui.agent.safety.paths import allowed_path
 from hydrotui.agent.safety.study_files import reads_study_files
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.agent.tools.run import Where, afford, approve_slurm_setup
-from hydrotui.display import duration, size
-from hydrotui.sessions.events import CalibrationSeen, EmulatorAsked, ToolPrinted
+from hydrotui.sessions.events import CalibrationSeen, EmulatorAsked
 from hydrotui.sessions.workspace import RUNS, make_ignored
 from hydrotui_engine.calibration import background, wording
-from hydrotui_engine.calibration.definition import digest, load_calibration
 from hydrotui_engine.calibration.layout import CalibrationFiles
 from hydrotui_engine.calibration.outcome import Outcome
-from hydrotui_engine.calibration.procedure import Cost, Procedure
 from hydrotui_engine.calibration.trained import read_emulator
 from hydrotui_engine.calibration.what_if import changes_in
 from hydrotui_engine.calibration.what_if import what_if as emulate
@@ -28,7 +26,6 @@ from hydrotui_engine.machine.files import read_json
 from hydrotui_engine.studies.runner.slurm import require_slurm
 
 TOOLS = Toolbox("calibration")
-_POLL_SECONDS = 0.5
 _MAX_ROWS = 60
 
 
@@ -44,72 +41,43 @@ class WhatIf(Arguments):
     emulator: str = Field("", description="A calibration's folder or its emulator.json; by default the session's")
 
 
-def _latest(context: Context) -> str | None:
-    seen = context.session.last(CalibrationSeen)
-    return seen.folder if seen and re.fullmatch(rf"{RUNS}/calibration-\w+", seen.folder) else None
-
-
-def _files(context: Context, folder: str) -> CalibrationFiles:
-    return CalibrationFiles(context.session.folder.absolute() / folder)
-
-
-def _is_running(context: Context) -> bool:
-    progress = (folder := _latest(context)) and background.read_progress(_files(context, folder))
-    return bool(progress and progress.state == "running")
-
-
 @reads_study_files
 async def _start(context: Context, given: Calibrating) -> Output:
-    session = context.session
+    session, calibrations = context.session, context.runs.calibrations
     if given.on == "slurm":
         require_slurm()
     await context.runs.refuse_if_busy()
-    if await asyncio.to_thread(_is_running, context):
-        raise BlockedError(f"{_latest(context)} is running. Wait for it to end, or cancel it first.")
+    if await calibrations.is_running():
+        raise BlockedError(f"{calibrations.latest()} is running. Wait for it to end, or cancel it first.")
+    await calibrations.wait()
     await uninterrupted(session.keep_users_edits)
-
-    def propose() -> tuple[str, Procedure, Cost]:
-        calibration = load_calibration(session.study_path.absolute())
-        # Designs of one model and one set of parameters add up, and so share a folder.
-        folder = f"{RUNS}/calibration-{digest(calibration.models, sorted(calibration.priors))[:6]}"
-        procedure = Procedure(calibration, _files(context, folder).root)
-        return folder, procedure, procedure.cost(given.on)
-
-    folder, procedure, cost = await asyncio.to_thread(propose)
-    afford(context, cost.seconds)
-    price = f"At most {cost.events} events: about {duration(cost.seconds)} on {cost.hardware}"
-    plan = [f"{price}, and {size(cost.disk_bytes)} of disk.", wording.plan_text(procedure.calibration)]
-    plan += [f"warning: {each}" for each in cost.warnings]
+    new = await asyncio.to_thread(calibrations.propose, given.on)
+    folder, study = new.folder, new.procedure.calibration.study
+    afford(context, new.cost.seconds)
     where = folder + (" as Slurm jobs" if given.on == "slurm" else "")
-    await context.approve("\n".join([f"Calibrate {procedure.calibration.study.name} in {where}?", *plan]), "launch")
-    await approve_slurm_setup(context, procedure.calibration.study, given.on)
+    await context.approve(f"Calibrate {study.name} in {where}?\n{new.text()}\n{design_text(study)}", "launch")
+    await approve_slurm_setup(context, study, given.on)
     left = context.budget.compute_seconds_left
     session.record(CalibrationSeen(folder=folder))  # first, so that a kill cannot leave one that the session lacks
     make_ignored(session.folder / RUNS)
-    await uninterrupted(lambda: background.start(procedure, given.on, left))
-    context.budget.spend_compute(cost.seconds)
-    return Output(f"started {folder}", "\n".join([f"Started {folder}, which goes on in the background.", *plan]))
+    try:
+        await uninterrupted(lambda: background.start(new.procedure, given.on, left))
+    finally:
+        calibrations.attach()
+    context.budget.spend_compute(new.cost.seconds)
+    return Output(f"started {folder}", f"Started {folder}, which goes on in the background.\n{new.text()}")
 
 
-def _standing(progress: background.Progress) -> str:
-    left = f", about {duration(progress.seconds_left)} left of this run" if progress.seconds_left else ""
-    return progress.message + left
-
-
-def _status(context: Context, folder: str) -> tuple[Output, CalibrationSeen | None]:
-    files = _files(context, folder)
-    progress = background.read_progress(files)
-    if progress is None:
-        raise InputError(f"{folder} is not here, as in a copy of a session. Calibrate again.")
+def _status(calibrations: Calibrations, folder: str, progress: background.Progress) -> Output:
+    files = calibrations.files(folder)
     if progress.state != "done" or not (outcome := read_json(files.outcome, Outcome)):
-        return Output(f"{folder} {progress.state}", f"{folder} {progress.state}: {_standing(progress)}"), None
+        return Output(f"{folder} {progress.state}", f"{folder} {progress.state}: {progress_text(progress)}")
     tables = (*wording.parameter_rows(outcome), *wording.score_rows(outcome, by_observable=True))
     rows = [wording.verdict(outcome), *map(str, outcome.checks), *map(" | ".join, tables)]
     rows += [f"note: {each}" for each in outcome.notes]
     rows.append(f'The report is {folder}/{files.report.name}. A study takes the fit with tune = "{folder}/tune.toml".')
-    figures = tuple(f"{folder}/{each.relative_to(files.root)}" for each in sorted(files.figures.glob("*.png")))
-    seen = CalibrationSeen(folder=folder, emulator=f"{folder}/{files.emulator.name}", figures=figures)
-    return Output(f"{folder} done, {'valid' if outcome.valid else 'not valid'}", "\n".join(rows)), seen
+    summary = f"{folder} done, {'valid' if outcome.valid else 'not valid'}"
+    return Output(summary, "\n".join(rows), figures=calibrations.figures(folder))
 
 
 @TOOLS.tool(
@@ -120,22 +88,19 @@ def _status(context: Context, folder: str) -> tuple[Output, CalibrationSeen | No
 async def calibrate(context: Context, given: Calibrating) -> Output:
     if given.action == "start":
         return await _start(context, given)
-    if (folder := _latest(context)) is None:
+    calibrations = context.runs.calibrations
+    if (folder := calibrations.latest()) is None:
         raise InputError("This session has no calibration. Give the study a [calibration] table, and start one.")
-    files, told = _files(context, folder), ""
     if given.action == "cancel":
-        await uninterrupted(lambda: background.cancel(files))
-    while given.action == "wait":
-        progress = await asyncio.to_thread(background.read_progress, files)
-        if progress is None or progress.state != "running":
-            break
-        if told != (told := _standing(progress)):
-            context.session.show(ToolPrinted(call_id=context.call_id, text=told))
-        await context.inbox.wait_for(asyncio.sleep(_POLL_SECONDS), "The calibration goes on.")
-    output, seen = await asyncio.to_thread(_status, context, folder)
-    if seen:
-        context.session.record(seen)
-    return output
+        await calibrations.cancel(folder)
+    if given.action == "wait":
+        await context.inbox.wait_for(calibrations.wait(), "The calibration goes on.")
+    progress = await asyncio.to_thread(background.read_progress, calibrations.files(folder))
+    if progress is None:
+        raise InputError(f"{folder} is not here, as in a copy of a session. Calibrate again.")
+    if progress.state != "running":
+        await calibrations.wait()  # so that the journal has its end before this result
+    return await asyncio.to_thread(_status, calibrations, folder, progress)
 
 
 @TOOLS.tool(
@@ -145,7 +110,7 @@ async def calibrate(context: Context, given: Calibrating) -> Output:
 )
 async def what_if(context: Context, given: WhatIf) -> Output:
     asked = context.session.last(EmulatorAsked)
-    name = given.emulator or _latest(context) or (asked and asked.emulator)
+    name = given.emulator or context.runs.calibrations.latest() or (asked and asked.emulator)
     if not name:
         raise InputError("This session has no emulator. Calibrate first, or name a calibration's folder.")
     if allowed_path(context, name, write=False).is_dir():

@@ -2,6 +2,7 @@
 
 import asyncio
 import difflib
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,18 +10,24 @@ from typing import Any
 from pydantic import Field
 
 from hydrotui.agent.registry import Arguments, Context, Output, Toolbox
-from hydrotui.agent.runs.costs import cost_text, design_text, runnable_study
+from hydrotui.agent.runs.costs import MAX_LISTED, cost_text, data_text, design_text, runnable_study
 from hydrotui.agent.runs.custom import named_files
-from hydrotui.agent.safety.study_files import pin_users_files, reads_study_files, require_new_files_readable
+from hydrotui.agent.safety.study_files import (
+    pin_users_files,
+    reads_study_files,
+    require_new_files_readable,
+    require_readable,
+    study_files,
+)
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.sessions.credentials import redact
 from hydrotui.sessions.workspace import STUDY
 from hydrotui_engine import studies
 from hydrotui_engine.config.toml_text import parse_toml
-from hydrotui_engine.errors import InputError
+from hydrotui_engine.errors import HydrotuiError, InputError
 from hydrotui_engine.observables.custom import check_syntax
 from hydrotui_engine.studies.definition.overrides import changed_text
-from hydrotui_engine.studies.definition.study import read_text
+from hydrotui_engine.studies.definition.study import read_text, study_table
 
 TOOLS = Toolbox()
 
@@ -46,14 +53,14 @@ class WholeText(Arguments):
     text: str = Field(description="The whole file, as TOML")
 
 
-@TOOLS.tool("Read the study file. A key that it leaves out has its tune's value, or else its default.", rerun=None)
+@TOOLS.tool("Read the study file. A key that it leaves out has its tune's value: see describe_keys.", rerun=None)
 async def read_study(context: Context, _: Arguments) -> Output:
     text = await asyncio.to_thread(context.session.study_text)
     return Output(STUDY, text if text.strip() else "# The file is empty.", "toml")
 
 
-@TOOLS.tool("Look up the study file's keys: type, unit, range, default and meaning.", rerun=None)
-async def describe_keys(_: Context, given: Search) -> Output:
+@TOOLS.tool("Look up the study file's keys: unit, range, meaning, and the value in this study or its tune.", rerun=None)
+async def describe_keys(context: Context, given: Search) -> Output:
     keys, word = studies.study_keys(), given.search.strip().lower()
     names = [key.name for key in keys]
     if not word:
@@ -64,12 +71,28 @@ async def describe_keys(_: Context, given: Search) -> Output:
         raise InputError(
             f"No key matches {word!r}. " + (f"Near it: {', '.join(close)}." if close else "Try another word.")
         )
-    return Output(f"{len(found)} for {word!r}", "\n".join(map(_describe, found)))
+    try:
+        values = await asyncio.to_thread(_values_in_study, context)
+    except (HydrotuiError, OSError):  # keys are also looked up to mend a study
+        values = {}
+    return Output(f"{len(found)} for {word!r}", "\n".join(_describe(key, values) for key in found))
 
 
-def _describe(key: studies.StudyKey) -> str:
+def _values_in_study(context: Context) -> dict[str, dict[str, Any]]:
+    """Return the physics keys of the first few variants, with those that come from a tune."""
+    path = context.session.study_path
+    require_readable(context, study_files(context.session.study_text(), path.absolute()))
+    return {each.family: each.physics.keys_until() for each in runnable_study(path).variants[:MAX_LISTED]}
+
+
+def _describe(key: studies.StudyKey, values: dict[str, dict[str, Any]]) -> str:
     default = key.default if key.default in ("", "required") else f"default {key.default}"
-    return f"{key.name} ({'; '.join(filter(None, (key.type, key.unit, key.range, default)))}): {key.meaning}"
+    here = {name: json.dumps(each[key.name]) if key.name in each else "unset" for name, each in values.items()}
+    differ = len(set(here.values())) > 1
+    found = ", ".join(f"{value} in {name}" for name, value in here.items()) if differ else next(iter(here.values()), "")
+    own = "" if found in ("", "unset", key.default) else f"in this study {found}"
+    facts = (key.type, key.unit, key.range, default, own)
+    return f"{key.name} ({'; '.join(filter(None, facts))}): {key.meaning}"
 
 
 @TOOLS.tool(
@@ -136,11 +159,18 @@ async def create_study(context: Context, given: Template) -> Output:
     return Output(f"{STUDY} is now {given.template}", text, "toml")
 
 
-@TOOLS.tool("Check the study and the files it names, and estimate its cost. Runs nothing.", rerun=None)
+@TOOLS.tool("Check the study and its files; give its tune, matching data and cost. Runs nothing.", rerun=None)
 @reads_study_files
 async def check_study(context: Context, _: Arguments) -> Output:
     study = await asyncio.to_thread(runnable_study, context.session.study_path)
     cost = await asyncio.to_thread(cost_text, study)
     for name in await asyncio.to_thread(named_files, context):
         await asyncio.to_thread(check_syntax, str(context.session.folder / name))
-    return Output(cost.partition("\n")[0], f"{STUDY} is valid.\n{design_text(study)}\n{cost}")
+    rows = [f"{STUDY} is valid.", design_text(study), await asyncio.to_thread(data_text, study), cost]
+    if "calibration" in study_table(study.text, study.path):
+        try:
+            calibration = await asyncio.to_thread(context.runs.calibrations.propose, "local")
+            rows.append(f"To calibrate it: {calibration.text()}")
+        except InputError as error:
+            rows.append(f"It can be run, but not calibrated: {error}")
+    return Output(cost.partition("\n")[0], "\n".join(rows))
