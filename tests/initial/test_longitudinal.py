@@ -201,6 +201,12 @@ def test_the_hydros_start_and_the_norm_are_in_the_name_of_the_state():
     )
 
 
+def test_an_event_that_streams_away_its_baryons_mass_fails_with_the_remedy():
+    physics = settings(7.7, ("p", "Cu"), hydro={"tau0": 3}, model="free_streaming")
+    with pytest.raises(ht.HydrotuiError, match=r"can carry only.*Shorten preequilibrium\.time"):
+        ht.pre_equilibrium(ht.initial_state(physics), physics)
+
+
 def test_streaming_does_not_hide_a_given_density_beyond_the_equation_of_state():
     x = STEP * np.arange(-15, 16)
     spot = np.exp(-(x**2 + x[:, None] ** 2))
@@ -215,6 +221,7 @@ def test_streaming_does_not_hide_a_given_density_beyond_the_equation_of_state():
     [
         (settings(7.7, ("Au", "Au")), "3.19 fm to pass through each other"),
         (settings(7.7, hydro={"eta_step": 0.3, "tau0": 3}), "coarse for a beam rapidity"),
+        (settings(11.5, hydro={"tau0": 2}, model="free_streaming"), "the baryons' mass"),
         (settings(200, initial={"eta_flat": 1}), "eta_flat has no effect"),
         (settings(200, initial={"norm": 40}), "meant for entropy"),
         (settings(200, hydro={"dimensions": 2, "baryons": False}), "only makes norm T_R into tau e"),

@@ -115,11 +115,10 @@ class BaryonRoom:
         return held
 
 
-def shortfalls(held: Sequence[float], wanted: Sequence[float]) -> list[str | None]:
+def shortfalls(held: Sequence[float], wanted: Sequence[float], remedy: str) -> list[str | None]:
     """Return the failure of each event whose energy cannot carry its baryons."""
     return [
-        f"The initial energy can carry only {has / needs:.1%} of the baryons within the equation of state. "
-        "Start the hydro later."
+        f"The initial energy can carry only {has / needs:.1%} of the baryons within the equation of state. {remedy}"
         if has < 0.999 * needs
         else None
         for has, needs in zip(held, wanted, strict=True)

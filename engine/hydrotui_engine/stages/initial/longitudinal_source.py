@@ -78,5 +78,5 @@ class LongitudinalStep:
         batch.record("initial", properties)
         batch.record("origin", [self._origin] * events)
         if self._room:
-            batch.record("failure", shortfalls(net_baryons.tolist(), wanted.tolist()))
+            batch.record("failure", shortfalls(net_baryons.tolist(), wanted.tolist(), "Start the hydro later."))
         return replace(thicknesses, values=values, quantity="tau_energy", properties=properties, baryon_density=baryons)

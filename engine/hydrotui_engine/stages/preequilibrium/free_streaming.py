@@ -109,7 +109,8 @@ class FreeStreaming:
         streaming.stream_baryons(framed, *self._ring, energy, motion, baryons, box)
         wanted = given.reshape(len(given), -1).sum(axis=1, dtype=float) / self._tau
         held = self._room.fit(baryons, energy, wanted, motion)
-        batch.record("failure", shortfalls(held.tolist(), wanted.tolist()))
+        remedy = 'Shorten preequilibrium.time, or set preequilibrium.model = "none".'
+        batch.record("failure", shortfalls(held.tolist(), wanted.tolist(), remedy))
         return baryons
 
     def _too_dense(self, values: NDArray[np.float64], tau_n: NDArray[np.float64]) -> str | None:

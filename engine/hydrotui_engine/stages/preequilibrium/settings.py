@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from hydrotui_engine.physics import Physics
 
 UNUSUAL_NORM = 2.5  # times the usual one
+LEAST_SQRT_S = 19.0  # GeV, for streaming with net baryons
 WIDEST = 30.0  # fm, about the side of the grid of Pb+Pb
 BYTES_PER_POINT = 48  # e, the nine columns of its motion, and the framed profile
 
@@ -86,6 +87,11 @@ class PreequilibriumSettings(Stage):
         warnings = []
         if hydro.tau0 not in (tau, type(hydro)().tau0):
             warnings.append(f"hydro.tau0 has no effect: the hydro starts at preequilibrium.time = {tau:g} fm.")
+        if hydro.baryons and physics.collision.sqrt_s < LEAST_SQRT_S:
+            warnings.append(
+                f"Below {LEAST_SQRT_S:g} GeV much of the energy is the baryons' mass, which free streaming turns into "
+                'flow, so small events may fail. Set preequilibrium.model = "none".'
+            )
         return warnings + _norm_warnings(physics)
 
     def work(self, physics: "Physics") -> Work:
