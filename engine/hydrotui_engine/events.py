@@ -31,7 +31,7 @@ class Diagnostics:
     hadron_energy_error: float = math.nan  # its sampling noise
     hadron_baryon_balance: float = math.nan  # net baryons of the hadrons / those through the surface - 1
     hadron_baryon_error: float = math.nan  # its sampling noise
-    backflow: float = math.nan  # energy of negative p.dSigma over the net energy, where the sampler makes up for it
+    backflow: float = math.nan  # share of energy that the sampler thinned away for negative p.dSigma and clipping
     collisions: float = math.nan  # in the cascade, for each thermal hadron
     charge_change: float = math.nan  # 1 if the afterburner changed baryon number, strangeness or charge, else 0
     surface_volume: float = math.nan  # fm^3, the integral of u.dSigma

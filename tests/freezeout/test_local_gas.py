@@ -10,6 +10,7 @@ from hydrotui_engine.constants import HBARC
 from hydrotui_engine.hadrons.gas import mass_spectrum
 from hydrotui_engine.hadrons.table import hadron_table
 from hydrotui_engine.moments import COUNT, FLOW, PT
+from hydrotui_engine.stages.particlization import local_sampler
 from hydrotui_engine.stages.particlization.settings import FreezeoutSettings
 from hydrotui_engine.states.transfer import surface_on_device
 from hydrotui_engine.verification.hadrons import SIGMAS, box, hadrons_of
@@ -147,6 +148,14 @@ def test_what_flows_back_is_made_up_for_in_each_slice(device, settings):
     assert abs(event.diagnostics.hadron_baryon_balance) < 0.02
 
 
+def test_the_clip_on_a_large_diffusion_current_loses_no_baryons(device):
+    cells = Gas(0.138, 0.42, widths=False).box(diffusion=(-0.3, 0.0, 0.0))
+    cells = replace(cells, normal=np.tile([1.0, 0.9, 0, 0], (256, 1)) / 256)
+    event, species = sampled(device, cells, LINEAR)
+    assert CHARGES[species, 0].sum() / event.particles.samples == pytest.approx(cells.net_baryons, rel=0.02)
+    assert abs(event.diagnostics.hadron_energy_balance) < 0.01
+
+
 def test_matter_with_too_little_energy_for_its_baryons_keeps_them_and_is_reported(device):
     gas = Gas(0.05, 0.8, widths=False)
     cells = replace(gas.box(), local_energy_density=np.full(256, 0.8 * gas.n))
@@ -156,7 +165,8 @@ def test_matter_with_too_little_energy_for_its_baryons_keeps_them_and_is_reporte
     assert event.diagnostics.missed_momentum > 0.15
 
 
-def test_quadrature_agrees_with_sampling_where_every_element_has_another_gas(device):
+def test_quadrature_agrees_with_sampling_where_every_element_has_another_gas(device, monkeypatch):
+    monkeypatch.setattr(local_sampler, "kept_shares", lambda flows: np.ones(flows.shape[:3]))  # both clip delta-f
     gases = Gas(0.138, 0.42, widths=False), Gas(0.1, -0.3, widths=False)
     parts = [gas.box((0.6, -0.2, 0.3), 0.3, -0.1, (0.04, 0.05, -0.03), cells=64) for gas in gases]
     arrays = [name for name, value in vars(parts[0]).items() if isinstance(value, np.ndarray)]

@@ -1,13 +1,13 @@
 """Where p.dSigma < 0, hadrons flow back into the fluid. They cannot be sampled, so as many that flow out are dropped.
 
 In each slice of eta_s, baryons and antibaryons are thinned until their numbers are the net ones, and mesons until
-the energy of all hadrons is.
+the energy of all hadrons is. That also makes up for the clip on delta-f, which loses part of the diffusion current.
 """
 
 import numpy as np
 
 from hydrotui_engine.hadrons.gas import Array
-from hydrotui_engine.stages.particlization.kernels.local_sampling import ENERGY, INWARD, NUMBER, OUTWARD
+from hydrotui_engine.stages.particlization.kernels.local_sampling import ENERGY, NET, NUMBER, OUTWARD
 
 ANTIBARYONS, MESONS, BARYONS = range(3)
 MOST_KEPT = 1.25  # what flows back is slow, so that mesons may have to make up for the energy of dropped baryons
@@ -15,7 +15,7 @@ MOST_KEPT = 1.25  # what flows back is slow, so that mesons may have to make up 
 
 def kept_shares(flows: Array) -> Array:
     """Return the weight of outgoing hadrons by (event, slice, 1 + B), from the survey's `flows`."""
-    out, net = flows[..., OUTWARD, :], flows[..., OUTWARD, :] - flows[..., INWARD, :]
+    out, net = flows[..., OUTWARD, :], flows[..., NET, :]
     kept = np.zeros(out.shape[:-1])
     for kind in (ANTIBARYONS, BARYONS):
         kept[..., kind] = _shares(net[..., kind, NUMBER], out[..., kind, NUMBER])
@@ -24,9 +24,9 @@ def kept_shares(flows: Array) -> Array:
 
 
 def backflow_share(flows: Array) -> Array:
-    """Return the energy that flows back into each event's fluid, over the net energy that flows out."""
-    out, back = (flows[..., way, ENERGY].sum(axis=(1, 2)) for way in (OUTWARD, INWARD))
-    return _ratio(out, out - back) - 1
+    """Return the energy that each event's hadrons would have too much without thinning, over the net energy."""
+    out, net = (flows[..., way, ENERGY].sum(axis=(1, 2)) for way in (OUTWARD, NET))
+    return _ratio(out, net) - 1
 
 
 def _shares(wanted: Array, offered: Array) -> Array:

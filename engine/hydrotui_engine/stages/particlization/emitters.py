@@ -43,8 +43,8 @@ def _gauss_rule(mass: Array, density: Array) -> tuple[Array, Array]:
     """Return two masses and their densities, which give exactly the yield of anything that is cubic in the mass."""
     power_sums = density @ np.vander(mass, 4, increasing=True)
     linear, constant = np.linalg.solve([power_sums[1::-1], power_sums[2:0:-1]], -power_sums[2:])
-    nodes = np.roots([1, linear, constant])
-    return nodes, np.linalg.solve(np.array([[1, 1], nodes]), power_sums[:2])
+    nodes: Array = np.roots([1, linear, constant]).astype(float)
+    return nodes, np.asarray(np.linalg.solve(np.array([[1, 1], nodes]), power_sums[:2]), float)
 
 
 def of_isotherm(temperature: float) -> list[Emitter]:

@@ -32,7 +32,7 @@ class Survey(NamedTuple):
     net_baryons: Array  # that flow out through each surface
     missed: Array  # GeV: the size of the errors of the elements' four-momenta, summed
     kept: Array  # the weights of `backflow.kept_shares`
-    backflow: Array  # the energy that flows back in, over the net energy
+    backflow: Array  # of `backflow.backflow_share`
     trial_densities: DeviceArray
 
 

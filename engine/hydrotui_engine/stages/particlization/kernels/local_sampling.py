@@ -1,7 +1,7 @@
 """Cooper-Frye sampling where each element has a temperature and chemical potentials of its own.
 
-One kernel makes two passes. The survey tallies what flows out and what flows back in, and notes each element's density
-of trials. The second pass draws the hadrons as `kernels.sampling` does, thinned by the share that flows back.
+One kernel makes two passes. The survey tallies the flux that can be sampled and the net one, and notes each element's
+density of trials. The second pass draws the hadrons as `kernels.sampling` does, thinned to the net flux.
 """
 
 import math
@@ -35,9 +35,9 @@ from hydrotui_engine.states.surface_layout import (
 BARYON, CHARGE, STRANGENESS, LEAST_MASS, FIRST_STATE, END_STATE = range(6)
 STATE_SPECIES, LOWEST_MASS, MASS_SPAN = range(3)
 
-# `flows[event, slice, 1 + B, direction, quantity]` is spread linearly over slices at eta_s = -10, -9, ..., 10.
+# `flows[event, slice, 1 + B, way, quantity]` is spread linearly over slices at eta_s = -10, -9, ..., 10.
 SLICES = 21
-OUTWARD, INWARD = range(2)
+OUTWARD, NET = range(2)  # what can be sampled; and all, with negative p.dSigma and with no clip on delta-f
 NUMBER, ENERGY = range(2)
 # Columns of `totals[event, slot]`: the hadrons and net baryons of one collision, and the four-momentum missed [GeV].
 HADRONS, NET_BARYONS, MISSED = range(3)
@@ -101,12 +101,14 @@ def _before_rescaling(q, gas, density, stretch):
 
 
 @ti.func
-def _tally(flows: ti.template(), event, place, kind, flux, energy):
+def _tally(flows: ti.template(), event, place, kind, outward, net, energy):
     below = ti.i32(place)
     for side in ti.static(range(2)):
-        amount = ti.abs(flux) * (1.0 - ti.abs(place - (below + side)))
-        flows[event, below + side, kind, ti.select(flux < 0.0, INWARD, OUTWARD), NUMBER] += amount
-        flows[event, below + side, kind, ti.select(flux < 0.0, INWARD, OUTWARD), ENERGY] += amount * energy
+        share = 1.0 - ti.abs(place - (below + side))
+        for way in ti.static((OUTWARD, NET)):
+            amount = share * (net if ti.static(way == NET) else outward)
+            flows[event, below + side, kind, way, NUMBER] += amount
+            flows[event, below + side, kind, way, ENERGY] += amount * energy
 
 
 @ti.kernel
@@ -210,15 +212,16 @@ def sample(
                     level, kind = random.uniform(stream), ti.i32(baryon) + 1
                     for side in range(2):
                         way = 1.0 - 2.0 * side
-                        correction = ti.math.clamp((1.0 - sign * f0) * (even + way * odd), -1.0, 1.0)
-                        flux = weight * (1.0 + correction) * (timelike + way * p.dot(normal) / energy)
+                        correction = (1.0 - sign * f0) * (even + way * odd)
+                        flux = weight * (timelike + way * p.dot(normal) / energy)
+                        outward = ti.max(flux, 0.0) * (1.0 + ti.math.clamp(correction, -1.0, 1.0))
                         momentum = boost(gamma, u[0], u[1], u[2], energy, way * p[0], way * p[1], way * p[2])
                         if options.survey:
                             along_tau = gamma * energy + way * u.dot(p)
                             in_lab = (along_tau + momentum[2]) * ti.exp(eta) + (along_tau - momentum[2]) * ti.exp(-eta)
-                            _tally(flows, event, place, kind, flux, 0.5 * in_lab)
+                            _tally(flows, event, place, kind, outward, flux * (1.0 + correction), 0.5 * in_lab)
                         else:
-                            chance = ti.max(flux, 0.0) * ti.select(kind == 1, keep[1], keep[2] if kind else keep[0])
+                            chance = outward * ti.select(kind == 1, keep[1], keep[2] if kind else keep[0])
                             if 0.0 <= level < chance:
                                 at = random.uniform(stream) - 0.5 if options.boost_invariant else eta
                                 whose = ti.i32(states[state, STATE_SPECIES]), event, i
