@@ -17,9 +17,10 @@ IN_THREADS = """
 import pickle, sys
 from hydrotui_engine.kernels.device import start
 from hydrotui_engine.stages.hydro import fluid
-from hydrotui_engine.stages.hydro.kernels import sweeps
+from hydrotui_engine.stages.hydro.kernels import strips
 from hydrotui_engine.verification import fireball
-fluid.MIN_SHARED_CELLS, sweeps.by_strips = 0, None
+fluid.MIN_SHARED_CELLS, strips.by_strips = 0, None
+strips.FACE_TILES = 3 - strips.FACE_TILES  # as with AVX-512, or on such a processor as without
 events, surfaces = fireball.evolve(start(), fireball.settings(3, step=0.4))
 pickle.dump((repr(events[0].diagnostics), surfaces.elements.to_numpy()[: surfaces.count]), sys.stdout.buffer)
 """
@@ -41,7 +42,7 @@ def test_the_width_of_a_strip_changes_no_bit(device, monkeypatch, rows):
 
 
 @pytest.mark.slow
-def test_threads_change_no_bit(device):
+def test_threads_and_sixteen_lanes_change_no_bit(device):
     environment = os.environ | {"HYDROTUI_THREADS": "3"}
     child = subprocess.run([sys.executable, "-c", IN_THREADS], env=environment, stdout=subprocess.PIPE, check=True)
     found, expected = pickle.loads(child.stdout), outcome(device)

@@ -6,9 +6,9 @@ side, so that a warp of 32 threads reads one cache line.
 """
 
 import functools
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 import taichi as ti
 from numpy.typing import NDArray
@@ -53,6 +53,32 @@ class Site:
     row: Expression  # tiles from one y to the next
     plane: Expression  # tiles from one eta_s to the next
 
+    def moved(self, new_tile: Callable[[Expression], Expression]) -> "Site":
+        return replace(self, tile=new_tile(self.tile))
+
+    def field(self, array: Expression, components: int) -> "Field":
+        return Field(array, components, self)
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A pair is two whole tiles, anywhere on the grid, that a thread takes as 2 TILE lanes. They may be the same."""
+
+    first: Site
+    second: Site
+
+    def moved(self, new_tile: Callable[[Expression], Expression]) -> "Pair":
+        return Pair(self.first.moved(new_tile), self.second.moved(new_tile))
+
+    def field(self, array: Expression, components: int) -> "PairedField":
+        return PairedField(self.first.field(array, components), self.second.field(array, components))
+
+
+class Loads(Protocol):
+    """This is a field as the equations read it, from one site or from a pair."""
+
+    def load(self, component: int, shift: Shift = ...) -> Real: ...
+
 
 def site_of(thread: Expression, lanes: int, tiles: Expression, row: Expression, plane: Expression) -> Site:
     """Return the site of a thread, in a loop that gives TILE / lanes threads to each of the listed `tiles`."""
@@ -65,14 +91,9 @@ def lane_of(thread: Expression, lanes: int) -> Expression | None:
     return None if lanes == TILE else expr_init(thread & (TILE - 1))
 
 
-def spliced(left: Value, right: Value, offset: int) -> Real:
-    """Return the TILE cells from `offset` on, of two tiles that follow each other along x."""
-
-    def splice() -> Expression:
-        pair = (emit(left), emit(right))
-        return Expr([element(pair[i // TILE], i % TILE) for i in range(offset, offset + TILE)])
-
-    return Real(splice)
+def _joined(parts: Sequence[tuple[Value, range]]) -> Real:
+    """Return these lanes of these values, one after another."""
+    return Real(lambda: Expr([element(emit(value), lane) for value, lanes in parts for lane in lanes]))
 
 
 class Field:
@@ -115,12 +136,15 @@ class Field:
 
     def _load(self, component: int, shift: Shift = HERE) -> Real:
         """Return one component of the neighbouring cells at `shift`."""
-        dx, dy, dz = shift
-        if dx == 0 or self._site.lane is not None:
+        if shift[0] == 0 or self._site.lane is not None:
             return self._element(component, shift)
-        tiles, offset = divmod(dx, TILE)
+        return _joined(self.parts(component, shift))
+
+    def parts(self, component: int, shift: Shift) -> list[tuple[Value, range]]:
+        """Return the two tiles in which a whole tile's neighbours lie, each with those lanes."""
+        (tiles, offset), (_, dy, dz) = divmod(shift[0], TILE), shift
         left, right = (self._element(component, (tiles + i, dy, dz)) for i in (0, 1))
-        return spliced(left, right, offset)
+        return [(left, range(offset, TILE)), (right, range(offset))]
 
     def store(self, values: Sequence[Value]) -> None:
         """Set the components at this site. Every value is computed before the first is written."""
@@ -128,6 +152,23 @@ class Field:
             if self._site.lane is None and not (isinstance(value, Expr) and value.is_tensor()):
                 value = Expr([value] * TILE)
             ti.lang.ops.assign(self._place(component, HERE), value)
+
+
+class PairedField:
+    """This is a field seen from both sites of a pair."""
+
+    def __init__(self, first: Field, second: Field) -> None:
+        self._first, self._second = first, second
+        self.load = functools.cache(self._load)
+
+    def _load(self, component: int, shift: Shift = HERE) -> Real:
+        return _joined(self._first.parts(component, shift) + self._second.parts(component, shift))
+
+    def store(self, values: Sequence[Value]) -> None:
+        for value in values:
+            emit(value)
+        self._first.store([_joined([(value, range(TILE))]) for value in values])
+        self._second.store([_joined([(value, range(TILE, 2 * TILE))]) for value in values])
 
 
 @traced

@@ -83,6 +83,12 @@ def device_name(backend: Backend) -> str:
     return platform.machine()
 
 
+def has_avx512() -> bool:
+    with contextlib.suppress(OSError):
+        return "avx512f" in Path("/proc/cpuinfo").read_text().split()
+    return False
+
+
 def ask_card(field: str) -> str | None:
     """Return one field of `nvidia-smi`, without its unit, for the card that this process would use."""
     card = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]

@@ -14,7 +14,7 @@ from hydrotui_engine.kernels.device import TILE, Device, DeviceArray
 from hydrotui_engine.kernels.tiles import GPU_RUN, as_stored, by_tile
 from hydrotui_engine.stages.hydro.cost import require_room
 from hydrotui_engine.stages.hydro.grid import Bounds, Boxes, eta_spread, lifetime_estimate
-from hydrotui_engine.stages.hydro.kernels import active_cells, heun, loading, ordering, sweeps
+from hydrotui_engine.stages.hydro.kernels import active_cells, heun, loading, ordering, strips, sweeps
 from hydrotui_engine.stages.hydro.kernels.scheme import (
     STRAY_DENSITY,
     STRAY_ENERGY,
@@ -26,7 +26,7 @@ from hydrotui_engine.stages.hydro.settings import HydroSettings
 from hydrotui_engine.states.fluid import DeviceFluid, Plateau
 
 RUNAWAY_FACTOR = 10.0  # no sound event gets this much denser than its first peak
-STRIP_ROWS = 8
+STRIP_ROWS, SHARED_STRIP_ROWS = 16, 8  # threads need more strips to share
 MIN_SHARED_CELLS = 200_000  # a smaller batch is not worth waking threads for, nor compiling their kernel
 
 
@@ -93,11 +93,12 @@ class Fluid:
         self._room = tiles
 
     def _cut_into_strips(self, boxes: Boxes) -> dict[str, int]:
-        """Return the `sweeps.Strips` of these boxes, with room for their fluxes. One thread reuses the first's."""
-        solid = self.scheme.dimensions == 3
-        shared = self.device.threads > 1 and boxes.cells >= MIN_SHARED_CELLS
-        rows = STRIP_ROWS if solid or shared else boxes.shape[1]
-        count, slots = math.ceil(boxes.shape[1] / rows), 2 + 2 * boxes.row * (1 + rows * solid)
+        """Return the `strips.Strips` of these boxes, with room for their fluxes. One thread reuses the first's."""
+        shared, dimensions = self.device.threads > 1 and boxes.cells >= MIN_SHARED_CELLS, self.scheme.dimensions
+        rows = SHARED_STRIP_ROWS if shared else STRIP_ROWS
+        count, block = math.ceil(boxes.shape[1] / rows), 1 + (1 + rows) * boxes.row
+        self._work = self.device.integers(boxes.events * count * boxes.shape[2], 1 + dimensions, block)
+        slots = block * (4 if dimensions == 3 else 2)
         room = slots * (boxes.events * count if shared else 1)
         if room > self._flux_room:
             self._flux_room, self._fluxes = room, self.device.tiles(room * self.scheme.equations)
@@ -175,7 +176,9 @@ class Fluid:
         arrays = *self._states, self._tally, *self._window, self._ceilings, self.eos_table
         thresholds = self.warm_energy, self.level
         active_cells.follow(self.scheme, *arrays, self.layout, self.window_updates, *thresholds)
-        if self.scheme.lanes == 1:
+        if self._strips:
+            strips.list_work(self.scheme, self._live, self._work, self.layout, self._strips)
+        else:
             ordering.put_in_order(self.scheme, self.listed, self.counters, self._marks, self._census, self.layout)
 
     def step(self, dt: float) -> None:
@@ -190,8 +193,8 @@ class Fluid:
         tables = self._live, self._lane_masks, self.eos_table, self._coefficients
         shared = self.scheme, *arrays, *tables, times._asdict(), self.layout
         if self._strips:
-            sweep = sweeps.by_strips_in_threads if self._strips["slots"] else sweeps.by_strips
-            sweep(*shared, self._strips, self._fluxes)
+            sweep = strips.by_strips_in_threads if self._strips["slots"] else strips.by_strips
+            sweep(*shared, self._strips, self._work, self._fluxes)
         else:
             sweeps.by_cells(*shared, self.listed, self.counters)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from hydrotui_engine.kernels.lanes import Value, dot, sqrt
 from hydrotui_engine.kernels.tensors import SPACE, Tensor, Vector, shear_tensor
-from hydrotui_engine.kernels.tiles import HERE, Field, Shift
+from hydrotui_engine.kernels.tiles import HERE, Loads, Shift
 from hydrotui_engine.stages.hydro.kernels.scheme import Scheme
 
 
@@ -83,5 +83,5 @@ class Cell:
         return densities
 
 
-def load_cell(scheme: Scheme, state: Field, shift: Shift = HERE) -> Cell:
+def load_cell(scheme: Scheme, state: Loads, shift: Shift = HERE) -> Cell:
     return Cell(scheme, [state.load(i, shift) for i in range(len(scheme.variables))])

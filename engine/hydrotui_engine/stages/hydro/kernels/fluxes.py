@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from hydrotui_engine.kernels.lanes import Value, clamp, maximum, minimum, sqrt
 from hydrotui_engine.kernels.tensors import Vector
-from hydrotui_engine.kernels.tiles import Field, along
+from hydrotui_engine.kernels.tiles import Loads, along
 from hydrotui_engine.stages.hydro.kernels.cell import Cell
 from hydrotui_engine.stages.hydro.kernels.scheme import Scheme
 
@@ -17,7 +17,7 @@ def limited_difference(behind: Value, ahead: Value) -> Value:
     return clamp(central, minimum(maximum(behind, ahead), 0.0), maximum(minimum(behind, ahead), 0.0))
 
 
-def reconstruct(scheme: Scheme, state: Field, axis: int, cells: range) -> list[tuple[Cell, Cell]]:
+def reconstruct(scheme: Scheme, state: Loads, axis: int, cells: range) -> list[tuple[Cell, Cell]]:
     """Return the fluid at the lower and the upper face of each of these cells, counted from here along the axis."""
     lower: list[Vector] = [[] for _ in cells]
     upper: list[Vector] = [[] for _ in cells]
@@ -40,7 +40,7 @@ def signal_speed(cell: Cell, axis: int) -> Value:
     return (abs(u[0] * u[axis]) * (1.0 - cs2) + spread) / (cell.gamma_squared * (1.0 - cs2) + cs2)
 
 
-def face_fluxes(scheme: Scheme, state: Field, axis: int, cells: range) -> list[Vector]:
+def face_fluxes(scheme: Scheme, state: Loads, axis: int, cells: range) -> list[Vector]:
     """Return the fluxes through the faces between these cells, counted from here along the axis."""
     faces = pairwise(reconstruct(scheme, state, axis, cells))
     return [central_flux(left, right, axis) for (_, left), (right, _) in faces]

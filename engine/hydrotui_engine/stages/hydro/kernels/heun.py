@@ -4,13 +4,15 @@ With U = `Cell.conserved` and F its fluxes, the equations are d_tau(tau U) = tau
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import taichi as ti
 
 from hydrotui_engine.kernels import lanes
 from hydrotui_engine.kernels.dense_bins import Patch
 from hydrotui_engine.kernels.lanes import Value, clamp, element, real, total, where_less
 from hydrotui_engine.kernels.tensors import Vector
-from hydrotui_engine.kernels.tiles import Field, Site, Z, along
+from hydrotui_engine.kernels.tiles import Loads, Pair, Site, Z, along
 from hydrotui_engine.stages.hydro.kernels.cell import Cell, load_cell
 from hydrotui_engine.stages.hydro.kernels.diffusion import diffusion_change
 from hydrotui_engine.stages.hydro.kernels.israel_stewart import Gradients, bulk_change, shear_change
@@ -37,6 +39,9 @@ class Times(NamedTuple):
     corrector: Value  # 0 or 1
     last_dt: Value  # of the step that ended at tau_n
     older_dt: Value
+
+
+Clock: Any = ti.types.struct(**dict.fromkeys(Times._fields, float))
 
 
 def rates_of(
@@ -76,7 +81,7 @@ def sources(flow: Gradients, alpha_slopes: Vector, patch: Patch, times: Times, g
     return geometry[: cell.scheme.dimensions + 1] + stresses + baryons
 
 
-def range_tallies(cell: Cell, patch: Patch, sums: Field, times: Times, given: Coefficients[Value]) -> dict[int, Value]:
+def range_tallies(cell: Cell, patch: Patch, sums: Loads, times: Times, given: Coefficients[Value]) -> dict[int, Value]:
     """Return the gains of the tallies of a density beyond the equation of state. A predicted state does not count."""
     beyond = where_less(1.0, patch.filling, 1.0 - times.corrector, 0.0)
     warm = where_less(given.warm_energy, cell["e"], beyond, 0.0)
@@ -99,7 +104,9 @@ def heun(cell: Cell, start: Cell, changes: Vector, times: Times) -> Vector:
     ]
 
 
-def update(scheme: Scheme, site: Site, faces: Callable[[Field, int], list[Vector]], arrays, tables, clock) -> None:
+def update(
+    scheme: Scheme, site: Site | Pair, faces: Callable[[Loads, int], list[Vector]], arrays, tables, clock
+) -> None:
     """Write the site's new state. `faces` gives the fluxes through its lower and its upper face along an axis."""
     state, result, tally, *past = arrays
     live, lane_masks, eos, coefficients = tables
@@ -108,8 +115,8 @@ def update(scheme: Scheme, site: Site, faces: Callable[[Field, int], list[Vector
         lanes.unpack(Coefficients[Value], coefficients),
     )
     count = len(scheme.variables)
-    cells = Field(state, count, site)
-    cell, history = load_cell(scheme, cells), [load_cell(scheme, Field(one, count, site)) for one in past]
+    cells = site.field(state, count)
+    cell, history = load_cell(scheme, cells), [load_cell(scheme, site.field(one, count)) for one in past]
 
     slopes: list[Vector] = [[0.0] * 3 for _ in range(3)]
     alpha_slopes: Vector = [0.0] * 4
@@ -137,7 +144,7 @@ def update(scheme: Scheme, site: Site, faces: Callable[[Field, int], list[Vector
     ahead = (1.0 - times.corrector) * times.dt
     flow_guess = [cell[u] + ahead * rate for u, rate in zip(scheme.flow, rates, strict=False)]
     guess = Cell(scheme, [*flow_guess, *cell.values[scheme.dimensions :]])
-    live_lanes = Field(lane_masks, 1, Site(element(live, site.tile), site.lane, 0, 0)).load(0)
+    live_lanes = site.moved(lambda tile: element(live, tile)).field(lane_masks, 1).load(0)
     values, regulated = recover(heun(cell, history[0], changes, times), guess, patch.filling, live_lanes, eos, given)
 
     hot_time = where_less(cell[scheme.level], given.freezeout_level, 0.0, 0.5 * times.dt)
@@ -146,8 +153,8 @@ def update(scheme: Scheme, site: Site, faces: Callable[[Field, int], list[Vector
         HOT_VOLUME: hot_time * times.tau,
         REGULATED_VOLUME: hot_time * times.tau * regulated,
     }
-    sums = Field(tally, scheme.tallies, site)
+    sums = site.field(tally, scheme.tallies)
     if scheme.baryons:
         gains |= range_tallies(cell, patch, sums, times, given)
-    Field(result, count, site).store(values)
+    site.field(result, count).store(values)
     sums.store([sums.load(k) + gains[k] for k in range(scheme.tallies)])
