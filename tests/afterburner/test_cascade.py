@@ -15,7 +15,7 @@ from hydrotui_engine.hadrons.table import hadron_table
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.stages.afterburner import cascade, schedule
 from hydrotui_engine.stages.afterburner.cascade import Cascade
-from hydrotui_engine.stages.afterburner.reaction_tables import ReactionTables, reaction_tables
+from hydrotui_engine.stages.afterburner.reaction_tables import STRENGTH, reaction_tables
 from hydrotui_engine.states.batch import Batch
 from hydrotui_engine.states.hadron_layout import SPECIES
 from hydrotui_engine.states.surface import Surface
@@ -134,7 +134,9 @@ def test_annihilation_near_rest_gives_over_four_pions_and_few_kaons(device):
 def test_the_box_catches_a_formation_that_breaks_detailed_balance(device, monkeypatch):
     def spoiled(**options):
         right = reaction_tables(**options)
-        return ReactionTables(**right._asdict() | {"formations": right.formations * [1, 1, 0.8, 1]})
+        weaker = right.formations.copy()
+        weaker[:, STRENGTH] *= 0.8
+        return right._replace(formations=weaker)
 
     monkeypatch.setattr(cascade, "reaction_tables", spoiled)
     assert not checks.thermal_box(device, quick=True).passed

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import taichi as ti
 
-from hydrotui_engine.hadrons.line_shapes import line_shape
+from hydrotui_engine.hadrons.line_shapes import BINS, line_shape
 from hydrotui_engine.hadrons.table import hadron_table
 from hydrotui_engine.kernels.lanes import Array
+from hydrotui_engine.stages.afterburner import reaction_tables as columns
 from hydrotui_engine.stages.afterburner.kernels.cross_sections import NOTHING, reaction_at
 from hydrotui_engine.stages.afterburner.kernels.gas import tables_of
 from hydrotui_engine.stages.afterburner.kernels.kinematics import Hadron
@@ -91,3 +92,17 @@ def test_every_channel_keeps_the_charges_and_the_widths_add_up():
             ratios.append(at_pole / hadron.width)
     # A channel that opens at the pole has less there, and more above it.
     assert np.median(ratios) == pytest.approx(1, abs=0.02) and 0.5 < min(ratios) < max(ratios) < 1.1
+
+
+def test_no_sum_over_resonances_passes_its_ceiling():
+    t, masses = reaction_tables(), np.random.default_rng(1).uniform(0.25, 3.5, 400)
+    resonance = t.formations[:, columns.RESONANCE].astype(int)
+    lowest, step = (t.species[resonance, column, None] for column in (columns.LOWEST, columns.BIN_WIDTH))
+    bins = np.floor((masses - lowest) / step).astype(int)
+    heights = t.shapes[resonance[:, None], bins.clip(0, BINS - 1), columns.BREIT_WIGNER] * (bins >= 0) * (bins < BINS)
+    first_rows = np.unique(t.first_formation)[:-1]
+    sums = np.add.reduceat(t.formations[:, [columns.STRENGTH]] * heights, first_rows)
+    ceilings = t.formations[first_rows, columns.CEILINGS :]
+    bounds = ceilings[:, np.minimum(masses // columns.CEILING_STEP, columns.CEILING_BINS - 1).astype(int)]
+    assert np.all(sums <= bounds * (1 + 1e-12))
+    assert sums.sum() > 0.5 * bounds.sum()

@@ -19,8 +19,10 @@ LOWEST, BIN_WIDTH, POLE, BARYON, STRANGENESS, CHARGE, QUARK_FACTOR, FIRST_CHANNE
 CUMULATIVE, WIDTH, BREIT_WIGNER, DELAY = range(4)
 # Columns of `channels`: three daughters, the last -1 for none; L; the least mass; and Gamma_c at each edge.
 DAUGHTERS, ORBITAL, THRESHOLD, PARTIAL_WIDTHS = 0, 3, 4, 5
-# Columns of `formations`, where sigma = STRENGTH A(m) F_L(p)^2 / (p m) [fm^2].
-RESONANCE, FORMATION_ORBITAL, STRENGTH, LIGHTEST = range(4)
+# Columns of `formations`, where sigma = STRENGTH A(m) F_L(p)^2 / (p m) [fm^2]. From CEILINGS on, by bins of m,
+# comes a bound on the sum of STRENGTH A(m) over all resonances of the row's pair. The last bin has no upper edge.
+RESONANCE, FORMATION_ORBITAL, STRENGTH, LIGHTEST, CEILINGS = range(5)
+CEILING_BINS, CEILING_STEP = 60, 0.05  # GeV
 # Columns of `pairs`: the two hadrons, the sum of their least masses, and the weights summed up to this pair.
 FIRST, SECOND, PAIR_THRESHOLD, SUMMED_WEIGHT = range(4)
 
@@ -90,8 +92,20 @@ def reaction_tables(*, reversible_only: bool = False) -> ReactionTables:
     species[len(hadrons) :, FIRST_CHANNEL] = len(channels)
     pair, *columns = np.array(sorted(formations)).T
     first_formation = np.searchsorted(pair, np.arange((count + 1) ** 2 + 1))
-    by_pair = np.column_stack([*columns[1:], columns[0]])
+    lightest, resonance, orbital, strength = columns
+    _, first_rows, own_pair = np.unique(pair, return_index=True, return_inverse=True)
+    ceilings = np.add.reduceat(strength[:, None] * _peaks(species, shapes)[resonance.astype(int)], first_rows)
+    by_pair = np.column_stack([resonance, orbital, strength, lightest, ceilings[own_pair]])
     return ReactionTables(species, shapes, np.array(channels), first_formation, by_pair, *_pairs(reversible_only))
+
+
+def _peaks(species: NDArray[np.float64], shapes: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return each hadron's largest A(m) in the bins of the ceilings, which are widened by 1 MeV against rounding."""
+    edges = species[:-1, [LOWEST]] + species[:-1, [BIN_WIDTH]] * np.arange(BINS + 1)
+    lower = CEILING_STEP * np.arange(CEILING_BINS)
+    upper = np.append(lower[1:], np.inf)
+    overlaps = (edges[:, :-1, None] < upper + 0.001) & (edges[:, 1:, None] > lower - 0.001)
+    return np.asarray((overlaps * shapes[:, :-1, [BREIT_WIGNER]]).max(axis=1))
 
 
 def _strength(resonance: Hadron, channel: PartialWidth) -> float:

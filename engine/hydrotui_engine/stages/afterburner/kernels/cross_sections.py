@@ -116,6 +116,10 @@ def reaction_at(tables: ti.template(), a, b, product, area):
     if left >= 0.0:
         pair, per_flux = a.species * tables.species.shape[0] + b.species, 1.0 / (p * mass)
         reaction, row, end = NOTHING, tables.first_formation[pair], tables.first_formation[pair + 1]
+        if row < end:  # most pairs pass outside all rings, which a bound shows without the sum: F_L^2 is below 1
+            column = columns.CEILINGS + ti.min(ti.i32(mass / columns.CEILING_STEP), columns.CEILING_BINS - 1)
+            if left - tables.formations[row, column] * per_flux > MILLIBARN * elastic:
+                end = row
         while row < end:  # by rising least mass
             resonance, above = (
                 ti.i32(tables.formations[row, columns.RESONANCE]),

@@ -222,15 +222,21 @@ def find_partners(
             near, listed, total = ti.Vector.zero(ti.i32, LISTED + 1), 0, 1
             while listed < total:
                 total = _list_neighbours(near, listed, a, event, sample, reach, ti.i32(seen > 0.0), periods, box, grid)
+                timely = 0  # a sixth of the neighbours; a loop with no branch keeps them
                 for k in range(ti.min(total - listed, LISTED)):
                     other, image = near[k] >> 2, (near[k] & 3) - 1
                     j, catching_up = row_of_slot[other] >> 1, due | row_of_slot[other] & 1
-                    b = image_near(a, hadron_at(gas, slots, other, j, tau), image, periods, box)
-                    when, area, product = encounter(a, b)
+                    when = encounter(a, image_near(a, hadron_at(gas, slots, other, j, tau), image, periods, box))[0]
                     since = ti.max(born, places[j, TAU], seen * (1 - catching_up))
                     until = ti.min(latest, places[j, DECAY_TAU])
-                    possible = ti.min(when - since, until - when, MAX_CROSS_SECTION - area) > 0.0  # in one branch
-                    if possible and labels[j, ORIGIN] != origin and reaction_at(tables, a, b, product, area) != NOTHING:
+                    near[timely] = near[k]
+                    timely += ti.i32(ti.min(when - since, until - when) > 0.0) & ti.i32(labels[j, ORIGIN] != origin)
+                for k in range(timely):
+                    other, image = near[k] >> 2, (near[k] & 3) - 1
+                    j = row_of_slot[other] >> 1
+                    b = image_near(a, hadron_at(gas, slots, other, j, tau), image, periods, box)
+                    when, area, product = encounter(a, b)
+                    if area < MAX_CROSS_SECTION and reaction_at(tables, a, b, product, area) != NOTHING:
                         ti.atomic_min(links[j, EARLIEST], time_bits(when))
                         if time_bits(when) < found:
                             partner, found = near[k], time_bits(when)
