@@ -1,8 +1,15 @@
 """Measure how many planted numbers the check passes, and how many true ones it flags.
 
 Run it as `python benchmarks/number_check/rates.py held_out.md`, with `-v` to list the failures.
+
+In a file of answers, a rule parts two answers, and each «true|false» is a number that is right and one that is planted
+in its place. An answer is about the invented run of run.toml, unless its first line, such as `@lead`, names a journal
+in sessions/. Those are of real runs and tools, with too few events for any physics. A line `calculate: FORMULA` is a
+call that the model made before it answered.
 """
 
+import functools
+import gzip
 import re
 import sys
 import tomllib
@@ -14,10 +21,14 @@ from hydrotui.agent.claims.numbers import Number, numbers_in, plain
 from hydrotui.agent.number_check import doubts
 from hydrotui.agent.runs.named import named_results, percent_rows
 from hydrotui.agent.runs.wording import results_text
+from hydrotui.reference import symbolic
+from hydrotui.reference.algebra import AlgebraTask
 from hydrotui.sessions import events
+from hydrotui.sessions.journal import parse_journal
 
 HERE = Path(__file__).parent
 _SLOT = re.compile("«([^|»]*)\\|([^»]*)»")
+_ANSWER = re.compile(r"(?:@(\w+)\n)?((?:calculate: [^\n]*\n)*)(.*)", re.DOTALL)
 
 
 def journal() -> list[events.Event]:
@@ -59,6 +70,25 @@ def journal() -> list[events.Event]:
     ]
 
 
+@functools.cache
+def recorded(name: str) -> list[events.Event]:
+    path = HERE / "sessions" / f"{name}.jsonl.gz"
+    return parse_journal(gzip.decompress(path.read_bytes()), path)[0]
+
+
+def _calculated(formula: str) -> list[events.Event]:
+    task = AlgebraTask(action="evaluate", formulas=[formula])
+    call = events.ToolCall(id=formula, name="calculate", arguments=task.model_dump_json(exclude_defaults=True))
+    finished = events.ToolFinished(call_id=formula, ok=True, summary="", text=symbolic.work(task))
+    return [events.ToolStarted(call=call, by="model"), finished]
+
+
+@functools.cache
+def _evidence(session: str, calculations: str) -> Evidence:
+    calls = [event for formula in re.findall("calculate: (.*)", calculations) for event in _calculated(formula)]
+    return Evidence([*(recorded(session) if session else journal()), *calls])
+
+
 def _doubted(answer: str, planted: int | None, evidence: Evidence) -> list[Number]:
     """Check an answer with the slot at this place planted. A value and its error count as one number."""
     text = _SLOT.sub(lambda slot: slot[2] if slot.start() == planted else slot[1], answer)
@@ -67,9 +97,10 @@ def _doubted(answer: str, planted: int | None, evidence: Evidence) -> list[Numbe
 
 def failures(path: Path) -> tuple[int, list[str], list[str]]:
     """Return the number of slots, the planted numbers that pass, and the true ones that are flagged."""
-    evidence = Evidence(journal())
     slots, passed, flagged = 0, [], []
-    for answer in path.read_text().partition("-->\n")[2].split("\n---\n"):
+    for written in path.read_text().partition("-->\n")[2].split("\n---\n"):
+        ((session, calculations, answer), *_) = _ANSWER.findall(written)
+        evidence = _evidence(session, calculations)
         wrongly = _doubted(answer, None, evidence)
         flagged += [f"{each.written} in: {answer}" for each in wrongly]
         for slot in _SLOT.finditer(answer):
