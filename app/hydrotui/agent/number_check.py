@@ -4,15 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
+from hydrotui.agent.claims.claim import UNKNOWN, Claim
 from hydrotui.agent.claims.evidence import Evidence, Written
+from hydrotui.agent.claims.names import family_and_class
 from hydrotui.agent.claims.numbers import Number, numbers_in, plain
-from hydrotui.agent.claims.reading import UNKNOWN, Claim, read_claims
+from hydrotui.agent.claims.reading import read_claims
 from hydrotui.sessions.events import Event, NamedResult, Part
 
 _SLACK = 1.1  # half units of the last digit: the model rounds what a tool has already rounded
 _OF_A_PAIR = ("difference", "ratio", "change", "sigma")
 _SIGNED = ("difference", "change", "excess", "pull")
 _ALL_PARTS = frozenset(get_args(Part))
+_PURE = ("ratio", "over_data", "pull", "sigma")
 _IN_PERCENT = ("change", "excess")
 
 
@@ -23,7 +26,7 @@ class Doubt:
 
 
 def doubts(answer: str, evidence: Evidence) -> list[Doubt]:
-    """List what the evidence does not bear out. A whole number below 100 is a count, unless it has an error or unit."""
+    """List what the evidence does not bear out. A whole number below 100 is a count, unless it is given as a result."""
     found = []
     for claim in read_claims(answer, evidence.names, evidence.settings):
         number, error = claim.number, claim.error
@@ -31,7 +34,10 @@ def doubts(answer: str, evidence: Evidence) -> list[Doubt]:
             continue
         if claim.cited:  # code printed it, so only the name before it can be wrong
             claim = Claim(number, error, claim.observables, parts=_ALL_PARTS, on_curve=True, named=True, equated=True)
-        if claim.proposed or not (number.looks_measured or (number.unit == "sigma" and claim.named)):
+        is_result = (number.size >= 10 and (claim.equated or claim.positions)) or (
+            number.unit == "sigma" and claim.named
+        )
+        if claim.proposed or not (number.looks_measured or is_result):
             continue
         if number.unit == "sigma" and not number.looks_measured and number.size <= 3:  # a threshold: "within 2 sigma"
             continue
@@ -63,6 +69,8 @@ def untraced_note(numbers: Sequence[str]) -> str:
 def _borne_out(claim: Claim, evidence: Evidence) -> bool:
     if claim.parts:
         results = evidence.results if claim.observables else evidence.shown
+        if any(claim.positions):  # away from 0, only a bin will do, if the curve was read
+            results = [each for each in results if each.bin or each.family not in evidence.curves]
         if any(_states(claim, result) for result in results if is_about(claim, result)):
             return True
     texts = [each for each in evidence.written if _may_quote(claim, each)]
@@ -70,11 +78,13 @@ def _borne_out(claim: Claim, evidence: Evidence) -> bool:
 
 
 def is_about(claim: Claim, result: NamedResult) -> bool:
-    """Say whether a result is of the claim's observable and run, and at its place on a curve."""
+    """Say whether a result is of the claim's observable, class and run, and at its place on a curve."""
     if edges := result.bin:
         in_bin = any(edges[0] <= x <= edges[1] for x in claim.positions)
         if not (in_bin if claim.positions else claim.on_curve):
             return False
+    if claim.classes and family_and_class(result.variant)[1] not in ("", *claim.classes):
+        return False
     return result.family in (claim.observables or [result.family]) and result.run in (claim.runs or [result.run])
 
 
@@ -84,6 +94,8 @@ def _states(claim: Claim, result: NamedResult) -> bool:
         number = replace(number, rounding=min(5.0, number.size / 10))  # "about 30%" may be 28%
     for part, value, error in _readings(claim, result):
         scale = 100.0 if number.unit == "%" and part not in _IN_PERCENT else number.scale_from(result.unit)
+        if number.unit.endswith("eV") and (part in _PURE or not result.unit):
+            continue
         if scale == 100 and result.unit and part not in ("ratio", "over_data"):
             continue
         if part in _SIGNED and not number.sign and claim.direction * value < 0:
@@ -101,21 +113,22 @@ def _states(claim: Claim, result: NamedResult) -> bool:
 
 def _readings(claim: Claim, result: NamedResult) -> Iterator[tuple[Part, float, float | None]]:
     """List the parts of a result that the claim may mean, and a comparison also the other way round."""
-    others = set(claim.compared) - {result.reference, ""}
-    about_others = result.reference and others and others.isdisjoint({result.variant, UNKNOWN})
+    variant, reference = (family_and_class(name)[0] for name in (result.variant, result.reference))
+    others = claim.compared - {reference}
+    about_others = reference and others and others.isdisjoint({variant, UNKNOWN})
     for part, (value, error) in result.parts.items():
-        if about_others and part != "measured" and (part in _OF_A_PAIR or result.variant not in claim.variants):
+        if about_others and part != "measured" and (part in _OF_A_PAIR or variant not in claim.variants):
             continue
         if part not in claim.parts and not (claim.precision and part == "value"):
             continue
         if part not in _OF_A_PAIR:
-            if part == "measured" or result.variant in (claim.variants or [result.variant]):
+            if part == "measured" or variant in (claim.variants or [variant]):
                 yield part, value, error
             continue
-        against = result.reference in claim.variants
-        if not claim.variants or result.variant in claim.variants or against:
+        against = reference in claim.variants
+        if not claim.variants or variant in claim.variants or against:
             yield part, value, error
-        if against and claim.compared[:1] == (result.reference,):
+        if against:
             ratio, ratio_error = result.parts.get("ratio", (0.0, None))
             if part == "difference":
                 yield part, -value, error
@@ -127,7 +140,7 @@ def _readings(claim: Claim, result: NamedResult) -> Iterator[tuple[Part, float, 
 def _may_quote(claim: Claim, source: Written) -> bool:
     """Say whether a number in some text can be what the claim says that it is."""
     if claim.setting:
-        return True
+        return source.number.unit != "%" or claim.number.unit == "%"
     if source.origin == "setting" or (source.origin == "fetched" and claim.variants):  # no paper has our variants
         return False
     if source.in_range:
@@ -135,6 +148,7 @@ def _may_quote(claim: Claim, source: Written) -> bool:
     if source.origin == "arithmetic":
         derived = claim.number.unit in ("%", "sigma") or claim.parts & {"difference", "ratio"} or not claim.equated
         about = not claim.observables or not source.line or claim.observables & source.line
+        about = about and (not claim.named or all(each & claim.nearby for each in source.inputs))
         return bool(about and (not claim.named or (derived and not claim.of_data)))
     if claim.number.unit == "%" and source.number.unit != "%" and not (claim.observables & source.line):
         return False  # among many numbers, some fraction rounds to any percentage

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import get_args
 
-from hydrotui.agent.claims.reading import CITED
+from hydrotui.agent.claims.claim import CITED
 from hydrotui.agent.runs.named import part_text
 from hydrotui.sessions.events import NamedResult, Part
 from hydrotui_engine.errors import InputError

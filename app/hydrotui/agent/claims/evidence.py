@@ -32,6 +32,7 @@ class Written:
     line: frozenset[str]
     text: frozenset[str]
     in_range: bool = False  # as in 30-40%
+    inputs: tuple[frozenset[str], ...] = ()  # of arithmetic: the observables that each of its inputs may be
 
     def bears_out(self, claim: Number) -> bool:
         own = self.number
@@ -57,8 +58,9 @@ class Evidence:
             elif isinstance(event, ToolFinished):
                 self.results += event.results
                 self.shown += event.results
-        variants = {name for each in self.results for name in (each.variant, each.reference) if name}
-        self.names = Names({each.family for each in self.results}, variants if len(variants) > 1 else ())
+        variants = dict.fromkeys(name for each in self.results for name in (each.reference, each.variant) if name)
+        self.names = Names({each.family for each in self.results}, list(variants))
+        self.curves = {each.family for each in self.results if each.bin}
         self._invented: set[float] = set()
         self._seen: set[str] = set()
         calls: dict[str, tuple[ToolCall, list[Number]]] = {}
@@ -92,18 +94,24 @@ class Evidence:
             if event.ok and sources and None not in sources:
                 about = frozenset().union(*filter(None, sources))
                 found = (each for each in numbers_in(plain(event.text)) if each.size not in {n.size for n in inputs})
-                self.written += [Written(each, "arithmetic", about, about) for each in found]
+                self.written += [
+                    Written(each, "arithmetic", about, about, inputs=tuple(filter(None, sources))) for each in found
+                ]
             return
         if event.ok and call and call.name != "write_report":  # such as a cut that the model chose
             self.written += [Written(each, "setting", frozenset(), frozenset()) for each in given]
         if measured := {each.size for each in inputs if each.looks_measured}:
             self._invented |= measured - {each.number.size for each in self.written if each.origin != "setting"}
         named = [size for result in event.results for pair in result.parts.values() for size in pair if size]
-        for each in self._read(event.text, "fetched" if event.papers else "tool"):
+        echoed = {each.number.size for each in self.written if each.origin == "input"}
+        # Beside named results, the other numbers are those of notes on the study.
+        for each in self._read(event.text, "fetched" if event.papers else "input" if event.results else "tool"):
             number = each.number
             if any(abs(number.size - abs(size)) <= 2.1 * min(number.rounding, 0.5) for size in named):
                 if number.rounding >= 0.5:  # a result is known by its name, but a count may equal one by chance
                     self.written.append(replace(each, origin="setting"))
+            elif number.size in echoed and not each.line:
+                self.written.append(replace(each, origin="input"))
             elif number.size not in self._invented:
                 self.written.append(each)
 
@@ -122,16 +130,13 @@ class Evidence:
         if text in self._seen:
             return
         self._seen.add(text)
-        lines = [(line, self._named_in(line)) for line in plain(text).splitlines()]
+        lines = [(line, self.names.observables(line[:300])) for line in plain(text).splitlines()]
         everywhere = frozenset().union(*(named for _, named in lines))
         for line, named in lines:
             for reading in {line, line.replace(",", ", ")}:  # a comma may group digits, or part a list
                 for each in numbers_in(reading):
                     in_range = each.unit == "%" and reading[max(each.start - 1, 0)] in "-~" and not each.sign
                     yield Written(each, origin, named, everywhere, in_range)
-
-    def _named_in(self, line: str) -> frozenset[str]:
-        return frozenset().union(*(each.keys for each in self.names.observables(line[:300])))
 
 
 def _is_factor(number: Number) -> bool:

@@ -1,28 +1,33 @@
-"""Find where a text names an observable or a variant, by its key or in a physicist's words."""
+"""Find where a text names a quantity, a species, a variant or a class, by its key or in a physicist's words."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from hydrotui.agent.claims.numbers import plain
 
+Keys = frozenset[str]
+
 _PT = r"(?:pT|transverse[ -]moment(?:um|a))"
+_ORDINAL = r"(?: harmonic|(?= (?:only |by |just )?[-+]?\d))"
 _QUANTITIES = {  # a longer name comes before any that it holds
     "delta_pt": rf"delta ?pT(?: ?/ ?<? ?pT ?>?)?|(?:mean[ -])?{_PT} fluctuations?",
     "rho_v2_pt": r"rho ?\(v2[^)]*\)|rho_?2|v2[-~]\[?pT\]? correlat\w+",
+    "rho_v3_pt": r"rho ?\(v3[^)]*\)|rho_?3|v3[-~]\[?pT\]? correlat\w+",
+    "pbar_over_p": r"(?:ratio (?:of )?)?(?:pbar|anti-?protons?)(?: ?/ ?|[ -](?:to|over)[ -])(?:protons?|p)(?: ratios?)?",
     "ecc2_2": r"eps_?2\{2\}",
     "ecc3_2": r"eps_?3\{2\}",
     "c2_4": r"c_?2\{4\}",
     "v2_4": r"v2\{4\}",
     "v2_6": r"v2\{6\}",
-    "v2": r"v2(?:\{2[^}]*\})?|elliptic(?:al)?(?: flow)?|second(?: harmonic|(?= (?:only |by |just )?[-+]?\d))",
-    "v3": r"v3(?:\{2[^}]*\})?|triangular(?: flow)?|third(?: harmonic|(?= (?:only |by |just )?[-+]?\d))",
-    "v4": r"v4(?:\{2[^}]*\})?|quadrangular(?: flow)?|fourth(?: harmonic|(?= (?:only |by |just )?[-+]?\d))",
-    "mean_pt": rf"(?:mean|average)[ -]{_PT}|< ?pT ?>",
-    "dnch_deta": r"dN_?(?:ch)? ?/ ?d ?eta|multiplicit(?:y|ies)|charged[ -](?:particle |hadron )?yields?"
-    r"|(?<=\d )charged (?:particles|hadrons)",
+    "v2": rf"v2(?:\{{2[^}}]*\}})?|elliptic(?:al)?(?: flow)?|second{_ORDINAL}",
+    "v3": rf"v3(?:\{{2[^}}]*\}})?|triangular(?: flow)?|third{_ORDINAL}",
+    "v4": rf"v4(?:\{{2[^}}]*\}})?|quadrangular(?: flow)?|fourth{_ORDINAL}",
+    "mean_pt": rf"(?:mean|average)[ -]{_PT}|< ?pT ?>|soft(?:er|en\w*)?|hard(?:er|en\w*)(?! \()|too hard",
+    "dndy": r"dN(?:_\{?[^\s/]{1,6})? ?/ ?dy|yields?(?! an? )|(?:(?<=pion )|(?<=kaon )|(?<=proton ))multiplicit\w+"
+    r"|per unit (?:of )?rapidity|too (?:many|few)|as many|production|abundances?",
+    "dnch_deta": r"dN_?(?:ch)? ?/ ?d ?eta|multiplicit(?:y|ies)|per unit (?:of )?pseudorapidity",
     "det_deta": r"dE_?T ?/ ?d ?eta|transverse energy",
-    "dndy": r"dN ?/ ?dy|yields?(?! an? )",
     "spectrum": r"spectr(?:um|a)",
     "ecc2": r"eps_?2|ellipticity|eccentricity",
     "ecc3": r"eps_?3|triangularity",
@@ -30,20 +35,39 @@ _QUANTITIES = {  # a longer name comes before any that it holds
     "b": r"impact parameter",
 }
 _SPECIES = {
-    "pi+.": r"pions?|pi[+±]?",
-    "K+.": r"kaons?|(?-i:K)[+±]?",
-    "p.": r"protons?",
+    "net_p.": r"net[ -](?:protons?|p)",
+    "pbar.": r"anti-?protons?|pbar",
+    "pi-.": r"pi-(?!\w)|negative pions?",
+    "K-.": r"(?-i:K)-(?!\w)|negative kaons?",
+    "pi+.": r"(?:charged )?pions?(?! wind)|pi[+±]?",
+    "K+.": r"(?:charged )?kaons?|(?-i:K)[+±]?",
+    "p.": r"protons?|(?-i:p)(?! ?[-+=] ?(?:Pb|Au|A|p|value|0)\b)",
+    "Lambdabar.": r"Lambdabar|anti-?Lambdas?",
     "Lambda.": r"Lambdas?",
     "Xi-.": r"Xi-?",
     "Omega-.": r"Omega-?",
-    "": r"charged(?: hadrons?| particles?)?",
+    "phi.": r"phi(?: mesons?)?",
+    "": r"charged(?:[ -](?:hadrons?|particles?))?",
 }
-_WORDS = {key: f"{words}|{key}" if key[1:] else words for key, words in _QUANTITIES.items()} | _SPECIES
-_OF_SPECIES = ("mean_pt", "v2", "v3", "v4", "dndy", "spectrum")
-_BEFORE = re.compile(r"(?:'s?)?[ -]*")  # proton mean pT
-_AFTER = re.compile(r" (?:of|for) (?:the |all )?| ?\(")  # mean pT of protons
-_LISTED = re.compile(r"\s*(?:,|,? ?and|,? ?or|/|&)\s*(?:the )?")
-_ENGLISH = r"(?<!too )(?<!as ){}(?![ -](?:pT|moment|statistic|enough))"  # a variant may be called "low"
+ANY_SPECIES = frozenset(_SPECIES)
+OF_SPECIES = frozenset({"mean_pt", "v2", "v3", "v4", "dndy", "spectrum"})
+_EFFECTS = (  # a variant that is named after one of these is also known by the other words for it
+    r"cascade|afterburner|rescatter\w*|hadronic (?:phase|stage)|pion wind|annihilation",
+    r"(?:free[ -])?stream\w*|pre-?equilibrium",
+    r"diffusion",
+    r"bulk",
+)
+_USUAL = r"baseline|base|reference|default"
+_LACKING = re.compile(r"(?<![a-z])(?:no|without|off)(?![a-z])|^no", re.IGNORECASE)
+_ABSENT_BEFORE = re.compile(
+    r"\b(?:without|no|less|weaker|remov\w+(?: of)?|(?:turn|switch)\w+ off|dropping|omitting|neglecting|disabling) "
+    r"(?:the |any )?(?:hadronic |baryon )?$",
+    re.IGNORECASE,
+)
+_ABSENT_AFTER = re.compile(r"(?: viscosity)?(?: is| was)?(?: switched| turned)?[ -](?:off|removed|disabled)\b")
+_LISTED = re.compile(r"\s*(?:,|,? ?and|,? ?or|/|&|(?P<arrow>→))\s*(?:the |in |for )?")
+_ENGLISH = r"(?<!too )(?<!as )(?<!weak )(?<![\d%] )(?<!sigma ){}(?![ -](?:pT|moment|statistic|enough))"  # as "low" is
+_IN_CLASS = re.compile(r"(.*)/([\d.]+-[\d.]+)")
 
 
 @dataclass(frozen=True)
@@ -52,78 +76,142 @@ class Mention:
 
     start: int
     end: int
-    items: tuple[frozenset[str], ...]
+    items: tuple[Keys, ...]
+    joiner: str = ""  # of a list whose items may pair with numbers: "and" or "→"
 
     @property
-    def keys(self) -> frozenset[str]:
+    def keys(self) -> Keys:
         return frozenset().union(*self.items)
 
 
-class Names:
-    """These are the observables and variants of a session."""
+def family_and_class(variant: str) -> tuple[str, str]:
+    """Part a name such as low/30-40. The class is empty if it has none."""
+    found = _IN_CLASS.fullmatch(variant)
+    return (found[1], found[2]) if found else (variant, "")
 
-    def __init__(self, observables: Collection[str], variants: Collection[str]) -> None:
-        keys = {plain(name): name for name in observables if name not in _QUANTITIES and len(name) > 1}
-        self._keys = {spelt.lower(): name for spelt, name in keys.items()}
-        words = "|".join(f"({pattern})" for pattern in (_either(keys), *_WORDS.values()))
-        self._observable = re.compile(rf"(?<![\w.])(?:{words})(?!\w)", re.IGNORECASE)
-        self._variants = {plain(name).lower(): name for name in variants}
-        self._variant = re.compile(rf"(?<![\w.]){_ENGLISH.format(_either(self._variants))}(?!\w|\.\d)", re.IGNORECASE)
+
+def observable(species: str, quantity: str) -> str:
+    """Return the key of a species' quantity. The empty species is that of charged hadrons."""
+    if quantity == "dndy" and not species:
+        return "dnch_deta"
+    return species + quantity if quantity in OF_SPECIES else quantity
+
+
+class Names:
+    """These are the observables, variants and classes of a session. The first variant is the usual reference."""
+
+    def __init__(self, observables: Collection[str], variants: Sequence[str]) -> None:
+        self._keys = {plain(name).lower(): name for name in observables if len(name) > 1}
+        words = (_either(self._keys.keys() - _QUANTITIES.keys()), *map(_with_key, _QUANTITIES.items()))
+        self._quantity, self._species = _any_of(words), _any_of(tuple(_SPECIES.values()))
+        parted = [family_and_class(name) for name in variants]
+        families = list(dict.fromkeys(family for family, _ in parted))
+        self.all_variants = frozenset(families if families[1:] else ())
+        self._variants = dict(_variant_words(families)) if families[1:] else {}
+        self._classes = dict(_class_words({span for _, span in parted if span}))
+        self._variant, self._class = _any_of(tuple(self._variants)), _any_of(tuple(self._classes))
+
+    def quantities_and_species(self, text: str) -> tuple[list[Mention], list[Mention]]:
+        quantities, species = [], []
+        for found, place in _finds(self._quantity, text):
+            key = list(_QUANTITIES)[place - 1] if place else self._keys.get(found[0].lower(), found[0])
+            owner, dot, quantity = key.rpartition(".")
+            if dot and quantity in OF_SPECIES:
+                species.append(Mention(*found.span(), (frozenset([owner + dot]),)))
+                key = quantity
+            keys = [key, "mean_pt"] if key == "spectrum" else [key]  # "the spectrum hardens by 5%"
+            quantities.append(Mention(*found.span(), (frozenset(keys),)))
+        whole = [*species, *(each for each in quantities if not each.keys & OF_SPECIES)]
+        for found, place in _finds(self._species, text):
+            if not any(each.start <= found.start() < each.end for each in whole):
+                species.append(Mention(*found.span(), (frozenset([list(_SPECIES)[place]]),)))
+        return quantities, sorted(species, key=lambda each: each.start)
+
+    def observables(self, text: str) -> Keys:
+        """Return every observable that a line may be about."""
+        quantities, species = self.quantities_and_species(text)
+        found = set() if quantities else {observable(key, "dndy") for each in species for key in each.keys}
+        for quantity in quantities:
+            own = [key for each in species if each.start <= quantity.start <= each.end + 1 for key in each.keys]
+            owners = own or ["", *(key for each in species for key in each.keys)]
+            found |= {observable(owner, key) for owner in owners for key in quantity.keys}
+        return frozenset(found)
 
     def variants(self, text: str) -> list[Mention]:
-        names = ((each, self._variants.get(each[0].lower())) for each in self._variant.finditer(text))
-        return _lists(text, [Mention(*each.span(), (frozenset([name]),)) for each, name in names if name])
+        """Find the variants. "Without the cascade" stands for all but the variant of that name."""
+        mentions = []
+        for found, place in _finds(self._variant, text):
+            (start, end), keys = found.span(), list(self._variants.values())[place]
+            before, after = _ABSENT_BEFORE.search(text, max(start - 40, 0), start), _ABSENT_AFTER.match(text, end)
+            if before or after:
+                start, end = before.start() if before else start, after.end() if after else end
+                keys = self.all_variants - keys or keys
+            mentions.append(Mention(start, end, (keys,)))
+        return mentions
 
-    def observables(self, text: str, topic: frozenset[str] = frozenset()) -> list[Mention]:
-        """Find the observables. A species that stands alone takes the quantity before it, or that of the `topic`."""
-        return _lists(text, list(self._with_species(text, {key.rpartition(".")[2] for key in topic})))
-
-    def _with_species(self, text: str, quantities: set[str]) -> Iterator[Mention]:
-        words = [(each, self._key(each)) for each in self._observable.finditer(text)]
-        alone: set[str] = set()
-        while words:
-            (first, key), (second, other) = words.pop(0), words[0] if words else (None, None)
-            between, end = text[first.end() : second.start()] if second else "", first.end()
-            if second and key in _SPECIES and other in _QUANTITIES and _BEFORE.fullmatch(between):
-                keys, end = {_joined(key, other)}, words.pop(0)[0].end()
-            elif second and key in _OF_SPECIES and other in _SPECIES and _AFTER.fullmatch(between):
-                keys, end = {_joined(other, key)}, words.pop(0)[0].end()
-            elif key in _SPECIES:
-                alone.add(key)
-                coming = [each for _, each in words if each in _OF_SPECIES][:1]
-                keys = {_joined(key, each) for each in quantities & {*_OF_SPECIES} or {*coming, "dndy"}}
-                yield Mention(first.start(), end, (frozenset(keys),))
-                continue
-            elif key == "dndy":
-                keys = {_joined(species, key) for species in alone or _SPECIES}
-            else:
-                keys = {key, *(_joined(species, key) for species in alone if key in _OF_SPECIES)}
-            quantities = {each.rpartition(".")[2] for each in keys}
-            yield Mention(first.start(), end, (frozenset(keys),))
-
-    def _key(self, found: re.Match[str]) -> str:
-        assert found.lastindex
-        return self._keys.get(found[0].lower(), found[0]) if found.lastindex == 1 else list(_WORDS)[found.lastindex - 2]
+    def classes(self, text: str) -> list[Mention]:
+        items = list(self._classes.values())
+        finds = _finds(self._class, text)
+        return [Mention(*found.span(), items[place], "and" if items[place][1:] else "") for found, place in finds]
 
 
-def _joined(species: str, quantity: str) -> str:
-    if quantity in ("dndy", "dnch_deta"):
-        return f"{species}dndy" if species else "dnch_deta"
-    return species + quantity
+def _variant_words(families: Sequence[str]) -> Iterator[tuple[str, Keys]]:
+    everything = frozenset(families)
+    for name in sorted(families, key=len, reverse=True):
+        spelt = "[-_ ]".join(map(re.escape, re.split("[-_ ]", plain(name))))
+        yield _ENGLISH.format(spelt) + r"(?!\.\d)", frozenset([name])
+    for words in _EFFECTS:
+        named = {name for name in families if re.search(words, name, re.IGNORECASE)}
+        lacking = {name for name in named if _LACKING.search(name)}
+        if named and (having := frozenset(named - lacking) or everything - lacking):
+            yield words, having
+    yield rf"(?:{_USUAL})(?= (?:run|variant|case))|baseline", frozenset(families[:1])
+    yield r"(?:both|all|all \w+|either|each|every|the two) (?:variant|run|case|setting)s?|either way", everything
+
+
+def _class_words(spans: Collection[str]) -> Iterator[tuple[str, tuple[Keys, ...]]]:
+    ordered = sorted(spans, key=lambda span: [float(edge) for edge in span.split("-")])
+    each = tuple(frozenset([span]) for span in ordered)
+    for span, item in zip(ordered, each, strict=True):
+        low, high = map(re.escape, span.split("-"))
+        yield rf"(?<!by ){low} ?%? ?(?:--?|~|to) ?{high}(?: ?%|(?!\.\d))", (item,)
+    if each[1:]:
+        yield r"(?:mid|semi)-?(?:central|peripheral)", (frozenset(ordered[1:]),)
+        yield r"(?:more |most )?central", (each[0],)
+        yield r"(?:more |most )?peripheral", (each[-1],)
+        yield r"(?:both|all|each|every|either|the \w+) (?:centrality )?(?:classes|centralities)|each class", each
+        yield r"(?:on|with|across) centrality", (frozenset(ordered),)
+
+
+def _with_key(entry: tuple[str, str]) -> str:
+    key, words = entry
+    return f"{words}|{key}" if key[1:] else words
 
 
 def _either(names: Collection[str]) -> str:
-    return f"(?:{'|'.join(map(re.escape, sorted(names, key=len, reverse=True))) or '(?!)'})"
+    return "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
 
 
-def _lists(text: str, mentions: list[Mention]) -> list[Mention]:
+def _any_of(patterns: Sequence[str]) -> re.Pattern[str]:
+    groups = "|".join(f"({each})" for each in patterns) or "(?!)"
+    return re.compile(rf"(?:(?<![\w.])|(?<=[>N]_))(?:{groups})(?!\w)", re.IGNORECASE)
+
+
+def _finds(pattern: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], int]]:
+    """Yield each match of `_any_of`, with the place of the pattern that it matches."""
+    return ((found, (found.lastindex or 1) - 1) for found in pattern.finditer(text))
+
+
+def lists(text: str, mentions: Sequence[Mention]) -> list[Mention]:
     """Join the names of "v2, v3 and v4" into one mention, but not those of "3% for v2, v3 by 5%"."""
     joined: list[Mention] = []
     for each in mentions:
         last = joined[-1] if joined else None
+        gap = last and _LISTED.fullmatch(text, last.end, each.start)
         closes = last and re.search(r"[\d%] (?:\w+ )?(?:for|in) (?:the )?$", text[max(last.start - 30, 0) : last.start])
-        if last and _LISTED.fullmatch(text, last.end, each.start) and not (closes and "," in text[last.end]):
-            joined[-1] = Mention(last.start, each.end, last.items + each.items)
+        if last and gap and not (closes and re.match(",| and (?:in|for) ", gap[0])):
+            joiner = "" if "/" in gap[0] else gap["arrow"] or "and"
+            joined[-1] = Mention(last.start, each.end, last.items + each.items, joiner)
         else:
             joined.append(each)
     return joined

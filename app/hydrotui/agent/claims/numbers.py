@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 
 _PLAIN = str.maketrans(
     "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺₀₁₂₃₄₅₆₇₈₉ₜ⟨⟩\N{MINUS SIGN}\N{MULTIPLICATION SIGN}\N{EN DASH}", "0123456789-+0123456789T<>-x~", "$`"
@@ -13,15 +14,21 @@ _WORDS |= {"π": "pi", "\N{GREEK SMALL LETTER RHO}": "rho", "Δ": "change ", "Λ
 _WORDS |= {r"\pm": "±", "+/-": "±", "+-": "±", r"\times": "x", r"\cdot": "x", r"\%": "%", r"\,": " ", r"\ ": " "}
 _WORDS |= {r"\langle": "<", r"\rangle": ">", r"\{": "{", r"\}": "}", r"\varepsilon": "eps", r"\sigma": " sigma"}
 _WORDS |= {r"\eta": "eta", r"\approx": "≈", r"\to": "→", "->": "→", r"\|": "!"}
+_WORDS |= {r"\pi": "pi", r"\Lambda": "Lambda", r"\tau": "tau", r"\simeq": "≈", r"\sim": "≈", "φ": "phi", "μ": "mu"}
+_WORDS |= {"\N{COMBINING MACRON}": "bar", "\N{COMBINING OVERLINE}": "bar", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
+_ANTIPARTICLE = re.compile(r"\\(?:bar|overline) ?(?:\{(\w+)\}|(\w))")
+_CHARGE = re.compile(r"(?<=[iK])\^\{?([-+±])\}?")
+_SHORT_ERROR = re.compile(r"(?<![\w.])(\d+(?:\.(\d+))?)\((\d{1,3})\)")  # as in 0.521(5)
 _SUPERSCRIPT = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+")
-_MARKUP = re.compile(r"\\(?:mathrm|text|rm)\{\s*([^{}]*)\}|(?<=\b[vpN])_\{?(\d|T|ch|part)\}?|(?<!10)\*\*")
+_MARKUP = re.compile(r"\\(?:mathrm|text|rm)\{\s*([^{}]*)\}|(?<=\{)\\rm |(?<!10)\*\*")
+_SUBSCRIPT = re.compile(r"(?:(?<=\b[vpkN])|(?<=\bdN)|(?<=\beps))_\{?(\d|T|ch|part)\}?")
 _POWER = r"(?:[eE]|\s*[x*·]\s*10(?:\^|\*\*)[{(]?)(?P<power>[-+]?\d{1,3})[})]?"
 _NUMBER = re.compile(
-    r"(?:(?<![\w)%])(?P<sign>[-+]))?(?<![^\W_])(?<![.^])"
+    r"(?:(?<![\w)%])(?<!\d-)(?P<sign>[-+]))?(?<![^\W_])(?<![.^])"
     rf"(?P<digits>\d{{1,3}}(?:,\d{{3}})+(?![\d,])(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+)(?:{_POWER})?(?!\.?\d)"
 )
 _SEQUEL = re.compile(  # a power or a unit may be shared, as in (6.1 ± 0.3)%
-    rf"(?:\s*(?:±|-|~|to)\s*[\d.]+)?(?:\)(?:{_POWER})?)?[\s-]*"
+    rf"(?:\s*(?:±|--?|~|to)\s*[\d.]+)?(?:\)(?:{_POWER})?)?[\s-]*"
     r"(?P<unit>%|per ?cent|[MGT]eV(?:/c)?|sigma|standard deviations?)?"
 )
 _UNITS = {"per": "%", "sig": "sigma", "sta": "sigma"}
@@ -44,7 +51,7 @@ class Number:
     size: float
     rounding: float  # half a unit of the last digit
     unit: str  # %, sigma, MeV, GeV, TeV or none
-    looks_measured: bool  # it has a point, a power, an error, a % or three digits
+    looks_measured: bool  # it has a point, a power, an error, a %, MeV or three digits
     start: int
     end: int  # after its unit
 
@@ -67,7 +74,13 @@ def plain(text: str) -> str:
     text = _SUPERSCRIPT.sub(lambda found: f"^{found[0]}", text).translate(_PLAIN)
     for markup, word in _WORDS.items():
         text = text.replace(markup, word)
-    return _MARKUP.sub(lambda found: found[1] or found[2] or "", text)
+    text = _SUBSCRIPT.sub(r"\1", _MARKUP.sub(r"\1", text))
+    return _SHORT_ERROR.sub(_long_error, _CHARGE.sub(r"\1", _ANTIPARTICLE.sub(r"\1\2bar", text)))
+
+
+def _long_error(found: re.Match[str]) -> str:
+    decimals = len(found[2] or "")
+    return f"{found[1]} ± {Decimal(found[3]).scaleb(-decimals):f}"
 
 
 def without_labels(text: str) -> str:
@@ -94,7 +107,7 @@ def numbers_in(text: str) -> Iterator[Number]:
             size=float(f"{digits}e{power or 0}"),
             rounding=float(f"0.5e{last_place + int(power or 0)}"),
             unit=unit,
-            looks_measured=bool(point or power or has_error or unit == "%" or len(whole) > 2),
+            looks_measured=bool(point or power or has_error or unit in ("%", "MeV") or len(whole) > 2),
             start=found.start(),
             end=sequel.end() if unit or sequel["power"] else found.end(),
         )

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from hydrotui.agent.claims.citing import fill
+from hydrotui.agent.claims.claim import CITED
 from hydrotui.agent.claims.evidence import Evidence
-from hydrotui.agent.claims.reading import CITED
+from hydrotui.agent.claims.names import family_and_class
 from hydrotui.agent.claims.references import with_marks
 from hydrotui.agent.number_check import Doubt, doubts, is_about
 from hydrotui.agent.runs.named import part_text
@@ -71,11 +72,13 @@ def _fault(doubt: Doubt, evidence: Evidence) -> str:
         f"{{{{{result.variant} {result.observable} {part}}}}}": part_text(result, part)
         for result in evidence.results
         if is_about(claim, result) and not (result.bin or result.cuts)
-        if result.variant in (claim.variants or [result.variant])
+        if not claim.variants or family_and_class(result.variant)[0] in claim.variants
         for part in result.parts
         if part in claim.parts and part != "as_measured"
     }
-    about = " or ".join(sorted(claim.observables)) + "".join(f" in {each}" for each in sorted(claim.variants))
+    about = " or ".join(sorted(claim.observables)) + "".join(
+        f" in {each}" for each in sorted(claim.variants) + sorted(claim.classes)
+    )
     known = "; ".join(f"{name} is {value}" for name, value in list(offered.items())[:_MAX_OFFERED])
     kind = "a measurement" if claim.of_data else "a result"
     return f"{written} reads as {kind} for {about}, and no tool gave that. {known}".rstrip()

@@ -1,0 +1,49 @@
+"""Part an answer into headings, paragraphs, list items and tables, which may be Markdown or LaTeX."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+TITLE, PARAGRAPH, ITEM = 7, 8, 9  # depths below Markdown's six of headings. An indented item lies deeper still.
+
+_START = re.compile(r"\n(?=[ \t]*(?:[-*+•] |\d+[.)] |#|\n))")
+_ITEM = re.compile(r"(?P<indent> *)(?:[-*+•]|\d+[.)]) ")
+_RULE = re.compile(r"[\s|:-]*-[\s|:-]*")
+_LATEX_RULE = re.compile(r"\\(?:hline|toprule|midrule|bottomrule|(?:begin|end)\{tabular\}(?:\{[^{}]*\})?)[ \t]*\n?")
+
+
+class Block(NamedTuple):
+    """A block lies under each earlier one of a smaller depth. A table has `rows` of cells, with its head first."""
+
+    depth: int
+    text: str = ""
+    rows: tuple[list[str], ...] = ()
+
+
+def blocks(text: str) -> Iterator[Block]:
+    for is_table, lines in groupby(_LATEX_RULE.sub("", text).splitlines(), _is_row):
+        if is_table:
+            yield Block(ITEM, rows=tuple(_cells(line) for line in lines if not _RULE.fullmatch(line)) or ([""],))
+        else:
+            parted = "\n".join(f"{line}\n" if line.startswith("#") else line for line in lines)
+            yield from (_block(each.strip("\n")) for each in _START.split(parted) if each.strip())
+
+
+def _is_row(line: str) -> bool:
+    return line.lstrip().startswith("|") or " | " in line or (" & " in line and line.rstrip().endswith("\\\\"))
+
+
+def _cells(line: str) -> list[str]:
+    cells = line.strip().strip("|").split("|") if "|" in line else line.rstrip("\\ ").split("&")
+    return [" ".join(each.split()) for each in cells]
+
+
+def _block(written: str) -> Block:
+    text = " ".join(written.split())
+    if item := _ITEM.match(written):
+        return Block(ITEM + len(item["indent"]), " ".join(written[item.end() :].split()))
+    if text.startswith("#"):
+        return Block(min(len(text) - len(text.lstrip("#")), TITLE), text)
+    is_title = len(text.split()) <= 8 and not re.search(r"[.:!?]$|\d\.\d", text)  # as a line in bold is
+    return Block(TITLE if is_title else PARAGRAPH, text)
