@@ -71,7 +71,8 @@ def _borne_out(claim: Claim, evidence: Evidence) -> bool:
         results = evidence.results if claim.observables else evidence.shown
         if any(claim.positions):  # away from 0, only a bin will do, if the curve was read
             results = [each for each in results if each.bin or each.family not in evidence.curves]
-        if any(_states(claim, result) for result in results if is_about(claim, result)):
+        results = [each for each in results if is_about(claim, each)]
+        if any(_states(claim, result) for result in results) or _is_bounded(claim, results):
             return True
     texts = [each for each in evidence.written if _may_quote(claim, each)]
     return all(any(each.bears_out(number) for each in texts) for number in (claim.number, claim.error) if number)
@@ -109,6 +110,15 @@ def _states(claim: Claim, result: NamedResult) -> bool:
             if number.rounds(100 * error / abs(value) if relative else error * scale, _SLACK):
                 return True
     return False
+
+
+def _is_bounded(claim: Claim, results: Sequence[NamedResult]) -> bool:
+    """Say whether all results keep an upper bound, or one passes a lower bound by less than a factor of 2."""
+    kinds = _IN_PERCENT if claim.number.unit == "%" else ("pull", "sigma")
+    sizes = [abs(value) for each in results for part, value, _ in _readings(claim, each) if part in kinds]
+    if claim.bound == "upper":
+        return bool(sizes) and max(sizes) <= claim.number.size
+    return claim.bound == "lower" and any(claim.number.size <= each < 2 * claim.number.size for each in sizes)
 
 
 def _readings(claim: Claim, result: NamedResult) -> Iterator[tuple[Part, float, float | None]]:
@@ -156,6 +166,5 @@ def _may_quote(claim: Claim, source: Written) -> bool:
         return True
     if source.line:
         return not claim.named
-    return not claim.equated or (
-        source.origin != "input" and (not source.text or bool(claim.observables & source.text))
-    )
+    printed = source.origin != "input" and source.number.looks_measured  # as by a script
+    return not claim.equated or (printed and (not source.text or bool(claim.observables & source.text)))

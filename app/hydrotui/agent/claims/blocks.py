@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 TITLE, PARAGRAPH, ITEM = 7, 8, 9  # depths below Markdown's six of headings. An indented item lies deeper still.
 
+_LONGEST_ROW = 1000  # characters; a longer line is read as text
 _START = re.compile(r"\n(?=[ \t]*(?:[-*+•] |\d+[.)] |#|\n))")
 _ITEM = re.compile(r"(?P<indent> *)(?:[-*+•]|\d+[.)]) ")
 _RULE = re.compile(r"[\s|:-]*-[\s|:-]*")
@@ -22,16 +23,19 @@ class Block(NamedTuple):
 
 
 def blocks(text: str) -> Iterator[Block]:
-    for is_table, lines in groupby(_LATEX_RULE.sub("", text).splitlines(), _is_row):
-        if is_table:
-            yield Block(ITEM, rows=tuple(_cells(line) for line in lines if not _RULE.fullmatch(line)) or ([""],))
+    for is_table, group in groupby(_LATEX_RULE.sub("", text).splitlines(), _is_row):
+        lines = list(group)
+        rows = tuple(_cells(line) for line in lines if not _RULE.fullmatch(line)) if is_table else ()
+        if rows[1:]:
+            yield Block(ITEM, rows=rows)
         else:
             parted = "\n".join(f"{line}\n" if line.startswith("#") else line for line in lines)
             yield from (_block(each.strip("\n")) for each in _START.split(parted) if each.strip())
 
 
 def _is_row(line: str) -> bool:
-    return line.lstrip().startswith("|") or " | " in line or (" & " in line and line.rstrip().endswith("\\\\"))
+    is_latex = " & " in line and line.rstrip().endswith("\\\\")
+    return len(line) <= _LONGEST_ROW and (line.lstrip().startswith("|") or " | " in line or is_latex)
 
 
 def _cells(line: str) -> list[str]:

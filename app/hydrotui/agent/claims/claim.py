@@ -1,6 +1,7 @@
 """A claim is a number with all that an answer says of it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from hydrotui.agent.claims.names import Keys
 from hydrotui.agent.claims.numbers import Number
@@ -34,4 +35,5 @@ class Claim:
     precision: bool = False  # it may be the size of an error
     on_curve: bool = False
     rough: bool = False
+    bound: Literal["upper", "lower"] | None = None  # as in "within 5%" and "more than 3 sigma"
     cited: bool = False

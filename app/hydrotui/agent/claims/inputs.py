@@ -9,7 +9,7 @@ from hydrotui.agent.claims.numbers import Number
 
 LABEL = re.compile(
     r"(?<![\w<])(?<!mean )(?<!< )(?P<name>z?eta ?/ ?s\)?\w*|tau_?\w*|T(?:_\w+|c|sw|frz)?|[pk]T|eta|y|e|mu_?B?|C_?B"
-    r"|[|!](?:change )?(?:eta|y)[|!]|\w+\.[a-z_.]+|√s\w*|norm|temperature|width|step|viscosity|balance|freeze-?out"
+    r"|[|!](?:change )?(?:eta|y)[|!]|\w\w+\.[a-z_.]+|√s\w*|norm|temperature|width|step|viscosity|balance|freeze-?out"
     r"|centrality|tolerance|(?:rapidity|baryon)[ _]loss|energy density|coefficient)"
     r"(?: ?[=<>≈:]| (?:of|at|is|was|from|up|to|between))* ?[(\[]?$"
 )

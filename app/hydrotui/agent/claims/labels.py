@@ -51,7 +51,7 @@ class Labels:
             return _either(trailing, before) if far and before and not self.is_spent(before, number) else trailing
         if self.joiner(number) == "and" and (shared := self.trailing(self.series(number)[-1], mentions)):
             return shared
-        if before and not any(self.trailing(each, mentions) is before for each in self._numbers):
+        if before and not self.trails_any(before, mentions):
             return before
         later = self._shared(number, mentions)
         return _either(later, before or above) if later else before or above
@@ -75,7 +75,9 @@ class Labels:
     def before(self, number: Number, mentions: Sequence[Mention]) -> Mention | None:
         """Return the last mention before a number, passing over those in brackets that have closed."""
         earlier = [each for each in mentions if each.end <= number.start]
-        return next(reversed([each for each in earlier if self._open(each.end, number)] or earlier), None)
+        in_force = [each for each in earlier if self._open(each.end, number)]
+        unused = [each for each in earlier if not self.has_number(each.end, self._text.find(")", each.end))]
+        return next(reversed(in_force or unused), None)
 
     def is_spent(self, mention: Mention, number: Number) -> bool:
         """Say whether a mention has labelled another number before this one's series begins."""
@@ -88,11 +90,11 @@ class Labels:
         """Return the list of names that a series repeats, as in "v2 and v3 are 1 and 2", if there is one."""
         series, joiner = self.series(number), self.joiner(number)
         earlier = [each for each in mentions if each.end <= series[0].start]
-        spent = label in earlier and (self.is_spent(label, number) or self._trails_any(label, mentions))
+        spent = label in earlier and (self.is_spent(label, number) or self.trails_any(label, mentions))
         listed = merged(earlier) if spent and not label.joiner else label
         return listed if listed and series[1:] and (len(listed.items), listed.joiner) == (len(series), joiner) else None
 
-    def _trails_any(self, mention: Mention, mentions: Sequence[Mention]) -> bool:
+    def trails_any(self, mention: Mention, mentions: Sequence[Mention]) -> bool:
         return any(self.trailing(each, mentions) is mention for each in self._numbers)
 
     def _shared(self, number: Number, mentions: Sequence[Mention]) -> Mention | None:
@@ -100,7 +102,7 @@ class Labels:
         later = next((each for each in mentions if each.start >= number.end), None)
         if later is None or ";" in (between := self._text[number.end : later.start]) or CONTRAST.search(between):
             return None
-        leads = self.has_number(later.end, len(self._text)) and not self._trails_any(later, mentions)
+        leads = self.has_number(later.end, len(self._text)) and not self.trails_any(later, mentions)
         return None if leads or re.search(r", (?:and|the|which|so)\b", between) else later
 
     def _open(self, place: int, number: Number) -> bool:

@@ -43,7 +43,10 @@ _CHANGE = words(r"chang\w+|differ\w*|diff|shift\w*|by|effect|gap|minus|moves?|vs
 _DERIVED = words(r"chang\w+|differ\w*|diff|shift\w*|effect|gap|minus|respon\w+")
 _QUOTIENT = re.compile(r"/(?! ?[sc]\b)|\b(?:over|per)\b(?! unit)")  # but not eta/s or GeV/c
 _PAIRED = words(r"chang\w+|differences?|shifts?|effect|resolved|paired")
-_RATIO = words(r"ratios?|times|factor|fraction|of (?:the |its )?(?:data|baseline|reference|measure\w+)|relative to")
+_RATIO = words(
+    r"ratios?|times|factor|multipli(?:es|ed)|fraction"
+    r"|of (?:the |its )?(?:data|baseline|reference|measure\w+)|relative to"
+)
 _OBJECT = re.compile(
     r"\b(?:than|from|versus|vs\.?|against|over|under|minus|above|below|exceeds?|\w+shoots?|matches|fits?|reproduces?"
     r"|(?:compared?s?|relative|respect|agrees?|agreement|consistent|close) (?:well )?(?:to|with)) "
@@ -85,7 +88,7 @@ def source(text: str, number: Number, labels: Labels, variants: Sequence[Mention
     ours = MODEL.search(between) or any(start <= each.start < number.start for each in variants)
     if not cues or ours:
         contrasted = CONTRAST.search(between[-20:]) and not MODEL.search(between[-20:])
-        return "either" if contrasted else "model" if ours else above
+        return "either" if contrasted else "model" if ours or labels.trailing(number, variants) else above
     if labels.has_number(start, series[0].start):  # it goes on only in a list: "ALICE has v2 = 0.08 and v3 = 0.03"
         if labels.trailing(number, variants):
             return "either"

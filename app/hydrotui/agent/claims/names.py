@@ -14,7 +14,8 @@ _QUANTITIES = {  # a longer name comes before any that it holds
     "delta_pt": rf"delta ?pT(?: ?/ ?<? ?pT ?>?)?|(?:mean[ -])?{_PT} fluctuations?",
     "rho_v2_pt": r"rho ?\(v2[^)]*\)|rho_?2|v2[-~]\[?pT\]? correlat\w+",
     "rho_v3_pt": r"rho ?\(v3[^)]*\)|rho_?3|v3[-~]\[?pT\]? correlat\w+",
-    "pbar_over_p": r"(?:ratio (?:of )?)?(?:pbar|anti-?protons?)(?: ?/ ?|[ -](?:to|over)[ -])(?:protons?|p)(?: ratios?)?",
+    "pbar_over_p": r"(?:ratio (?:of )?)?(?:pbar|anti-?protons?)(?: ?/ ?|[ -](?:to|over)[ -])"
+    r"(?:protons?|p)(?: ratios?)?",
     "ecc2_2": r"eps_?2\{2\}",
     "ecc3_2": r"eps_?3\{2\}",
     "c2_4": r"c_?2\{4\}",
@@ -66,7 +67,7 @@ _ABSENT_BEFORE = re.compile(
 )
 _ABSENT_AFTER = re.compile(r"(?: viscosity)?(?: is| was)?(?: switched| turned)?[ -](?:off|removed|disabled)\b")
 _LISTED = re.compile(r"\s*(?:,|,? ?and|,? ?or|/|&|(?P<arrow>→))\s*(?:the |in |for )?")
-_ENGLISH = r"(?<!too )(?<!as )(?<!weak )(?<![\d%] )(?<!sigma ){}(?![ -](?:pT|moment|statistic|enough))"  # as "low" is
+_ENGLISH = r"(?<!too )(?<!as )(?<!weak ){}(?![ -](?:pT|moment|statistic|enough))"  # a name may be a plain word
 _IN_CLASS = re.compile(r"(.*)/([\d.]+-[\d.]+)")
 
 
@@ -159,6 +160,7 @@ def _variant_words(families: Sequence[str]) -> Iterator[tuple[str, Keys]]:
     everything = frozenset(families)
     for name in sorted(families, key=len, reverse=True):
         spelt = "[-_ ]".join(map(re.escape, re.split("[-_ ]", plain(name))))
+        spelt = rf"(?<![\d%] )(?<!sigma ){spelt}" if name in ("low", "high") else spelt  # "5% low" names no variant
         yield _ENGLISH.format(spelt) + r"(?!\.\d)", frozenset([name])
     for words in _EFFECTS:
         named = {name for name in families if re.search(words, name, re.IGNORECASE)}
@@ -194,7 +196,7 @@ def _either(names: Collection[str]) -> str:
 
 def _any_of(patterns: Sequence[str]) -> re.Pattern[str]:
     groups = "|".join(f"({each})" for each in patterns) or "(?!)"
-    return re.compile(rf"(?:(?<![\w.])|(?<=[>N]_))(?:{groups})(?!\w)", re.IGNORECASE)
+    return re.compile(rf"(?:(?<![\w.])|(?<=[>N]_))(?:{groups})(?:(?!\w)|(?<=>))", re.IGNORECASE)
 
 
 def _finds(pattern: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], int]]:

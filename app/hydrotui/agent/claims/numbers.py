@@ -24,12 +24,16 @@ _MARKUP = re.compile(r"\\(?:mathrm|text|rm)\{\s*([^{}]*)\}|(?<=\{)\\rm |(?<!10)\
 _SUBSCRIPT = re.compile(r"(?:(?<=\b[vpkN])|(?<=\bdN)|(?<=\beps))_\{?(\d|T|ch|part)\}?")
 _POWER = r"(?:[eE]|\s*[x*·]\s*10(?:\^|\*\*)[{(]?)(?P<power>[-+]?\d{1,3})[})]?"
 _NUMBER = re.compile(
-    r"(?:(?<![\w)%])(?<!\d-)(?P<sign>[-+]))?(?<![^\W_])(?<![.^])"
+    r"(?:(?<![\w)%])(?<!\d-)(?P<sign>[-+]))?(?<![^\W_])(?<!\w_)(?<![.^])"
     rf"(?P<digits>\d{{1,3}}(?:,\d{{3}})+(?![\d,])(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+)(?:{_POWER})?(?!\.?\d)"
 )
 _SEQUEL = re.compile(  # a power or a unit may be shared, as in (6.1 ± 0.3)%
     rf"(?:\s*(?:±|--?|~|to)\s*[\d.]+)?(?:\)(?:{_POWER})?)?[\s-]*"
     r"(?P<unit>%|per ?cent|[MGT]eV(?:/c)?|sigma|standard deviations?)?"
+)
+_LIST_UNIT = re.compile(  # as in 42 and 27 MeV
+    r"(?: ?± ?[\d.]+)?(?:, [-+]?[\d.]+)*,? (?:and|vs\.?|→) [-+]?[\d.]+(?: ?± ?[\d.]+)?"
+    r" ?(?P<unit>%|MeV|sigma|standard dev)"
 )
 _UNITS = {"per": "%", "sig": "sigma", "sta": "sigma"}
 _LABELS = re.compile(  # numbers that name something
@@ -97,6 +101,9 @@ def numbers_in(text: str) -> Iterator[Number]:
         assert sequel  # every part of it is optional
         digits, power = found["digits"].replace(",", ""), found["power"] or sequel["power"]
         unit = _UNITS.get(short := (sequel["unit"] or "")[:3], short)
+        end = sequel.end() if unit or sequel["power"] else found.end()
+        if not unit and (listed := _LIST_UNIT.match(text, found.end())):
+            unit = _UNITS.get(listed["unit"][:3], listed["unit"])
         whole, point, decimals = digits.partition(".")
         zeros = min(len(whole) - len(whole.rstrip("0")), max(len(whole) - 2, 0))  # 1900 may stand for 1934
         last_place = -len(decimals) if point else zeros
@@ -109,5 +116,5 @@ def numbers_in(text: str) -> Iterator[Number]:
             unit=unit,
             looks_measured=bool(point or power or has_error or unit in ("%", "MeV") or len(whole) > 2),
             start=found.start(),
-            end=sequel.end() if unit or sequel["power"] else found.end(),
+            end=end,
         )

@@ -12,6 +12,8 @@ from hydrotui.agent.claims.labels import ABOVE
 from hydrotui.agent.claims.names import Keys, Mention, Names
 from hydrotui.agent.claims.numbers import numbers_in, plain, without_labels
 from hydrotui.agent.claims.sentence import Scope, Sentence
+from hydrotui.agent.claims.statements import statements
+from hydrotui.agent.claims.subjects import Subjects
 
 _SENTENCE_END = re.compile(r"(?<!\bvs)(?<!\bal)(?<!e\.g)(?<!i\.e)(?<!approx)[.!?]\s+")
 _NOTE = re.compile(r"\W*(?:These|All|Values|Entries|Numbers|The (?:table|values|entries|numbers))\b")
@@ -35,29 +37,33 @@ class _Reader:
             scope = enclosing[-1][1] if enclosing else Scope()
             if block.depth >= PARAGRAPH and not {"quantity", "species"} & scope.about.keys():
                 scope = replace(scope, about={**latest.without("variant", "class").about, **scope.about})
+            if re.match(r"(?:[Tt]he )?[Ss]ame\b|[Ll]ikewise", block.text):
+                scope = latest
             if block.rows:
                 note = "".join(each.text for each in found[place + 1 : place + 2] if _NOTE.match(each.text))
-                yield from self._table(block.rows, self._under(scope, note[:_LONGEST_SENTENCE]))
+                yield from self._table(block.rows, self._under(scope, note))
                 continue
             latest = scope
             for whole in filter(None, _SENTENCE_END.split(block.text)):
                 for start in range(0, len(whole), _LONGEST_SENTENCE):
-                    sentence = self._sentence(whole[start : start + _LONGEST_SENTENCE], latest)
-                    yield from sentence.claims()
-                    latest = sentence.scope
+                    claims, latest = self._read(whole[start : start + _LONGEST_SENTENCE], latest)
+                    yield from claims
             is_caption = block.depth != PARAGRAPH or not block.text.endswith(".")
             topic = replace(scope, about={**scope.about, **latest.without("variant", "class").about})
             enclosing.append((block.depth, latest.as_caption if is_caption else topic))
 
-    def _sentence(self, text: str, scope: Scope) -> Sentence:
-        return Sentence(text, self._names, self._settings, scope)
+    def _read(self, text: str, scope: Scope) -> tuple[Iterator[Claim], Scope]:
+        """Return the claims of a sentence, and the scope that it leaves for the next."""
+        sentence = Sentence(text, self._names, self._settings, scope)
+        subjects = Subjects(sentence)
+        return statements(sentence, subjects), subjects.next_scope
 
     def _under(self, scope: Scope, caption: str) -> Scope:
         """Add what a head or a note says to a scope."""
-        said = self._sentence(caption, Scope(lead=scope.lead)).scope.as_caption
+        said = self._read(caption, Scope(lead=scope.lead))[1].as_caption
         return replace(said, about={**scope.about, **said.about}, source="model")
 
-    def _table(self, rows: Sequence[Sequence[str]], scope: Scope) -> Iterator[Claim]:
+    def _table(self, rows: Sequence[list[str]], scope: Scope) -> Iterator[Claim]:
         """Read each cell as a sentence that starts with the heads of its row and its column."""
         head, *body = rows
         yield from (each for title in head for each in self._inputs(title))
@@ -65,7 +71,8 @@ class _Reader:
         # A column such as "change" goes on about those before it.
         scopes = [replace(self._under(scope, "; ".join(head[:place])), lead=scope.lead) for place in range(len(head))]
         bare = [re.split(r" [\[(]", title)[0] for title in head]
-        for cells in body:
+        for row, cells in enumerate(body):
+            cells[0] = cells[0] or (body[row - 1][0] if row else "")  # a label that spans several rows
             stub, place_on_curve = [], {}
             for column, cell in enumerate(cells):
                 title, above = (head[column], scopes[column]) if column < len(head) else ("", scope)
@@ -84,10 +91,10 @@ class _Reader:
                     yield from self._cell("; ".join(stub), title, cell, above)
 
     def _is_label(self, cell: str) -> bool:
-        return all(each.setting for each in self._sentence(cell, Scope()).claims())
+        return all(each.setting for each in self._read(cell, Scope())[0])
 
     def _inputs(self, text: str) -> Iterator[Claim]:
-        return (Claim(each.number, setting=True) for each in self._sentence(text, Scope()).claims())
+        return (Claim(each.number, setting=True) for each in self._read(text, Scope())[0])
 
     def _cell(self, stub: str, title: str, cell: str, scope: Scope) -> Iterator[Claim]:
         lead = f"{stub}; {title} = "
@@ -99,6 +106,6 @@ class _Reader:
             and not meaning.MODEL.search(lead)
         ):
             lead, text = f"{lead}data ", f"{lead}data {text[len(lead) :]}"
-        for claim in self._sentence(text[:_LONGEST_SENTENCE], scope).claims():
+        for claim in self._read(text, scope)[0]:
             if claim.number.start >= len(lead):
                 yield replace(claim, equated=bool(claim.observables))
