@@ -14,17 +14,21 @@ from hydrotui.evals.suite.figures.error_bars import reference as ratios
 from hydrotui.evals.suite.figures.temperature_map import reference as fireball
 from hydrotui.evals.suite.figures.three_spectra import reference as spectra
 from hydrotui.evals.suite.figures.twin_axes import reference as solid
+from hydrotui.evals.suite.heavy_ion.net_baryons import reference as baryons
 from hydrotui.evals.suite.olympiad.self_heating_bead import reference as bead
 from hydrotui.evals.suite.plots import BLUE, ORANGE, Scale
 from hydrotui.evals.task import FILES, SUITE
+from hydrotui_engine.calibration.trained import read_emulator
 
 _WIDTH, _HEIGHT = 960, 660  # pixels
 _FRAME = (100.49, 70.51, 740, 530)  # left, bottom, width, height: just short of where a line snaps to the next pixel
 _PROFILE_STEP = 0.4  # fm
 _PROFILES = {  # the integral of each task's Gaussian, and its widths in x and y [fm]
+    "cascade": (3000, 2.6, 2.6),
     "entropy": (1200, 2.0, 2.0),
     "feed_down": (1500, 2.1, 2.1),
     "forward_rapidity": (500, 1.5, 1.5),
+    "free_streaming": (500, 2.0, 2.0),
     "freeze_out": (1800, 2.2, 2.2),
     "lost_settings": (1100, 1.9, 1.9),
     "mass_ordering": (2200, 1.8, 2.6),
@@ -38,6 +42,23 @@ def write_profile(path: Path, total: float, width_x: float, width_y: float) -> N
     axis = _PROFILE_STEP * np.arange(-half, half + 1)
     shape = np.exp(-0.5 * ((axis / width_x) ** 2 + (axis[:, None] / width_y) ** 2))
     np.savetxt(path, np.where(shape > 1e-4, shape, 0.0) * total / (2 * np.pi * width_x * width_y), fmt="%.4g")
+
+
+def write_baryon_rich(path: Path) -> None:
+    """Write a table of cells with a flat-topped entropy density, and one ratio s / n_B everywhere."""
+    axis = 0.5 * np.arange(-18, 19)
+    x, y = (each.ravel() for each in np.meshgrid(axis, axis))
+    entropy = 45 * np.exp(-0.5 * (np.hypot(x, y) / 3.6) ** 4)
+    entropy[entropy < 0.01] = 0
+    cells = np.column_stack([x, y, entropy, entropy / baryons.ENTROPY_PER_BARYON])
+    np.savetxt(path, cells, fmt="%.5g", header="x y s n")
+
+
+def write_oxygen_emulator(path: Path) -> None:
+    """Write the part of the shipped tune's emulator that is for O+O."""
+    whole = read_emulator(Path(__file__).parents[1] / "examples" / "global-2026")
+    oxygen = {"targets": whole.targets_of("OO5360"), "systems": {"OO5360": whole.systems["OO5360"]}}
+    path.write_text(whole.model_copy(update=oxygen).model_dump_json() + "\n")
 
 
 def new_axes(x: Scale, y: Scale, *, grid: bool = True) -> Axes:
@@ -133,5 +154,7 @@ def draw_bead() -> None:
 if __name__ == "__main__":
     for task, shape in _PROFILES.items():
         write_profile(SUITE / "heavy_ion" / task / FILES / "profile.dat", *shape)
+    write_baryon_rich(SUITE / "heavy_ion" / "net_baryons" / FILES / "profile.dat")
+    write_oxygen_emulator(SUITE / "heavy_ion" / "what_if" / FILES / "emulator.json")
     for draw in (draw_oscillation, draw_ratios, draw_fireball, draw_spectra, draw_solid, draw_bead):
         draw()

@@ -107,7 +107,7 @@ def offered_tools(problem: Problem, without: Collection[str], *, simulate: bool 
 
 
 def _study_tools() -> list[Tool[Any]]:
-    """Return the study tools, changed so that runs stay on this machine."""
+    """Return the study tools, changed so that runs stay on this machine, and the emulator's."""
 
     async def launch(context: Context, _: Arguments) -> Output:
         return await run.launch_run(context, run.Where(on="local"))
@@ -116,7 +116,7 @@ def _study_tools() -> list[Tool[Any]]:
         dataclasses.replace(tool, arguments=Arguments, run=launch) if tool.name == "launch_run" else tool
         for tool in TOOLS
         if tool.group == "study"
-    ]
+    ] + [dataclasses.replace(tool, group="study") for tool in TOOLS if tool.name == "what_if"]
 
 
 async def _wait_for_runs(assistant: Assistant, outcome: Outcome) -> Outcome:

@@ -19,6 +19,7 @@ from scipy.optimize import brentq
 import hydrotui_engine as ht
 from hydrotui_engine import Event, Physics, Study, Surface, load_study
 from hydrotui_engine.constants import HBARC
+from hydrotui_engine.eos.equation import EquationOfState
 from hydrotui_engine.eos.load import load_eos
 from hydrotui_engine.hadrons.table import hadron_table
 from hydrotui_engine.observables import Analysis
@@ -134,6 +135,23 @@ def cooper_frye(
     return Hadrons(dndy, number @ size / total, number @ np.cos(2 * angle) / total)
 
 
+def streamed(tau_energy: Callable[[Array], Array], tau: float, r: Array, eos: EquationOfState) -> Array:
+    """Return the fields of `radial_flow` after massless partons have streamed from a round profile until `tau` [fm].
+
+    The bulk pressure is dropped at a fixed T^{tau tau} and T^{tau r}, as a fluid with no bulk viscosity soon does.
+    """
+    angle = np.pi * (np.arange(48)[:, None] + 0.5) / 48
+    arriving = tau_energy(np.hypot(r - tau * np.cos(angle), tau * np.sin(angle))) / tau
+    t_tt, t_tr, t_rr = (np.mean(arriving * np.cos(angle) ** power, axis=0) for power in range(3))
+    rapidity = np.arctanh(2 * t_tr / (t_tt + t_rr)) / 2  # of the Landau frame
+    e = t_tt - t_tr * np.tanh(rapidity)
+    around, beam = t_tt - t_rr - e / 3, -e / 3
+    for _ in range(30):
+        rapidity = np.arctanh(t_tr / (t_tt + eos.pressure(e) - around - beam))
+        e = t_tt - t_tr * np.tanh(rapidity)
+    return np.array([e, rapidity, around / (e + eos.pressure(e)), beam / (e + eos.pressure(e))])
+
+
 def radial_flow(physics: Physics) -> Surface:
     """The isotherm of a round, boost-invariant fireball, from Israel-Stewart hydro in (tau, r) by the method of lines.
 
@@ -145,8 +163,10 @@ def radial_flow(physics: Physics) -> Surface:
     grid, dr = np.loadtxt(initial.path), 0.1
     middle, r = len(grid) // 2, np.arange(dr / 2, 16, dr)
     width = initial.step * math.sqrt(np.average((np.arange(len(grid)) - middle) ** 2, weights=grid.sum(axis=0)))
-    entropy = physics.norm / hydro.tau0 * grid[middle, middle] * np.exp(-0.5 * (r / width) ** 2)
     parity = np.array([[1], [-1], [1], [1]])
+
+    def profile(radius: Array) -> Array:
+        return np.asarray(physics.norm * grid[middle, middle] * np.exp(-0.5 * (radius / width) ** 2))
 
     def rates(tau: float, flat: Array) -> Array:
         fields = flat.reshape(4, -1)
@@ -171,7 +191,14 @@ def radial_flow(physics: Physics) -> Surface:
         return np.ravel(change - 0.05 / dr * np.diff(padded, 4))  # Kreiss-Oliger dissipation
 
     start = np.zeros((4, len(r)))
-    start[0] = np.log(eos.energy_at_entropy(entropy) + 0.002 / (1 + (r / width) ** 2))  # a thin gas for the vacuum
+    start[0] = profile(r) / hydro.tau0
+    gas = 0.002 / (1 + (r / width) ** 2)  # GeV/fm^3: a thin gas at rest stands for the vacuum
+    if physics.preequilibrium.model == "free_streaming":
+        start = streamed(profile, hydro.tau0, r, eos)
+        start[1:] *= start[0] / (start[0] + gas)
+    elif initial.quantity == "entropy":
+        start[0] = eos.energy_at_entropy(start[0])
+    start[0] = np.log(start[0] + gas)
     cold = float(eos.energy_at_temperature(physics.switching_temperature))
 
     def frozen(_: float, flat: Array) -> float:
