@@ -91,8 +91,10 @@ def is_about(claim: Claim, result: NamedResult) -> bool:
 
 def _states(claim: Claim, result: NamedResult) -> bool:
     number = claim.number
-    if claim.rough and number.size >= 10 and number.rounding == 0.5 and number.size % 10 == 0:
-        number = replace(number, rounding=min(5.0, number.size / 10))  # "about 30%" may be 28%
+    if claim.rough and number.size >= 10 and number.rounding == 0.5 and number.size % 5 == 0:
+        number = replace(
+            number, rounding=min(2.5 if number.size % 10 else 5.0, number.size / 10)
+        )  # "about 30%" may be 28%
     for part, value, error in _readings(claim, result):
         scale = 100.0 if number.unit == "%" and part not in _IN_PERCENT else number.scale_from(result.unit)
         if number.unit.endswith("eV") and (part in _PURE or not result.unit):
@@ -136,6 +138,8 @@ def _readings(claim: Claim, result: NamedResult) -> Iterator[tuple[Part, float, 
                 yield part, value, error
             continue
         against = reference in claim.variants
+        if claim.references and claim.references.isdisjoint({reference, UNKNOWN, variant if against else ""}):
+            continue
         if not claim.variants or variant in claim.variants or against:
             yield part, value, error
         if against:
@@ -159,7 +163,7 @@ def _may_quote(claim: Claim, source: Written) -> bool:
         derived = claim.number.unit in ("%", "sigma") or claim.parts & {"difference", "ratio"} or not claim.equated
         about = not claim.observables or not source.line or claim.observables & source.line
         about = about and (not claim.named or all(each & claim.nearby for each in source.inputs))
-        return bool(about and (not claim.named or (derived and not claim.of_data)))
+        return bool(about and (not claim.named or derived))
     if claim.number.unit == "%" and source.number.unit != "%" and not (claim.observables & source.line):
         return False  # among many numbers, some fraction rounds to any percentage
     if not claim.observables or claim.observables & source.line:

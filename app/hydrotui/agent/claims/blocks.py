@@ -8,6 +8,7 @@ from typing import NamedTuple
 TITLE, PARAGRAPH, ITEM = 7, 8, 9  # depths below Markdown's six of headings. An indented item lies deeper still.
 
 _LONGEST_ROW = 1000  # characters; a longer line is read as text
+_FENCED = re.compile(r"^```\w*\n([^`|]*)^```", re.MULTILINE)
 _START = re.compile(r"\n(?=[ \t]*(?:[-*+•] |\d+[.)] |#|\n))")
 _ITEM = re.compile(r"(?P<indent> *)(?:[-*+•]|\d+[.)]) ")
 _RULE = re.compile(r"[\s|:-]*-[\s|:-]*")
@@ -20,6 +21,18 @@ class Block(NamedTuple):
     depth: int
     text: str = ""
     rows: tuple[list[str], ...] = ()
+
+
+def unfenced(text: str) -> str:
+    """Write each block of code as a table if it has columns under a head, and otherwise as a list of its lines."""
+
+    def rewritten(found: re.Match[str]) -> str:
+        lines = [line for line in found[1].splitlines() if line.strip()]
+        rows = [re.split(r" {2,}", line.rstrip()) for line in lines]
+        is_table = len({len(row) for row in rows}) == 1 and rows[0][1:] and not re.search(r"\d\.\d", lines[0])
+        return "\n".join(f"| {' | '.join(row)} |" if is_table else f"- {' '.join(row).strip()}" for row in rows) + "\n"
+
+    return _FENCED.sub(rewritten, text)
 
 
 def blocks(text: str) -> Iterator[Block]:

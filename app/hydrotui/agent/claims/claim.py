@@ -21,6 +21,7 @@ class Claim:
     nearby: Keys = frozenset()  # all observables of its sentence, which a calculation may have combined
     variants: Keys = frozenset()  # without their classes
     compared: Keys = frozenset()  # all variants of its sentence
+    references: Keys = frozenset()  # what a change may be taken against
     classes: Keys = frozenset()
     runs: Keys = frozenset()
     parts: frozenset[Part] = frozenset()
@@ -30,7 +31,7 @@ class Claim:
     is_value: bool = False  # as in "v2 = 0.1"
     equated: bool = False  # it can be nothing but a result for that observable: it is its value, or has an error or a %
     setting: bool = False  # it is an input or a count, such as eta/s or the number of events
-    proposed: bool = False  # it is a setting to try, and so claims nothing
+    proposed: bool = False  # it is a setting to try or a place on a curve, and so claims nothing
     of_data: bool = False
     precision: bool = False  # it may be the size of an error
     on_curve: bool = False

@@ -59,7 +59,8 @@ class Evidence:
                 self.results += event.results
                 self.shown += event.results
         variants = dict.fromkeys(name for each in self.results for name in (each.reference, each.variant) if name)
-        self.names = Names({each.family for each in self.results}, list(variants))
+        firsts = {each.run: each.reference for each in reversed(self.results) if each.reference}
+        self.names = Names({each.family for each in self.results}, list(variants), firsts.values())
         self.curves = {each.family for each in self.results if each.bin}
         self._invented: set[float] = set()
         self._seen: set[str] = set()

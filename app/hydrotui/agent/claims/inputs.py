@@ -40,7 +40,7 @@ def inputs(text: str, masked: str, numbers: Sequence[Number]) -> Iterator[Input]
         label = LABEL.search(before)
         centrality = _CENTRALITY.match(text, number.start) and number.size % 5 == 0 and not before.endswith("by ")
         at = number.unit in ("GeV", "MeV") and re.search(r"\b(?:(?P<place>at|near)|below|above) $", before)
-        if label:
+        if label and not re.search(r"\b(?:with|without|x+) (?:\w+ )?viscosity (?:is|was) $", before):
             is_place = AXIS.fullmatch(label["name"]) and not re.search("[<>]|from|between|up", label[0])
             last = Input(number, number.start - len(label[0]), label["name"], bool(is_place))
         elif at or centrality or number.unit == "TeV" or _COUNTED.match(text, number.end):

@@ -28,6 +28,7 @@ MODEL = words(r"model|simulat\w+|hydro|we|our|ours|I|my|calculation|predict\w*|r
 PULL = words(r"pulls?(?! (?:the|it|them) )|tensions?")
 MISSES = words(
     r"too (?:low|high|small|large|soft|hard|many|few)|(?:over|under)(?:sho+t|predict|estimat)\w*|miss(?:es)?|deficit"
+    r"|off by"
 )
 _DOWN = (
     r"lower(?:s|ed)?|f[ae]ll(?:s|ing|en)?|drop(?:s|ped)?|decreas\w+|reduc\w+|suppress\w*|damp\w*|down|below|less|fewer"
@@ -48,8 +49,9 @@ _RATIO = words(
     r"|of (?:the |its )?(?:data|baseline|reference|measure\w+)|relative to"
 )
 _OBJECT = re.compile(
-    r"\b(?:than|from|versus|vs\.?|against|over|under|minus|above|below|exceeds?|\w+shoots?|matches|fits?|reproduces?"
-    r"|(?:compared?s?|relative|respect|agrees?|agreement|consistent|close) (?:well )?(?:to|with)) "
+    r"(?:(?<=[\w ])(?:/| -) ?|\b(?:than|differs? from|[Cc]omparing \S+ (?:directly )?(?:with|to)"
+    r"|versus|vs\.?|against|over|under|minus|above|below|exceeds?|\w+shoots?|matches|fits?|reproduces?"
+    r"|(?:compared?s?|relative|respect|agrees?|agreement|consistent|close) (?:well )?(?:to|with)) )"
     r"(?:(?:in|for|at|with|that|those|of|the|what) )*$",
     re.IGNORECASE,
 )
@@ -77,7 +79,7 @@ def source(text: str, number: Number, labels: Labels, variants: Sequence[Mention
     if gap and (cue := DATA.match(text, gap.end())) and not re.match(r"(?:'s)? \d", text[cue.end() :]):
         return "data"
     series = labels.series(number)
-    rivals = labels.joiner(number) == "other" and re.search("[a-z]", text[series[0].end : series[-1].start])
+    rivals = labels.joiner(number) == "vs"
     cues = [
         each
         for each in DATA.finditer(text, 0, number.start)
@@ -105,7 +107,7 @@ def parts(text: str, number: Number, labels: Labels, of: Source, lead: Lead, equ
     clause = _CLAUSE.split(text[: number.start])[-1]
     rest = re.split(r"[,;:(]|\d|\b(?:and|but|while)\b", text[last.end :])[0]
     about_data = any(cue.search(f"{above} {text}") for cue in (DATA, PULL, MISSES))
-    against_data = DATA.search(rest) or MISSES.search(rest)
+    against_data = DATA.search(rest) or MISSES.search(before[-15:] + rest)
     if number.unit == "sigma" or (
         not number.unit and re.search(r"(?:significance|sigma)\W*(?:of |is )?$", before, re.I)
     ):
@@ -126,6 +128,8 @@ def parts(text: str, number: Number, labels: Labels, of: Source, lead: Lead, equ
         beside_data = MISSES.search(phrase) or any(is_object(phrase, each.start()) for each in DATA.finditer(phrase))
         found |= set() if against_data or beside_data else {"change"}
         found |= {"ratio", "over_data"} if rest.startswith(" of ") or "ratio" in clause.lower() else set()
+        if labels.joiner(number) == "→" and before.endswith("from ") and not number.sign:  # as in "from 7% to 10%"
+            return found | own
         return found | (set() if number.sign or direction(text, number, labels) or (changes and not equated) else own)
     if not number.unit and re.search(r"pulls?\b\W*(?:(?:of|is|are|only|just|from)\W+)*$", before, re.IGNORECASE):
         return {"pull"}

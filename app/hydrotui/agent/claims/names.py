@@ -65,8 +65,11 @@ _ABSENT_BEFORE = re.compile(
     r"(?:the |any )?(?:hadronic |baryon )?$",
     re.IGNORECASE,
 )
-_ABSENT_AFTER = re.compile(r"(?: viscosity)?(?: is| was)?(?: switched| turned)?[ -](?:off|removed|disabled)\b")
-_LISTED = re.compile(r"\s*(?:,|,? ?and|,? ?or|/|&|(?P<arrow>→))\s*(?:the |in |for )?")
+_ABSENT_AFTER = re.compile(
+    r"(?: viscosity)?(?: is| was)?(?: switched| turned)?[ -]"
+    r"(?:off|removed|disabled|left out|omitted|skipped|absent|neglected|not included)\b"
+)
+_LISTED = re.compile(r"\s*(?:,|,? ?and|,? ?or|/|&|(?P<arrow>→|to))\s*(?:the |in |for )?")
 _ENGLISH = r"(?<!too )(?<!as )(?<!weak ){}(?![ -](?:pT|moment|statistic|enough))"  # a name may be a plain word
 _IN_CLASS = re.compile(r"(.*)/([\d.]+-[\d.]+)")
 
@@ -99,16 +102,17 @@ def observable(species: str, quantity: str) -> str:
 
 
 class Names:
-    """These are the observables, variants and classes of a session. The first variant is the usual reference."""
+    """These are the observables, variants and classes of a session. Runs compare their variants with `references`."""
 
-    def __init__(self, observables: Collection[str], variants: Sequence[str]) -> None:
+    def __init__(self, observables: Collection[str], variants: Sequence[str], references: Collection[str]) -> None:
+        self.references = frozenset(family_and_class(name)[0] for name in references)
         self._keys = {plain(name).lower(): name for name in observables if len(name) > 1}
         words = (_either(self._keys.keys() - _QUANTITIES.keys()), *map(_with_key, _QUANTITIES.items()))
         self._quantity, self._species = _any_of(words), _any_of(tuple(_SPECIES.values()))
         parted = [family_and_class(name) for name in variants]
         families = list(dict.fromkeys(family for family, _ in parted))
         self.all_variants = frozenset(families if families[1:] else ())
-        self._variants = dict(_variant_words(families)) if families[1:] else {}
+        self._variants = dict(_variant_words(families, self.references)) if families[1:] else {}
         self._classes = dict(_class_words({span for _, span in parted if span}))
         self._variant, self._class = _any_of(tuple(self._variants)), _any_of(tuple(self._classes))
 
@@ -156,7 +160,7 @@ class Names:
         return [Mention(*found.span(), items[place], "and" if items[place][1:] else "") for found, place in finds]
 
 
-def _variant_words(families: Sequence[str]) -> Iterator[tuple[str, Keys]]:
+def _variant_words(families: Sequence[str], references: Keys) -> Iterator[tuple[str, Keys]]:
     everything = frozenset(families)
     for name in sorted(families, key=len, reverse=True):
         spelt = "[-_ ]".join(map(re.escape, re.split("[-_ ]", plain(name))))
@@ -167,7 +171,7 @@ def _variant_words(families: Sequence[str]) -> Iterator[tuple[str, Keys]]:
         lacking = {name for name in named if _LACKING.search(name)}
         if named and (having := frozenset(named - lacking) or everything - lacking):
             yield words, having
-    yield rf"(?:{_USUAL})(?= (?:run|variant|case))|baseline", frozenset(families[:1])
+    yield rf"(?:{_USUAL})(?= (?:run|variant|case))|baseline", references or everything
     yield r"(?:both|all|all \w+|either|each|every|the two) (?:variant|run|case|setting)s?|either way", everything
 
 
@@ -204,15 +208,20 @@ def _finds(pattern: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str],
     return ((found, (found.lastindex or 1) - 1) for found in pattern.finditer(text))
 
 
-def lists(text: str, mentions: Sequence[Mention]) -> list[Mention]:
-    """Join the names of "v2, v3 and v4" into one mention, but not those of "3% for v2, v3 by 5%"."""
+def lists(text: str, mentions: Sequence[Mention], *, apart: bool) -> list[Mention]:
+    """Join the names of "v2, v3 and v4" into one mention, but not those of "3% for v2, v3 by 5%".
+
+    With `apart`, the two of a quotient such as "high / low" are not joined.
+    """
     joined: list[Mention] = []
     for each in mentions:
         last = joined[-1] if joined else None
         gap = last and _LISTED.fullmatch(text, last.end, each.start)
         closes = last and re.search(r"[\d%] (?:\w+ )?(?:for|in) (?:the )?$", text[max(last.start - 30, 0) : last.start])
-        if last and gap and not (closes and re.match(",| and (?:in|for) ", gap[0])):
-            joiner = "" if "/" in gap[0] else gap["arrow"] or "and"
+        if last and gap and gap["arrow"] == "to" and not re.search(r"\b[Ff]rom (?:the )?$", text[: last.start]):
+            gap = None
+        if last and gap and not (closes and re.match(",| and (?:in|for) ", gap[0])) and not (apart and "/" in gap[0]):
+            joiner = "" if "/" in gap[0] else "→" if gap["arrow"] else "and"
             joined[-1] = Mention(last.start, each.end, last.items + each.items, joiner)
         else:
             joined.append(each)

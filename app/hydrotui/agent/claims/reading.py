@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from hydrotui.agent.claims import meaning
-from hydrotui.agent.claims.blocks import PARAGRAPH, Block, blocks
+from hydrotui.agent.claims.blocks import PARAGRAPH, Block, blocks, unfenced
 from hydrotui.agent.claims.claim import Claim
 from hydrotui.agent.claims.inputs import AXIS, LABEL
 from hydrotui.agent.claims.labels import ABOVE
@@ -17,12 +17,13 @@ from hydrotui.agent.claims.subjects import Subjects
 
 _SENTENCE_END = re.compile(r"(?<!\bvs)(?<!\bal)(?<!e\.g)(?<!i\.e)(?<!approx)[.!?]\s+")
 _NOTE = re.compile(r"\W*(?:These|All|Values|Entries|Numbers|The (?:table|values|entries|numbers))\b")
+_AXIS_UNIT = re.compile(r"(?<![>\w])(?<!mean )[pk]T(?: bin| range)? [\[(]")
 _LONGEST_SENTENCE = 1000  # characters. A longer one is read in pieces, since the work grows faster than its length.
 
 
 def read_claims(answer: str, names: Names, settings: Mapping[float, Keys]) -> Iterator[Claim]:
     """Read every number. `settings` has the variants that set each value, for "at eta/s = 0.16"."""
-    return _Reader(names, settings).claims(list(blocks(plain(without_labels(answer)))))
+    return _Reader(names, settings).claims(list(blocks(plain(without_labels(unfenced(answer))))))
 
 
 class _Reader:
@@ -77,7 +78,9 @@ class _Reader:
             for column, cell in enumerate(cells):
                 title, above = (head[column], scopes[column]) if column < len(head) else ("", scope)
                 name = bare[column] if title else ""
-                if AXIS.fullmatch(name.removesuffix(" bin")) and (edges := [each.value for each in numbers_in(cell)]):
+                if AXIS.fullmatch(re.sub(" (?:bin|range)$", "", name)) and (
+                    edges := [each.value for each in numbers_in(cell)]
+                ):
                     middle = frozenset([str(sum(edges) / len(edges))])
                     place_on_curve = {"place": Mention(ABOVE, ABOVE, (middle,))}
                 elif LABEL.search(name) and not self._names.observables(name):
@@ -98,7 +101,7 @@ class _Reader:
 
     def _cell(self, stub: str, title: str, cell: str, scope: Scope) -> Iterator[Claim]:
         lead = f"{stub}; {title} = "
-        unit = re.search(r"[\[(](%|[MG]eV)", f"{title} {stub} {scope.lead.caption}")
+        unit = re.search(r"[\[(](%|[MG]eV)", f"{title} {stub} {_AXIS_UNIT.sub('', scope.lead.caption)}")
         text = lead + cell + (f" {unit[1]}" if unit and cell[-1:].isdigit() and "pull" not in lead.lower() else "")
         if (
             meaning.DATA.search(f"{stub} {title}")

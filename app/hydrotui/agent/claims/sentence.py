@@ -45,7 +45,7 @@ class Sentence:
     """
 
     def __init__(self, text: str, names: Names, settings: Mapping[float, Keys], scope: Scope) -> None:
-        self.text, self.scope = text, scope
+        self.text, self.names, self.scope = text, names, scope
         quantities, species = names.quantities_and_species(text)
         variants, classes = names.variants(text), names.classes(text)
         self.masked = _blotted(text, [*quantities, *species, *variants, *classes])
@@ -61,7 +61,9 @@ class Sentence:
         ]
         found: dict[Kind, list[Mention]] = {"quantity": quantities, "species": species, "variant": variants}
         found |= {"class": classes, "place": _places(text, self.inputs)}
-        self.mentions = {kind: lists(text, sorted(each, key=_start)) for kind, each in found.items()}
+        self.mentions = {
+            kind: lists(text, sorted(each, key=_start), apart=kind == "variant") for kind, each in found.items()
+        }
         self._refer_back(names.all_variants)
         given = [Mention(each.start, each.number.end, ()) for each in self.inputs]
         self.labels = Labels(_blotted(self.masked, given), self.results)

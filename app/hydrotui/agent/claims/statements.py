@@ -31,7 +31,8 @@ def statements(sentence: Sentence, subjects: Subjects) -> Iterator[Claim]:
 
 
 def _input(number: Number, sentence: Sentence, subjects: Subjects) -> Claim:
-    claim = Claim(number, setting=True, proposed=bool(_PROPOSAL.search(sentence.text)))
+    is_chosen = any(each.number == number and each.is_place and each.name for each in sentence.inputs)
+    claim = Claim(number, setting=True, proposed=is_chosen or bool(_PROPOSAL.search(sentence.text)))
     if number.unit not in ("GeV", "MeV"):
         return claim
     parts: set[Part] = {"value", "as_measured"}  # "at 0.7 GeV" may also be a mean pT
@@ -61,6 +62,7 @@ def _result(number: Number, sentence: Sentence, subjects: Subjects) -> Claim:
         nearby=subjects.nearby(),
         variants=frozenset() if UNKNOWN in variants else variants,
         compared=subjects.compared(number),
+        references=subjects.references(number),
         classes=classes,
         runs=frozenset(re.findall(r"runs/\d+", text)),
         parts=frozenset(parts),

@@ -70,22 +70,26 @@ class Subjects:
         if trailing := labels.trailing(number, mentions):
             return trailing
         last = labels.before(number, mentions)
-        if last and EQUALS.fullmatch(text, last.end, number.start):
+        divides = last and re.search(r"(?:/| -|minus|vs\.?) ?$", text[: last.start]) and "=" in text[last.end :]
+        if last and not divides and not last.joiner and EQUALS.fullmatch(text, last.end, number.start):
             return last
         subjects = [each for each in mentions if not is_object(text, each.start)]
         label = labels.label(number, subjects, self._above("variant"))
         if label is None or labels.pairing(number, label, mentions):
             return label
         series = labels.series(number)
+        if label.joiner == "→":  # a change from one variant to another is the latter's
+            return replace(label, items=label.items[-1:])
         if labels.joiner(number) == "→":
             return label if number is series[-1] and label.start != ABOVE else None
-        compares = labels.joiner(number) == "other" and re.search("[a-z]", text[series[0].end : series[-1].start])
-        if (compares and not meaning.DATA.search(text)) or re.search(r"\bfrom $", text[: number.start]):
+        beside_data = meaning.DATA.search(f"{self._sentence.scope.lead.caption} {text}")
+        if (labels.joiner(number) == "vs" and not beside_data) or re.search(r"\bfrom $", text[: number.start]):
             return None
         between = text[max(label.end, 0) : number.start]
         if label.end <= number.start and labels.trails_any(label, mentions) and "(" not in between:  # it was another's
             return merged([label, above]) if (above := self._sentence.scope.about.get("variant")) else None
-        return None if labels.is_spent(label, number) and CONTRAST.search(between) else label
+        contrasted = CONTRAST.search(between) and not (beside_data and label.start == ABOVE)
+        return None if contrasted and labels.is_spent(label, number) else label
 
     def compared(self, number: Number) -> Keys:
         """Return all variants of the sentence, or none if the number may be that of one which it does not name."""
@@ -93,6 +97,13 @@ class Subjects:
         later = any(each.start > number.start and not is_object(text, each.start) for each in mentions)
         everyone = merged(mentions) or self._above("variant")
         return everyone.keys if everyone and ("variant" in self.found[number] or not later) else frozenset()
+
+    def references(self, number: Number) -> Keys:
+        """Return the variants that the sentence compares with, or else all that it names and the usual ones."""
+        text, mentions = self._sentence.text, self._sentence.mentions["variant"]
+        objects = merged([each for each in mentions if is_object(text, each.start)])
+        named = self.compared(number)
+        return objects.keys if objects else named and named | self._sentence.names.references
 
     def observables(self, number: Number) -> Keys:
         """Join a species and a quantity. If another number lies between the two, the earlier may no longer hold."""
