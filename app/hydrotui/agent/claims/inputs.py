@@ -17,7 +17,7 @@ AXIS = re.compile(r"[|!]?(?:[pk]T|eta|y)[|!]?")  # of a curve
 _COUNTED = re.compile(
     r" ?(?:\w+ )?(?:events|fm(?!\^)|cells|points|cores|seconds|minutes|s|[MG]B"
     r"|central\w*|class|confidence|CL|credib\w+)\b"
-    r"| ?< ?(?:pT|eta)| of (?:the )?(?:\d+ )?events|/fm"
+    r"| bins?\b| ?< ?(?:pT|eta|y)| of (?:the )?(?:\d+ )?events|/fm"
 )
 _GOES_ON = re.compile(r" ?(?:-|~|to|→|and|,|or|, and|vs\.?|of) ?")
 _LARGEST_PT = 6.0  # GeV; a larger energy is the beam's

@@ -21,7 +21,8 @@ _LEADS_ON = re.compile(
 _STATES = re.compile(r" ?[=≈] ?\ue000?")
 _NOUN = re.compile(r"(?:lower|higher|more|fewer|less|extra|x+|\w+er) $")
 _JOINER = re.compile(
-    r" ?(?:(?P<list>,|,? ?and)|(?P<arrow>→|(?:up |down )?to)|(?P<rivals>vs\.?|versus|against)|[-~/]|or) ?(?:about |only |\ue000)?"
+    r" ?(?:(?P<list>,|,? ?and)|(?P<arrow>→|(?:up |down )?to)"
+    r"|(?P<rivals>vs\.?|versus|against|compared (?:with|to))|[-~/]|or) ?(?:about |only |\ue000)?"
 )
 _JOINERS = {"list": "and", "arrow": "→", "rivals": "vs", None: "-"}
 _LONGEST_GAP, _SURE_GAP = 7, 4  # words between a number and a name that trails it
@@ -116,7 +117,7 @@ class Labels:
         if re.match(r" (?:from|for|with) (?!x+\b)\w+,? and ", between):  # it has a label, in words that are not known
             return None
         leads = self.has_number(later.end, len(self._text)) and not self.trails_any(later, mentions)
-        return None if leads or re.search(r", (?:and|the|which|so)\b", between) else later
+        return None if leads or re.search(r", (?:and|the|which|so|from|\w+ing)\b", between) else later
 
     def _open(self, place: int, number: Number) -> bool:
         """Say whether no bracket that holds this place has closed before the number."""

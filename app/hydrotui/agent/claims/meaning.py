@@ -84,6 +84,7 @@ def source(text: str, number: Number, labels: Labels, variants: Sequence[Mention
         each
         for each in DATA.finditer(text, 0, number.start)
         if not is_object(text, each.start()) or _POSSESSES.fullmatch(text, each.end(), series[0].start)
+        if not re.match(r"[^()]*\d[^()]*\)", text[each.end() : number.start])  # an aside with its own number
     ]
     start = cues[-1].end() if cues else 0
     between = _ASIDES.sub("", text[start : number.start])
@@ -155,7 +156,7 @@ def direction(text: str, number: Number, labels: Labels) -> int:
         clause = max(text.rfind(mark, 0, first.start) for mark in (";", ":", " but ", " while "))
         earlier = list(_DIRECTION.finditer(text, clause + 1, first.start))
         leads = re.search(r"\b(?:by|of) (?:\w+ )?$", text[max(first.start - LOOK_BACK, 0) : first.start])
-        near = earlier and re.fullmatch(r" (?:\w+ )?\(?", text[earlier[-1].end() : first.start])
+        near = earlier and re.fullmatch(r" (?!to |from )(?:\w+ )?\(?", text[earlier[-1].end() : first.start])
         vague = earlier and earlier[-1][0] in ("more", "less", "low", "high")
         word = earlier[-1] if earlier and (leads or near) and not vague else None
     return 0 if word is None else -1 if word["down"] else 1

@@ -69,8 +69,7 @@ class _Reader:
         head, *body = rows
         yield from (each for title in head for each in self._inputs(title))
         scope = self._under(scope, head[0])
-        # A column such as "change" goes on about those before it.
-        scopes = [replace(self._under(scope, "; ".join(head[:place])), lead=scope.lead) for place in range(len(head))]
+        scopes = [replace(self._under(scope, _leading(head, place)), lead=scope.lead) for place in range(len(head))]
         bare = [re.split(r" [\[(]", title)[0] for title in head]
         for row, cells in enumerate(body):
             cells[0] = cells[0] or (body[row - 1][0] if row else "")  # a label that spans several rows
@@ -112,3 +111,9 @@ class _Reader:
         for claim in self._read(text, scope)[0]:
             if claim.number.start >= len(lead):
                 yield replace(claim, equated=bool(claim.observables))
+
+
+def _leading(head: Sequence[str], column: int) -> str:
+    """Return the heads that a column such as "change" goes on about: those since the last of its name."""
+    first = max((place + 1 for place in range(column) if head[place] == head[column]), default=0)
+    return "; ".join(head[first:column])

@@ -14,7 +14,8 @@ from hydrotui.agent.claims.numbers import Number, numbers_in
 
 Kind = Literal["quantity", "species", "variant", "class", "place"]
 
-_BIN = re.compile(r"(-?\d+(?:\.\d+)?) ?< ?(?:pT|eta|y) ?< ?(-?\d+(?:\.\d+)?)")
+_EDGE = r"(-?\d+(?:\.\d+)?)"
+_BIN = re.compile(rf"{_EDGE} ?(?:< ?(?:pT|eta|y) ?<|(?:[-~]|to)(?= ?[\d.]+ GeV)) ?{_EDGE}")
 _WITHOUT = re.compile(
     r"\bwithout(?: it)?(?= ?[,.;:)]|$)|\b[Ii]ts (?:removal|absence)|\b[Ww]ithout it\b|\b[Rr]emoving it"
 )
@@ -100,7 +101,7 @@ def _places(text: str, given: Sequence[Input]) -> list[Mention]:
         value = each.number.value / each.number.scale_from("GeV")
         values = [value, -value] if each.name.startswith(("|", "!")) else [value]
         found.append(Mention(each.start, each.number.end, (frozenset(map(str, values)),)))
-    for edges in _BIN.finditer(text) if re.search(r"\bbin\b", text) else ():
+    for edges in _BIN.finditer(text) if re.search(r"\bbins?\b", text) else ():
         found.append(Mention(*edges.span(), (frozenset([str((float(edges[1]) + float(edges[2])) / 2)]),)))
     if any("y" in each.name or "eta" in each.name for each in places):
         found += [Mention(*each.span(), (frozenset(["0"]),)) for each in re.finditer("mid-?rapidity", text)]

@@ -50,6 +50,7 @@ def _result(number: Number, sentence: Sentence, subjects: Subjects) -> Claim:
         _IS_VALUE.fullmatch(sentence.masked, each.end, number.start) for each in names if each.end <= number.start
     )
     counts = any(each.start == number.end + 1 for each in names)  # as in "300 pions"
+    labelled = any(text[number.end : found[kind].start] in (" in ", " for ") for kind in _WHERE if kind in found)
     source = meaning.source(sentence.words, number, labels, sentence.mentions["variant"], scope.source)
     parts = meaning.parts(sentence.words, number, labels, source, scope.lead, is_value or counts)
     is_result = error or number.sign or number.unit == "sigma" or parts == {"pull"} or places
@@ -70,7 +71,7 @@ def _result(number: Number, sentence: Sentence, subjects: Subjects) -> Claim:
         positions=tuple(map(float, places)),
         named=bool(names),
         is_value=is_value,
-        equated=bool((names and (number.unit or is_value or counts)) or (observables and is_result)),
+        equated=bool((names and (number.unit or is_value or counts or labelled)) or (observables and is_result)),
         of_data=source == "data",
         precision=bool(_PRECISION.search(text) or before.rstrip().endswith("±")),
         on_curve=bool(_CURVE.search(" ".join([*scope.lead, text]))),

@@ -71,7 +71,8 @@ class Subjects:
             return trailing
         last = labels.before(number, mentions)
         divides = last and re.search(r"(?:/| -|minus|vs\.?) ?$", text[: last.start]) and "=" in text[last.end :]
-        if last and not divides and not last.joiner and EQUALS.fullmatch(text, last.end, number.start):
+        one_of_two = divides or (last and last.joiner) or labels.joiner(number) == "vs"
+        if last and not one_of_two and EQUALS.fullmatch(text, last.end, number.start):
             return last
         subjects = [each for each in mentions if not is_object(text, each.start)]
         label = labels.label(number, subjects, self._above("variant"))
@@ -116,7 +117,7 @@ class Subjects:
             own = quantities - OF_SPECIES if species.start > number.start or "" in owners else frozenset()
             quantities = (quantities & OF_SPECIES) | own | ({"dndy"} if counted else set())
             quantities = frozenset(["mean_pt"]) if counted and number.unit.endswith("eV") else quantities
-        elif self._has_lapsed(species, quantity):
+        elif species.start < number.start and self._has_lapsed(species, quantity):
             owners |= {""}
         if species.start == number.end + 1 and not number.unit:  # "300 pions"
             quantities = frozenset(["dndy"])
