@@ -3,12 +3,13 @@
 import json
 
 import pytest
-from number_check.rates import HERE, failures, journal
+from number_check.rates import HERE, failures, journal, recorded
 
 from assistant.driving import of_kind
 from assistant.scripted_server import Refusal, Reply
+from hydrotui.agent.claims.evidence import Evidence
 from hydrotui.agent.claims.review import Masked, check_text
-from hydrotui.agent.number_check import sourceless_numbers, untraced_numbers
+from hydrotui.agent.number_check import doubts, sourceless_numbers, untraced_numbers
 from hydrotui.sessions import events
 
 JOURNAL = journal()
@@ -76,6 +77,23 @@ def test_a_curve_is_cited_and_checked_by_its_bin():
     assert untraced_numbers("At pT = 1.5 GeV, v2 is 0.104. In all, v2 = 0.161.", known) == ("0.104", "0.161")
 
 
+@pytest.mark.parametrize(
+    ("session", "answer", "marked"),
+    [
+        ("lead", "In 10-20% the cascade has v2 = 0.1015. In 40-50% it has 0.1015(98).", ("0.1015",)),
+        ("lead", "In 10-20% protons have 1.239 GeV without rescattering, and 1.256 GeV with the cascade.", ("1.256",)),
+        ("lead", "## 40-50%\n\n| <pT> | cascade |\n|---|---|\n| K | 0.835 |\n| p | 1.437 |", ("1.437",)),
+        ("gold", r"In base, $\bar{p}/p = 0.0369$ and the net-proton yield is 25.15.", ("25.15",)),
+        ("gold", "In stopping there are 28.7 net protons at y = 1 and 40.1 at y = 2.", ("40.1",)),
+        ("oxygen", "The mean pT in with_bulk is 11.3% below high. It is 11.3% below low.", ("11.3%",)),
+        ("oxygen", "In high, v2 is within 2% of ALICE and v3 is within 5% of ALICE.", ("5%",)),
+    ],
+)
+def test_a_number_of_another_class_species_bin_or_pair_is_flagged(session, answer, marked):
+    assert [each.number.written for each in doubts(answer, Evidence(recorded(session)))] == list(marked)
+
+
+@pytest.mark.slow
 def test_few_numbers_of_the_development_answers_are_misjudged():
     slots, passed, flagged = failures(HERE / "development.md")
     assert len(passed) < 0.05 * slots

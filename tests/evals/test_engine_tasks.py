@@ -8,6 +8,7 @@ import pytest
 from assistant.scripted_server import Reply, call
 from evals.sitting import answers, write_task
 from hydrotui.evals.record import read_attempts
+from hydrotui.evals.task import SUITE
 from hydrotui_engine import studies
 from studies.conftest import Fake
 
@@ -43,6 +44,13 @@ def test_a_run_of_the_tasks_study_is_waited_for(evaluate, server, fake):
     assert (ran.json["score"], run.name, run.status().state, run.status().events.done) == (100, "given", "done", 2)
     launch = next(tool["function"] for tool in server.requests[0]["tools"] if tool["function"]["name"] == "launch_run")
     assert not launch["parameters"]["properties"]  # so no cluster
+
+
+def test_a_solver_can_ask_the_emulator_of_its_task(evaluate, server, fake, tmp_path):
+    shutil.copy(SUITE / "heavy_ion/what_if/files/emulator.json", tmp_path / "tasks/flow/files")
+    server.script += [call("what_if", {"emulator": "emulator.json", "observables": ["mean_pt"]}), *answers()]
+    assert evaluate().json["score"] == 100
+    assert any("OO5360 | mean_pt | 5-10%" in each for each in server.tool_results())
 
 
 def test_a_launch_that_would_take_too_long_is_refused(evaluate, server, fake):

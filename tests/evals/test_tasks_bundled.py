@@ -1,5 +1,6 @@
 """The bundled suite as a whole. `hydrotui eval --recompute` does the references that take longer than these."""
 
+import importlib
 import re
 import sys
 from collections import Counter
@@ -58,7 +59,7 @@ def references(task, factor=1):
 
 def test_what_it_holds(suite):
     kinds = Counter(task.kind for task in suite)
-    assert kinds == {"engine": 10, "research": 10, "figure": 5, "lookup": 10, "olympiad": 3}
+    assert kinds == {"engine": 14, "research": 10, "figure": 5, "lookup": 10, "olympiad": 3}
     assert Counter(task.field for task in suite if task.kind == "research") == dict.fromkeys(FIELDS, 2)
     assert {task.field for task in suite if task.kind == "engine"} == {"heavy-ion"}
     assert any("not resolved" in str(part.choice) for task in suite if task.kind == "engine" for part in task.parts)
@@ -97,6 +98,22 @@ def test_doubled_and_negated_answers_lose(suite, factor):
     for task in suite:
         earning = [part.name for part in grade_answers(task, references(task, factor)) if part.earned]
         assert earning == [part.name for part in task.parts if part.number and not part.number.value], task.name
+
+
+@pytest.mark.parametrize(
+    ("name", "way"), [("free_streaming", "cross_check"), ("net_baryons", "cross_check"), ("what_if", "answers")]
+)
+@pytest.mark.slow
+def test_the_references_that_need_no_kernel_score_100(name, way):
+    (task,) = read_tasks([name])
+    found = getattr(importlib.import_module(f"hydrotui.evals.suite.heavy_ion.{name}.reference"), way)()
+    answers = {
+        part.name: NumberAnswer(value=found[part.name], unit=part.number.unit)
+        if part.number
+        else ChoiceAnswer(choice=found[part.name])
+        for part in task.parts
+    }
+    assert [part.name for part in grade_answers(task, answers) if not part.earned] == []
 
 
 @pytest.mark.slow
