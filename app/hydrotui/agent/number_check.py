@@ -162,8 +162,8 @@ def _may_quote(claim: Claim, source: Written) -> bool:
     if source.origin == "arithmetic":
         derived = claim.number.unit in ("%", "sigma") or claim.parts & {"difference", "ratio"} or not claim.equated
         about = not claim.observables or not source.line or claim.observables & source.line
-        about = about and (not claim.named or all(each & claim.nearby for each in source.inputs))
-        return bool(about and (not claim.named or derived))
+        combines = all(each & claim.nearby for each in source.inputs)
+        return bool(about and (not claim.named or (derived and combines)))
     if claim.number.unit == "%" and source.number.unit != "%" and not (claim.observables & source.line):
         return False  # among many numbers, some fraction rounds to any percentage
     if not claim.observables or claim.observables & source.line:

@@ -11,7 +11,7 @@ from hydrotui.agent.claims.inputs import AXIS, LABEL
 from hydrotui.agent.claims.labels import ABOVE
 from hydrotui.agent.claims.names import Keys, Mention, Names
 from hydrotui.agent.claims.numbers import numbers_in, plain, without_labels
-from hydrotui.agent.claims.sentence import Scope, Sentence
+from hydrotui.agent.claims.sentence import Kind, Scope, Sentence
 from hydrotui.agent.claims.statements import statements
 from hydrotui.agent.claims.subjects import Subjects
 
@@ -73,7 +73,8 @@ class _Reader:
         bare = [re.split(r" [\[(]", title)[0] for title in head]
         for row, cells in enumerate(body):
             cells[0] = cells[0] or (body[row - 1][0] if row else "")  # a label that spans several rows
-            stub, place_on_curve = [], {}
+            stub: list[str] = []
+            place_on_curve: dict[Kind, Mention] = {}
             for column, cell in enumerate(cells):
                 title, above = (head[column], scopes[column]) if column < len(head) else ("", scope)
                 name = bare[column] if title else ""
