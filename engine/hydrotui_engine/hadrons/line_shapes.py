@@ -116,22 +116,24 @@ def _partial_width(parent: Hadron, channel: Channel, daughters: tuple[int, ...],
         rho = np.clip((masses - threshold) / (parent.mass - threshold), 0, 1) ** 2
     else:
         orbital = _lowest_angular_momentum(parent, channel)
-        rho = _phase_space(masses, line_shape(daughters[0]), line_shape(daughters[1]), orbital)
+        rho = _phase_space(masses, daughters[0], daughters[1], orbital)
     # A channel that only opens near the pole has its listed fraction in the mean over the peak.
     at_pole = max(rho[-3], rho[-5:].mean())
     coupling = channel.fraction * parent.width / at_pole if at_pole else 0.0
     return PartialWidth(daughters, orbital, threshold, coupling, coupling * rho[:-5])
 
 
-def _phase_space(masses: Reals, a: LineShape, b: LineShape, orbital: int) -> Reals:
+def _phase_space(masses: Reals, a: int, b: int, orbital: int) -> Reals:
     """Return rho(m). Where both products are broad, four bins of each count as one."""
-    merged = 4 if len(a.weights) > 1 < len(b.weights) else 1
+    merged = 4 if len(line_shape(a).weights) > 1 < len(line_shape(b).weights) else 1
     (m_a, w_a), (m_b, w_b) = _merged(a, merged), _merged(b, merged)
     p = breakup_momentum(masses[:, None, None], m_a[:, None], m_b)
     return np.asarray((p * barrier(p, orbital)) @ w_b @ w_a / masses)
 
 
-def _merged(shape: LineShape, bins: int) -> tuple[Reals, Reals]:
+@functools.cache
+def _merged(index: int, bins: int) -> tuple[Reals, Reals]:
+    shape = line_shape(index)
     weights = shape.weights.reshape(-1, bins) + 1e-30
     return np.average(shape.centres.reshape(-1, bins), axis=1, weights=weights), weights.sum(axis=1)
 

@@ -13,7 +13,6 @@ from hydrotui_engine.observables.classes import Classes
 from hydrotui_engine.physics import Physics
 from hydrotui_engine.reporting.results import Counts, Results
 from hydrotui_engine.stages.initial.centrality import ClassEdges, class_edges
-from hydrotui_engine.stages.initial.file_source import FileEvents
 from hydrotui_engine.studies.check import initial_state_warnings
 from hydrotui_engine.studies.definition.study import Study
 from hydrotui_engine.studies.output.classes import ReducedRun, family_results, method_note
@@ -93,6 +92,8 @@ def collect_initial(study: Study, workers: int | None = None, reference: str | N
 
 
 def _has_planes(physics: Physics) -> bool:
+    from hydrotui_engine.stages.initial.file_source import FileEvents  # which loads SciPy and h5py
+
     return physics.initial.model == "file" and FileEvents(physics.initial).eta_step is not None
 
 
