@@ -1,6 +1,7 @@
 """Results are cited by name, bare numbers are held to what their sentence names, and an answer is mended once."""
 
 import json
+import re
 
 import pytest
 from number_check.rates import HERE, failures, journal, recorded
@@ -48,6 +49,7 @@ def test_code_prints_a_cited_result_and_names_its_run(citation, printed):
         ("ideal v2", "no variant 'ideal'"),
         ("baseline v9", "no tool gave 'v9'"),
         ("baseline v2 change", "no tool gave its change"),
+        ("bulk v2 change vs viscous", "compare_variants(variant=bulk, reference=viscous)"),
         ("viscous v2 cuts", "no tool gave its value"),
         (" ", "no tool gave"),
     ],
@@ -64,6 +66,16 @@ def test_a_citation_under_another_name_is_flagged():
 
 def test_an_observable_is_known_by_its_key_too():
     assert untraced_numbers("delta_pt = 0.0183, dnch_deta = 188.3, ecc2 = 0.0921", JOURNAL) == ("188.3", "0.0921")
+
+
+def test_a_result_whose_unit_is_percent_is_checked_and_offered():
+    gap = events.NamedResult(
+        run="runs/003", variant="bulk", observable="largest gap", unit="%", parts={"value": (0.142, None)}
+    )
+    known = [*JOURNAL, events.ToolFinished(call_id="c", ok=True, summary="", text="", results=[gap])]
+    checked = check_text("The largest gap differs by 0.14%. Later the largest gap is 14.2%.", known)
+    assert checked.untraced == ("14.2%",)
+    assert check_text(re.search(r"\{\{.*?\}\}", checked.faults[0])[0], known).text.startswith("0.142 %")
 
 
 def test_a_curve_is_cited_and_checked_by_its_bin():

@@ -95,8 +95,11 @@ def _states(claim: Claim, result: NamedResult) -> bool:
         number = replace(
             number, rounding=min(2.5 if number.size % 10 else 5.0, number.size / 10)
         )  # "about 30%" may be 28%
+    in_percent: tuple[str, ...] = _IN_PERCENT
+    if result.unit == number.unit == "%":  # the observable is itself a percentage
+        claim, in_percent = replace(claim, parts=claim.parts | {"value"}), (*_IN_PERCENT, "value", "difference")
     for part, value, error in _readings(claim, result):
-        scale = 100.0 if number.unit == "%" and part not in _IN_PERCENT else number.scale_from(result.unit)
+        scale = 100.0 if number.unit == "%" and part not in in_percent else number.scale_from(result.unit)
         if number.unit.endswith("eV") and (part in _PURE or not result.unit):
             continue
         if scale == 100 and result.unit and part not in ("ratio", "over_data"):

@@ -74,6 +74,9 @@ def _find(name: str, results: Sequence[NamedResult]) -> tuple[NamedResult, Part]
     found = [each for each in found if _is_at(each, options.get("at")) and part in each.parts]
     if "vs" in options:
         found = [each for each in found if each.reference == options["vs"]]
+        if not found:
+            pair = f"variant={' '.join(variant)}, reference={options['vs']}"
+            raise InputError(f"no tool gave its {part} for that pair. Call compare_variants({pair}) first")
     if not found:
         raise InputError(
             f"no tool gave its {part}. Add `vs REFERENCE` for a pair, `at X` for a curve's bin, `cuts` for other cuts"

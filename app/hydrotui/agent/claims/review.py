@@ -69,7 +69,7 @@ def _fault(doubt: Doubt, evidence: Evidence) -> str:
     if not claim.observables:
         return f"{written} is in no tool's result, or only in one that you put it into"
     offered = {
-        f"{{{{{result.variant} {result.observable} {part}}}}}": part_text(result, part)
+        f"{{{{{result.variant} {_quoted(result.observable)} {part}}}}}": part_text(result, part)
         for result in evidence.results
         if is_about(claim, result) and not (result.bin or result.cuts)
         if not claim.variants or family_and_class(result.variant)[0] in claim.variants
@@ -82,6 +82,10 @@ def _fault(doubt: Doubt, evidence: Evidence) -> str:
     known = "; ".join(f"{name} is {value}" for name, value in list(offered.items())[:_MAX_OFFERED])
     kind = "a measurement" if claim.of_data else "a result"
     return f"{written} reads as {kind} for {about}, and no tool gave that. {known}".rstrip()
+
+
+def _quoted(name: str) -> str:
+    return f'"{name}"' if " " in name else name
 
 
 class Masked:
