@@ -1,7 +1,8 @@
 """Time a whole event with free streaming and cascade beside the Duke chain, on one core, with the `duke-2019` tune.
 
-Both sides get the same initial state and step, and make as many hadrons in the central unit of rapidity. To show that
-our grid is no worse, each side's hydro is also run at twice the step.
+Both sides get the same initial state, step and time step, and make as many hadrons in the central unit of rapidity. To
+show that our grid is no worse, each side's hydro is also run at twice the step. Ours keeps its time step there: three
+of them are its least relaxation time, which in osu-hydro is 0.1 fm on any grid.
 """
 
 import argparse
@@ -33,13 +34,23 @@ def on_their_grid(initial: NDArray[np.float64], step: float) -> NDArray[np.float
     return np.asarray(np.maximum(map_coordinates(initial, np.meshgrid(line, line, indexing="ij")), 0))
 
 
-def thermal_pions(surface: Surface | None) -> NDArray[np.float64]:
+def thermal_pions(surface: Surface) -> NDArray[np.float64]:
     """Return THERMAL by quadrature, with no viscous correction."""
-    assert surface is not None
     freezeout = {"temperature": surface.temperature, "method": "integrate", "delta_f": False, "delta_f_bulk": False}
     physics = ht.make_physics(hydro={"dimensions": 2}, freezeout=freezeout)
     found = ht.measure([ht.freeze_out(surface, physics)]).observables
     return np.array([found[name].value for name in THERMAL], dtype=float)
+
+
+def show_shifts(label: str, coarse: Surface, fine: Surface) -> None:
+    shifts = thermal_pions(coarse) / thermal_pions(fine) - 1
+    print(f"{label}: " + ", ".join(f"{name} {shift:+.2%}" for name, shift in zip(THERMAL, shifts, strict=True)))
+
+
+def our_surface(physics: Physics) -> Surface:
+    (event,) = Chain(physics, start()).run(1, [0], keep_surface=True)
+    assert event.surface is not None, event.failure
+    return event.surface
 
 
 def seconds_by_stage(physics: Physics) -> dict[str, float]:
@@ -68,7 +79,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(path := Path(folder, "initial.txt"), initial)
         source = {"model": "file", "path": path, "step": STEP, "quantity": "tau_energy", "norm": 1.0}
-        fine = ht.make_physics(tune="duke-2019", initial=source, hydro={"step": STEP, "backend": "cpu"})
+        tuned = ht.make_physics(tune="duke-2019", initial=source, hydro={"backend": "cpu"})
+        fine = ht.make_physics(tuned, hydro={"step": STEP, "time_step": STEP / 4})
         coarse = ht.make_physics(fine, hydro={"step": 2 * STEP})
         theirs = duke_chain.run(given.python, given.driver, initial, fine, "cascade")
         ours = seconds_by_stage(ht.make_physics(fine, freezeout={"hadrons": theirs.hadrons}))
@@ -79,14 +91,10 @@ def main() -> None:
         print(f"The cascade against UrQMD: {theirs.seconds['cascade'] / ours['afterburner']:.0f}x.", flush=True)
 
         their_coarse = duke_chain.run(given.python, given.driver, on_their_grid(initial, 2 * STEP), coarse, "hydro")
-        surfaces = {
-            "the Duke chain": (theirs.surface, their_coarse.surface),
-            "ours": tuple(Chain(each, start()).run(1, [0], keep_surface=True)[0].surface for each in (fine, coarse)),
-        }
-    for name, pair in surfaces.items():
-        at_step, at_twice = map(thermal_pions, pair)
-        shifts = ", ".join(f"{n} {x:+.2%}" for n, x in zip(THERMAL, at_twice / at_step - 1, strict=True))
-        print(f"Twice the step shifts {name}: {shifts}.")
+        show_shifts("The Duke chain at twice the step", their_coarse.surface, theirs.surface)
+        finest = ht.make_physics(tuned, hydro={"step": STEP, "time_step": STEP / 16})
+        show_shifts("Ours at twice the step", our_surface(coarse), our_surface(fine))
+        show_shifts("Our default steps, against a quarter of that time step", our_surface(tuned), our_surface(finest))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ mkdir -p -- "$folder"
 "$bin/hydrotui" benchmark --backend cuda --seconds 5 --json > "$folder/benchmark.json"
 "$bin/python" "$(dirname "$0")/stability.py" --backend cuda --events 100 | tee "$folder/stability.txt"
 "$bin/python" "$(dirname "$0")/stability.py" --backend cuda --events 100 --dimensions 3 | tee -a "$folder/stability.txt"
+"$bin/python" "$(dirname "$0")/stability.py" --backend cuda --events 40 --baryons 0.3 | tee -a "$folder/stability.txt"
 # A whole study from an empty cache, with its compilation and storage. The aim is a minute.
 cache=$(mktemp -d)
 trap 'rm -rf -- "$cache"' EXIT
