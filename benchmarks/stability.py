@@ -51,7 +51,8 @@ def with_baryons(random: np.random.Generator, physics: Physics, step: float) -> 
     tau0 = min(max(14 / math.sinh(beam_rapidity), random.uniform(0.6, 1.2)), 5)  # the nuclei have passed each other
     tables["initial"] = {"nucleon_width": random.uniform(0.6, 1.0), "minimum_bias": 4000}
     tables["initial"]["longitudinal"] = {"baryon_loss": random.uniform(1.5, 3)}
-    tables["preequilibrium"] = {"model": str(random.choice(["none", "free_streaming"]))}
+    model = str(random.choice(["none", "free_streaming"]))
+    tables["preequilibrium"] = {"model": model if tau0 < 1.5 else "none"}  # no fit streams for longer
     hydro = tables.setdefault("hydro", {})
     hydro |= {"dimensions": 3, "baryons": True, "tau0": tau0, "step": step, "eta_step": min(beam_rapidity / 10, 0.4)}
     hydro["diffusion"] = {"coefficient": random.uniform(0.1, 1.2)} if random.integers(2) else None
