@@ -27,7 +27,7 @@ MAX_CELLS_WITH_DIFFUSION = 2**30 // 18
 
 def relative_cost(terms: Terms) -> float:
     """Return the time of a cell update over that of one without baryons, as `benchmarks/baryons.py` measures it."""
-    return 1.4 if terms.diffusion else 1.2 if terms.baryons else 1.0
+    return 1.55 if terms.diffusion else 1.25 if terms.baryons else 1.0
 
 
 def max_cells(terms: Terms) -> int:
