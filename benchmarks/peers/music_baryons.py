@@ -39,7 +39,10 @@ class DenseCase:
             area = math.sqrt(math.pi) / 2 * (self.baryon_inner_width + self.baryon_outer_width)
             return np.exp(-(((eta - self.baryon_eta) / width) ** 2)) / area
 
-        eta, fine = (np.arange(self.planes) - self.planes // 2) * self.hydro.eta_step, np.linspace(-12, 12, 24_001)
+        eta, fine = (
+            (np.arange(self.planes, dtype=np.float64) - self.planes // 2) * self.hydro.eta_step,
+            np.linspace(-12, 12, 24_001),
+        )
         energy = self.sqrt_s * plateau(eta) / np.trapezoid(plateau(fine) * np.cosh(fine), fine)
         per_length = self.thickness / self.hydro.tau0
         return np.multiply.outer(energy, per_length), np.multiply.outer(hump(eta) + hump(-eta), per_length)

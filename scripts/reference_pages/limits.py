@@ -100,7 +100,11 @@ def parts() -> Iterator[str]:
     yield table(
         ("What", "Limit", "Past it"),
         [
-            ("The hydro's grid", f"{cost.MAX_CELLS:,} cells; {cost.MAX_CELLS_WITH_DIFFUSION:,} with diffusion", "`check` and `run` stop, and say which step to raise."),
+            (
+                "The hydro's grid",
+                f"{cost.MAX_CELLS:,} cells; {cost.MAX_CELLS_WITH_DIFFUSION:,} with diffusion",
+                "`check` and `run` stop, and say which step to raise.",
+            ),
             ("An event's lifetime", f"{MAX_LIFETIME:g} fm", "The event counts as failed."),
             ("A skill's file", size(library._MAX_FILE_BYTES), "It is passed over, with the reason."),
             ("A file that the assistant reads as text", size(texts._MAX_FILE_BYTES), "It is told to use a script."),
