@@ -8,7 +8,8 @@ from hydrotui_engine.stages.initial.settings import names_a_file
 from hydrotui_engine.tunes.file import Tune, read_tune
 
 PLAIN = "plain"  # of a format 1 study that names none
-DEFAULTS = ("global-2026",)  # a format 2 study that names none gets the one for its energy and dimensions
+# A format 2 study that names none gets the first of these that is meant for its energy and dimensions.
+DEFAULTS = ("global-2026", "bes-2026", "global-3d-2026")
 
 
 @functools.cache
