@@ -64,6 +64,7 @@ async def test_results_are_compared_judged_drawn_and_reported(bench):
     assert "in advance" in await expect("low", "high", "v2", "higher")
     await bench.does("launch_run")
     text = await bench.does("wait_for_run")
+    assert re.search(r"Ask for these curves by name: .*v2\(pt\)", text)
     assert (
         "npart higher in high than in mid: contradicted" in text and "v2 higher in low than in high: confirmed" in text
     )

@@ -30,13 +30,15 @@ async def test_the_plan_and_a_long_questions_head_stay_on_screen(session, server
     async with app.run_test(size=(80, 24)) as pilot:
         await enter(pilot, "go")
         await until(lambda: app.input_queue.question)
-        for text in ("Run this in Python?", "► Fit the slope", "Plan: 1 of 2 done"):
+        for text in ("Run this in Python?", "✓ Design it", "► Fit the slope", "Plan: 1 of 2 done"):
             await seen(app, text)
         assert "sandboxed" in screen(app).lower()
         await enter(pilot, "n")
         await seen(app, "No fit, then.")
         assert "∴ reasoning, unchecked  A fit is needed." in screen(app) and "always" not in screen(app)
         await until(lambda: not app.input_queue.talking)
+        await until(lambda: "Design it" not in screen(app))
+        assert "► Fit the slope" in screen(app)
         await enter(pilot, "/undo")
         await until(lambda: "Plan:" not in screen(app))
 

@@ -14,28 +14,40 @@ _ROWS_TO_A_STEP = 7  # of the terminal, so that a plan takes at most a seventh o
 
 
 class PlanBar(Static):
-    """This shows the steps around the present one. A finished plan goes with the next message."""
+    """This shows the steps around the present one.
+
+    A finished plan goes with the next message. One that the model has left unfinished keeps a single row.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self._plans: list[tuple[datetime, tuple[events.PlanStep, ...]]] = []
+        self._in_turn = self._run_going = False
 
     def take(self, event: events.Event) -> bool:
         """Take in an event, and tell whether it changes what is shown."""
+        before = self._steps, self._in_turn or self._run_going
         match event:
             case events.Planned():
                 self._plans.append((event.time, event.steps))
-            case events.UserMessage() if self._steps and all(step.state == "done" for step in self._steps):
-                self._plans.append((event.time, ()))
-            case events.Undone() if self._plans:
+            case events.UserMessage() | events.Woken():
+                self._in_turn = True
+                if isinstance(event, events.UserMessage) and {step.state for step in self._steps} == {"done"}:
+                    self._plans.append((event.time, ()))
+            case events.TurnEnded():
+                self._in_turn = False
+            case events.RunLaunched() | events.RunEnded():
+                self._run_going = isinstance(event, events.RunLaunched)
+            case events.Undone():
                 self._plans = [plan for plan in self._plans if not event.first <= plan[0] <= event.last]
             case _:
                 return False
-        self.fit()
-        return True
+        if changed := bool(before[0] or self._steps) and before != (self._steps, self._in_turn or self._run_going):
+            self.fit()
+        return changed
 
     def clear(self) -> None:
-        self._plans = []
+        self._plans, self._in_turn, self._run_going = [], False, False
         self.fit()
 
     @property
@@ -44,6 +56,7 @@ class PlanBar(Static):
 
     def fit(self) -> None:
         steps, room = self._steps, max(self.app.size.height // _ROWS_TO_A_STEP, 1)
+        room = room if self._in_turn or self._run_going else 1
         self.display = bool(steps)
         present = next((number for number, step in enumerate(steps) if step.state != "done"), len(steps))
         first = max(min(present - (room > 2), len(steps) - room), 0)

@@ -57,8 +57,9 @@ class Calibrations:
         return tuple(f"{folder}/{each.relative_to(files.root)}" for each in sorted(files.figures.glob("*.png")))
 
     async def is_running(self) -> bool:
-        folder = self.latest()
-        progress = folder and await asyncio.to_thread(background.read_progress, self.files(folder))
+        if (folder := self.latest()) is None:
+            return False
+        progress = await asyncio.to_thread(background.read_progress, self.files(folder))
         return bool(progress and progress.state == "running")
 
     def propose(self, on: Place) -> Proposal:

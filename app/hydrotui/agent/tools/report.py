@@ -29,7 +29,7 @@ TOOLS = Toolbox()
 
 class Plot(UnderCuts):
     name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,60}$", description="Of the files, with no suffix")
-    observables: list[str] = Field(min_length=1, max_length=12, description="Such as v2, v2(pt) or summary")
+    observables: list[str] = Field(min_length=1, max_length=12, description="Such as v2, v2(pt), summary or viscosity")
     variants: list[str] = Field([], description="Empty means all")
     against: str = Field("", description="The x axis: centrality, nch or a key")
     ratio: Ratio = "auto"

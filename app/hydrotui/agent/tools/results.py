@@ -133,6 +133,8 @@ def results_output(context: Context, found: Analysed, asked: Sequence[str], cuts
     responses = list(judge_responses(found, found.usual_pairs, names if asked else [*names, *select("main")]))
     text = results_text(results, names, name_others=not asked)
     named = _as_read(named_results(results, names), cuts, state)
+    if not asked and found.results.curves:
+        text += f"\nnote: Ask for these curves by name: {', '.join(found.results.curves)}."
     text = "\n".join([text, *percent_rows(named), *_curve_rows(found.results, curves)])
     text = f"{text}\n\n{verdicts_text(hypotheses, responses)}".rstrip()
     return Output(summary, text, custom_left_out=bool(found.custom_fault), results=named + bins)

@@ -12,12 +12,12 @@ from pydantic import Field
 from hydrotui.agent.registry import Arguments, Context, Output, Toolbox
 from hydrotui.agent.runs.costs import MAX_LISTED, cost_text, data_text, design_text, runnable_study
 from hydrotui.agent.runs.custom import named_files
+from hydrotui.agent.safety.paths import study_files
 from hydrotui.agent.safety.study_files import (
     pin_users_files,
     reads_study_files,
     require_new_files_readable,
     require_readable,
-    study_files,
 )
 from hydrotui.agent.threads import uninterrupted
 from hydrotui.sessions.credentials import redact
