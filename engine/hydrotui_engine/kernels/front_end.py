@@ -8,6 +8,8 @@ import ast
 import functools
 import linecache
 import sys
+import textwrap
+from types import SimpleNamespace
 from typing import Any
 
 from taichi.lang import kernel_impl
@@ -35,3 +37,4 @@ def speed_up() -> None:
     kernel_impl._inside_class = _inside_class
     kernel_impl.getsourcefile = functools.cache(kernel_impl.getsourcefile)
     kernel_impl.getsourcelines = functools.cache(kernel_impl.getsourcelines)
+    kernel_impl.textwrap = SimpleNamespace(fill=functools.cache(textwrap.fill), dedent=textwrap.dedent)

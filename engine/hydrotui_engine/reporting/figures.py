@@ -66,10 +66,13 @@ def save_summary_figure(
 
 def save_event_figure(event: Event, analysis: Analysis, stem: Path, *, title: str = "") -> Path:
     """Draw the spectra and dN/deta of one event, and its freeze-out surface if that was kept, as a PNG alone."""
+    from matplotlib import rcParams
+
     ensemble = Ensemble(analysis.model_copy(update={"custom": ()}))
     ensemble.add(event)
     summary = ensemble.summary()
     with drawing(stem, 2.5, title, png_only=True) as figure:
+        rcParams["axes.formatter.use_mathtext"] = False  # the first numbers wait for this figure
         spectra, multiplicity, *rest = figure.subplots(1, 2 if event.surface is None else 3)
         if summary.curves:
             for number, name in enumerate(IDENTIFIED):

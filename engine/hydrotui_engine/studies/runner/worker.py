@@ -1,5 +1,6 @@
 """A worker process performs the tasks that come on its standard input, and ends with its launcher."""
 
+import gc
 import os
 import pickle
 import queue
@@ -102,4 +103,5 @@ def _listen(tasks: queue.SimpleQueue[Task[Any] | PlannedInputs | None]) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(10_000)  # at the default, collections add half a second to the first event
     serve(TaichiEngine)
