@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 
 import pytest
@@ -203,3 +204,11 @@ async def test_a_check_names_the_data_and_what_would_stop_a_calibration(bench):
     assert re.search(r"not calibrated: .*Give at least 30", text)
     bench.make("study.toml", OXYGEN.replace("5360", "3000"))
     assert "No measured data match" in await bench.does("check_study")
+
+
+async def test_the_main_results_of_a_run_with_baryons_have_the_net_protons(bench, request):
+    bench = bench()
+    shutil.copytree(request.config.rootpath / "tests/compatibility/samples/baryons", bench.folder / "runs/001")
+    bench.session.record(events.RunLaunched(run="runs/001", study="", call_id="a"))
+    text = await bench.does("run_results")
+    assert re.search(r"^net_p.dndy +\d", text, re.MULTILINE) and "p is the mean of protons and antiprotons" in text

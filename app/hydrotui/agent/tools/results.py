@@ -37,6 +37,7 @@ from hydrotui_engine.studies.output.initial_only import collect_initial
 TOOLS = Toolbox()
 MAX_INITIAL_STATES = 200_000  # in one call, which needs no approval
 _NO_RUN = "initial_results"  # stands for the run in the names of its results
+_OF_BARYONS = ("net_p.dndy", "pbar_over_p")  # among the main results of a run with net baryons
 INITIAL_NAMES = select(groups=["initial"])
 _MAIN_INITIAL = [name for name in INITIAL_NAMES if name in select("main") or NUMBERS[name].figures]
 
@@ -127,12 +128,16 @@ def results_output(context: Context, found: Analysed, asked: Sequence[str], cuts
     bins = _as_read(_named_bins(found.run, found.results, curves), cuts, state)
     if curves and not asked:
         return Output(summary, "\n".join([summary, *_curve_rows(found.results, curves)]), results=bins)
-    names = _chosen(found, asked, select("main") if len(results.observables) == 1 else select("main", ["charged"]))
+    usual = select("main") if len(results.observables) == 1 else select("main", ["charged"])
+    baryons = any(each.get("hydro.baryons") for each in found.findings.settings.values())
+    names = _chosen(found, asked, [*usual, *_OF_BARYONS] if baryons else usual)
     hypotheses = judge_hypotheses(found, context.session.events)
     hypotheses = [each for each in hypotheses if not asked or each.observable in names]
     responses = list(judge_responses(found, found.usual_pairs, names if asked else [*names, *select("main")]))
     text = results_text(results, names, name_others=not asked)
     named = _as_read(named_results(results, names), cuts, state)
+    if baryons and any(name.startswith("p.") for name in names):
+        text += "\nnote: p is the mean of protons and antiprotons, which differ here. See net_p.dndy and pbar.dndy."
     if not asked and found.results.curves:
         text += f"\nnote: Ask for these curves by name: {', '.join(found.results.curves)}."
     text = "\n".join([text, *percent_rows(named), *_curve_rows(found.results, curves)])
