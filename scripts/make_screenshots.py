@@ -91,7 +91,7 @@ def small_terminals(studio: Studio) -> None:
 
 
 def replay(studio: Studio) -> None:
-    recording = ROOT / "sessions" / "shear-over-mcp.bundle"
+    recording = ROOT / "sessions" / "oxygen-shear.bundle"
     with studio.opened(["replay", str(recording)], (160, 52), COLORTERM="truecolor") as pane:
         pane.wait_for("as recorded")
         pane.press("End")

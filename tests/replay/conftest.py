@@ -70,5 +70,5 @@ def replay(tmp_path, monkeypatch):
 @pytest.fixture
 def shipped(request, tmp_path):
     """Copies of the recordings, away from the checkout."""
-    names = ("oxygen-commands", "shear-over-mcp")
+    names = ("oxygen-commands", "oxygen-shear")
     return {name: shutil.copy(request.config.rootpath / f"sessions/{name}.bundle", tmp_path) for name in names}

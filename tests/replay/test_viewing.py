@@ -1,6 +1,7 @@
 import contextlib
 import json
 import re
+import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -123,16 +124,23 @@ async def test_keys_pause_step_seek_and_play(session):
     assert app.return_code == 0
 
 
+@pytest.mark.parametrize(
+    ("bundle", "label", "result"),
+    [
+        ("sessions/oxygen-shear.bundle", "wrote the replies through a loopback relay", "high minus rising"),
+        ("tests/replay/shear-over-mcp.bundle", "drove it through hydrotui mcp", "high minus low"),  # of release 0.1.0
+    ],
+)
 @pytest.mark.slow
-def test_a_shipped_recording_plays_with_no_taichi_model_or_network(shipped, tmp_path):
-    command = [sys.executable, "-c", CUT_OFF, "replay", shipped["shear-over-mcp"]]
+def test_a_recording_plays_with_no_taichi_model_or_network(bundle, label, result, request, tmp_path):
+    command = [sys.executable, "-c", CUT_OFF, "replay", shutil.copy(request.config.rootpath / bundle, tmp_path)]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")
-    assert "a language model (Claude) drove it" in done.stdout
-    assert "high minus low, on the same events" in done.stdout
+    assert f"a language model (Claude) {label}" in done.stdout
+    assert f"{result}, on the same events" in done.stdout
 
 
-@pytest.mark.parametrize("name", ["oxygen-commands", "shear-over-mcp"])
+@pytest.mark.parametrize("name", ["oxygen-commands", "oxygen-shear"])
 @pytest.mark.slow
 async def test_the_shipped_recordings_are_small_labelled_and_name_no_machine(shipped, name):
     path = Path(shipped[name])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import hydrotui_engine as ht
 from hydrotui_engine import studies
@@ -14,7 +15,8 @@ from hydrotui_engine.errors import InputError
 from hydrotui_engine.observables import Estimate
 from hydrotui_engine.reporting.answer import answer, change_text
 from hydrotui_engine.reporting.plots.catalogue import Request, make_chart, standard_charts
-from hydrotui_engine.reporting.plots.render import save_chart
+from hydrotui_engine.reporting.plots.chart import Axis, Panel, Point, Series
+from hydrotui_engine.reporting.plots.render import _lower, save_chart
 from hydrotui_engine.reporting.report import compose_report
 from hydrotui_engine.studies.output.report import gather_findings
 from hydrotui_engine.studies.runner import control
@@ -203,3 +205,11 @@ def test_the_shell_and_python_draw_one_figure_and_keep_the_users_files(scan, hyd
     assert hydrotui("plot", scan.path, "v3", "--out", tmp_path, "--name", "mine")[0] == 2
     assert again.files[3].read_text() == "my own caption"
     assert hydrotui("plot", scan.path, "--name", "../up")[0] == 2
+
+
+@pytest.mark.parametrize(("low", "high"), [(0.63, 1.36), (0.7, 1.42), (0.98, 1.01), (1.0, 3.0)])
+def test_a_ratio_panel_has_a_scale(low, high):
+    points = [Point("a", x, x, x, value, 0.0) for x, value in enumerate((low, high))]
+    axes = Figure().subplots()
+    _lower(axes, Panel(Axis("pt", "pT"), "v2", [], [Series("ratio", "v2", "a", 0, points)]), 1)
+    assert len(axes.get_yticks()) >= 2

@@ -273,7 +273,7 @@ def _lower(axes: "Axes", panel: Panel, styles: int) -> None:
     low, high = min(low, level), max(high, level)
     margin = 0.22 * (high - low) or 0.1
     axes.set_ylim(low - margin, high + margin)
-    axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
+    axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10], min_n_ticks=3)
     ticks = axes.get_yticks()  # one at the very top would collide with the frame above
     axes.set_yticks(ticks[(ticks > low - margin) & (ticks < high + 0.6 * margin)])
     axes.set_ylabel(panel.lower_label, size=_SMALL + 0.5, labelpad=2)
