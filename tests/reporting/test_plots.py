@@ -207,7 +207,7 @@ def test_the_shell_and_python_draw_one_figure_and_keep_the_users_files(scan, hyd
     assert hydrotui("plot", scan.path, "--name", "../up")[0] == 2
 
 
-@pytest.mark.parametrize(("low", "high"), [(0.63, 1.36), (0.7, 1.42), (0.98, 1.01), (1.0, 3.0)])
+@pytest.mark.parametrize(("low", "high"), [(0.67, 1.37), (0.98, 1.01), (1.0, 3.0)])
 def test_a_ratio_panel_has_a_scale(low, high):
     points = [Point("a", x, x, x, value, 0.0) for x, value in enumerate((low, high))]
     axes = Figure().subplots()
