@@ -141,6 +141,15 @@ def test_a_surface_larger_than_its_room_loses_nothing(device, monkeypatch):
     assert np.array_equal(surfaces_on_host(fireball.evolve(device, HYDRO)[1])[0].normal, expected.normal)
 
 
+def test_a_surface_that_fills_its_room_slowly_is_found_in_one_run(device, monkeypatch):
+    once, again = [], []
+    surfaces = fireball.evolve(device, HYDRO, watch=lambda fluid: once.append(fluid.boxes.cells))[1]
+    expected = surfaces_on_host(surfaces)[0]
+    monkeypatch.setattr(surface_finder, "ELEMENTS_PER_CELL", {2: 0.7 * surfaces.count / once[0]})
+    found = surfaces_on_host(fireball.evolve(device, HYDRO, watch=again.append)[1])[0]
+    assert len(again) == len(once) and np.array_equal(found.normal, expected.normal)
+
+
 def test_a_runaway_is_named_with_its_time_and_place(device):
     def heat(fluid):
         if fluid.window_updates == 3:

@@ -88,8 +88,11 @@ class Evolution:
             fluid.follow()
             if fluid.tau > MAX_LIFETIME:
                 return
-            if fluid.window_updates % updates_per_sync == 0 and not fluid.counters.to_numpy()[active_cells.LISTED]:
-                return
+            if fluid.window_updates % updates_per_sync == 0:
+                counters = fluid.counters.to_numpy()
+                if not counters[active_cells.LISTED]:
+                    return
+                self._finder.keep_room(int(counters[active_cells.ELEMENTS]))
             for _ in range(SLABS_PER_WINDOW_UPDATE):
                 tau = fluid.tau
                 for _ in range(STEPS_PER_SLAB):

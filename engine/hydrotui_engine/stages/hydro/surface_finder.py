@@ -14,7 +14,8 @@ from hydrotui_engine.states import surface_layout
 from hydrotui_engine.states.fluid import DeviceFluid
 from hydrotui_engine.states.surface_layout import DeviceSurfaces
 
-ELEMENTS_PER_CELL = {2: 2.0, 3: 0.75}  # by dimensions: a batch whose surface outgrows this guess runs twice
+ELEMENTS_PER_CELL = {2: 2.0, 3: 0.75}  # by dimensions: a first guess of the room, which a fine grid outgrows
+NEARLY_FULL, GROWTH = 0.85, 1.25
 LARGEST_GUESS = 2**26  # elements, whose numbers a 32-bit index still reaches
 LEAST_PLATEAU = 1e-9  # planes in which the plateau is below this hold no matter
 
@@ -59,6 +60,14 @@ class SurfaceFinder:
         }
         window = fluid.listed, fluid.crossings, fluid.counters, fluid.status
         isotherm.find(self._kind, fluid.spare, fluid.present, *window, *self._rows, self._totals, fluid.layout, slab)
+
+    def keep_room(self, elements: int) -> None:
+        """Enlarge arrays that are nearly full. If they have overflowed, it is too late, and the batch runs twice."""
+        if NEARLY_FULL * self._room < elements <= min(self._room, LARGEST_GUESS):
+            full = self._rows
+            self._make_room(math.ceil(GROWTH * elements))
+            for old, new in zip(full, self._rows, strict=True):
+                loading.copy_rows(old, new)
 
     def end(self) -> bool:
         """Return whether all elements had room. If not, there is room for them when the batch is evolved again."""

@@ -190,3 +190,10 @@ def sum_rows(tallies: ti.template(), tally: Array, marks: Array, sums: Array, la
                 for lane in range(TILE):
                     result += in_cell(tally, tallies, tile, lane, k)
         sums[line, k] = result
+
+
+@ti.kernel
+def copy_rows(source: Array, larger: Array):
+    parallel_on_gpu()
+    for row, column in ti.ndrange(source.shape[0], source.shape[1]):
+        larger[row, column] = source[row, column]
