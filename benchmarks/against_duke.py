@@ -61,7 +61,10 @@ def seconds_by_stage(physics: Physics) -> dict[str, float]:
         state, batch = None, Batch(1, [Event(0)])
         for stage in seconds:
             begun = time.process_time()
-            state = chain.finish(state, batch) if stage == "sums" else chain.advance(state, batch, [stage])
+            if stage == "sums":
+                chain.finish(state, batch)
+            else:
+                state = chain.advance(state, batch, [stage])
             seconds[stage] += (time.process_time() - begun) / REPEATS
     return seconds
 

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hydrotui_engine.eos.load import load_dense_eos
+from hydrotui_engine.machine.backends import free_memory
+from hydrotui_engine.stages.hydro.cost import memory_need
 from hydrotui_engine.stages.hydro.fluid import Fluid
 from hydrotui_engine.stages.hydro.kernels import active_cells, corona, isotherm, loading, surface_means
 from hydrotui_engine.states import surface_layout
@@ -33,6 +35,7 @@ class SurfaceFinder:
         self._level = energy if self._kind.level == "e" else fluid.freezeout_temperature
         self.eta_length = fluid.hydro.eta_step if fluid.hydro.dimensions == 3 else 1.0  # of one cell
         self._room = 0
+        self._rows: tuple[Any, ...] = ()
 
     def begin(self, start: DeviceFluid) -> None:
         """Start new surfaces with their corona, once the fluid has been loaded."""
@@ -62,8 +65,12 @@ class SurfaceFinder:
         isotherm.find(self._kind, fluid.spare, fluid.present, *window, *self._rows, self._totals, fluid.layout, slab)
 
     def keep_room(self, elements: int) -> None:
-        """Enlarge arrays that are nearly full. If they have overflowed, it is too late, and the batch runs twice."""
-        if NEARLY_FULL * self._room < elements <= min(self._room, LARGEST_GUESS):
+        """Enlarge arrays that are nearly full, if memory allows a copy. If they overflow, the batch runs twice."""
+        if not NEARLY_FULL * self._room < elements <= min(self._room, LARGEST_GUESS):
+            return
+        fluid, backend = self._fluid, self._fluid.device.backend
+        held = sum(4 * math.prod(array.shape) for array in self._rows)  # bytes
+        if memory_need(fluid.boxes, backend, fluid.hydro.terms) + 3 * held < free_memory(backend):
             full = self._rows
             self._make_room(math.ceil(GROWTH * elements))
             for old, new in zip(full, self._rows, strict=True):
@@ -126,7 +133,7 @@ class SurfaceFinder:
     def _make_room(self, elements: int) -> None:
         if elements > self._room:
             device, self._room = self._fluid.device, math.ceil(1.2 * elements)
-            self._rows: tuple[Any, ...] = ()  # frees the device's memory first
+            self._rows = ()  # frees the device's memory first
             self._rows = (
                 device.reals(self._room, surface_layout.COLUMNS),
                 device.integers(self._room, surface_layout.LABELS),
