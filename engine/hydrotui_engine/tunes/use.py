@@ -13,6 +13,7 @@ from hydrotui_engine.tunes.library import PLAIN
 
 _FREE = ("collision.", "hydro.dimensions", "freezeout.hadrons", "initial.eta_")  # no fit at midrapidity sets these
 _WHOLES = ("initial", "preequilibrium", "afterburner")  # another model replaces all of such a table
+_OPTIONAL = ("initial.longitudinal", "hydro.bulk", "hydro.diffusion")  # named as a whole where only one side has them
 
 
 class TuneUse(BaseModel):
@@ -67,8 +68,9 @@ def _changed(tune: Tune, physics: Physics) -> tuple[str, ...]:
         covered.append("initial.norm")
     if not theirs.nuclei_in_use:
         covered.append("nuclei.")
-    if (physics.hydro.bulk is None) != (theirs.hydro.bulk is None):
-        names, covered = [*names, "hydro.bulk"], [*covered, "hydro.bulk."]
+    for table in _OPTIONAL:
+        if len({any(name.startswith(f"{table}.") for name in facts) for facts in (was, now)}) == 2:
+            names, covered = [*names, table], [*covered, f"{table}."]
     return tuple(name for name in names if name.endswith(".model") or not name.startswith(tuple(covered)))
 
 
