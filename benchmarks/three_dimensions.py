@@ -47,7 +47,8 @@ STUDIES = {
         analysis=cut_on([[-4.9, -3.1]], [0, 1, 5, 10, 20, 30, 40, 60]),
         **FEW_HADRONS,
     ),
-    "Pb+Pb 5.02 TeV": study("Pb+Pb", 5020, 5, [CENTRAL, [20, 30], [50, 60]]),
+    "Pb+Pb 5.02 TeV": study("Pb+Pb", 5020, 5, [CENTRAL, [20, 30]]),
+    "Pb+Pb 5.02 TeV, peripheral": study("Pb+Pb", 5020, 40, [[50, 60]], **FEW_HADRONS),
     "Pb+Pb 5.02 TeV, flow": study("Pb+Pb", 5020, 16, [PERIPHERAL], **FOR_FLOW),
     "Pb+Pb 2.76 TeV, flow": study("Pb+Pb", 2760, 12, [PERIPHERAL], **FOR_FLOW),
 }
