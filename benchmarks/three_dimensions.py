@@ -15,7 +15,11 @@ from hydrotui_engine.reporting.measured import MeasuredPoint
 CENTRAL, PERIPHERAL = [0, 5], [30, 40]
 OF_STAR = ("pi+.dndy", "pi+.mean_pt", "pbar_over_p", "net_p.dndy", "K+.dndy", "p.mean_pt", "v2")
 # Flow along the beam needs many hadrons, which a cascade cannot afford.
-FOR_FLOW = {"hydro": {"step": 0.35}, "afterburner": {"model": "decays"}, "freezeout": {"hadrons": 2_000_000}}
+FOR_FLOW: dict[str, Any] = {
+    "hydro": {"step": 0.35},
+    "afterburner": {"model": "decays"},
+    "freezeout": {"hadrons": 2_000_000},
+}
 FEW_HADRONS = {"freezeout": {"hadrons": 10_000}}
 
 
