@@ -92,16 +92,14 @@ def curve(points: Iterable[MeasuredPoint]) -> str:
 
 def show(name: str, points: Sequence[MeasuredPoint], *, lopsided: bool) -> None:
     for (variant, observable), group in itertools.groupby(points, lambda each: (each.variant, each.observable)):
-        own, label = list(group), f"{name}, {variant.partition('/')[2]}, {observable}:"
+        own, label = list(group), f"{name}{variant.removeprefix('default')}, {observable}:"
         if observable == "dnch_deta(eta)":
             print(label, profile(own), forward_over_backward(own) if lopsided else "")
         elif observable in ("net_p.dndy(y)", "v2(eta)", "r2(eta)"):
             print(label, curve(own))
         elif observable in OF_STAR:
             print(label, ratio(own[0]))
-    known = [each for each in points if each.model is not None and "(pt)" not in each.observable]
-    deviation = np.mean([abs((each.model or 0) / each.data - 1) for each in known])
-    print(f"{name}: {len(known)} points, without spectra; mean deviation {deviation:.4f}\n", flush=True)
+    print(flush=True)
 
 
 def main() -> None:

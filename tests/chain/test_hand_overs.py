@@ -81,7 +81,7 @@ def test_a_profile_with_a_rapidity_axis_keeps_it_to_the_hadrons(device):
         (lambda state: {"shear": state.shear + np.eye(4)}, "traceless"),
         (lambda state: {"bulk": -0.1 * state.energy_density}, "hydro.bulk is not set"),
         (lambda state: {"energy_density": state.energy_density[0]}, "energy_density must be finite, with shape"),
-        (lambda state: {"baryon_density": state.energy_density}, "does not evolve"),
+        (lambda state: {"baryon_density": state.energy_density}, "hydro.baryons is off"),
     ],
 )
 def test_a_fluid_that_the_hydro_cannot_take_is_refused(device, change, message):

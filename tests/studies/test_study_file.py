@@ -60,6 +60,7 @@ rapidity = 0.0
 [variants.constant-high]
 hydro.shear.minimum = 0.16
 """
+OFF_UNLESS_GIVEN = ("initial.longitudinal", "hydro.bulk", "hydro.diffusion", "calibration")
 KEYS = [key for key in studies.study_keys() if "[]" not in key.name and not key.name.startswith("scans")]
 
 
@@ -100,7 +101,7 @@ def test_each_key_removed_misspelt_or_mistyped(write, key):
     found = lookup(resolved(studies.load_study(write(tomlkit.dumps(without(table, path))))), path)
     if key.name == "name":
         assert found == "study"
-    elif not key.name.startswith(("hydro.bulk", "calibration")):  # these tables are off unless given
+    elif not key.name.startswith(OFF_UNLESS_GIVEN):
         assert found == (tomli.loads(f"v = {key.default}")["v"] if key.default else None)
 
     misspelt = (*path[:-1], path[-1] + path[-1][-1])
