@@ -82,12 +82,17 @@ def home(first_study, tmp_path, request):
     """A clone in which the first study has been run, and the reader's own files."""
     home = shutil.copytree(first_study, tmp_path / "home")
     shutil.copytree(ROOT / "examples", home / "examples")
-    shutil.copytree(ROOT / "tests/codes/fixtures/cooling", home / "codes/cooling")
+    for name, fixture in (("cooling", "cooling"), ("cooling-2", "cooling"), ("ballistic", "ballistic")):
+        shutil.copytree(ROOT / "tests/codes/fixtures" / fixture, home / "codes" / name)
     (home / "study.toml").write_text(studies.starter_study())
     (home / "sessions").mkdir()
     for bundle in ROOT.glob("sessions/*.bundle"):
         shutil.copy(bundle, home / "sessions")
     for words in commands_of(request.getfixturevalue("page")):
+        if words[1:4] == ["skill", "refine", "ballistic"]:
+            example = (ROOT / "app/hydrotui/skills/shipped/learn-a-code/references/example.md").read_text()
+            for name, text in re.findall(r"^## (\S+)\n\n```\w+\n(.*?)^```", example, re.M | re.S):
+                (home / name).write_text(text)
         if words[1:3] == ["nuclei", "import"]:
             for name in (word for word in words if word.endswith(".bin.in")):
                 (home / name).symlink_to(request.getfixturevalue("shared") / "data/nuclei" / name)

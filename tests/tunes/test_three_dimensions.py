@@ -86,5 +86,7 @@ def test_a_study_that_names_only_its_collision_gets_a_report_beside_stars_data(t
     hydrotui("run", path, "--out", tmp_path / "out", "--workers", 1)
     hydrotui("report", tmp_path / "out")
     report = "".join(each.read_text() for each in (tmp_path / "out" / "report").glob("*.md"))
+    drawn = (tmp_path / "out/report/figures/data.csv").read_text()
+    assert "default/0-100" in report and "default/0-10," in drawn and "default/0-100" not in drawn
     assert "bes-2026" in report and "STAR" in report
     assert re.search(r"default/\d0-\d0.*pbar_over_p|pbar_over_p.*default/\d0-\d0", report)

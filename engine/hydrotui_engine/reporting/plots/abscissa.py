@@ -65,6 +65,8 @@ def _centrality(findings: Findings, variants: Sequence[str]) -> Abscissa:
     spans = {each: span for each in variants if (span := findings.results.variants[each].centrality)}
     if not spans:
         raise InputError("These results have no centrality. Draw them against nch, a key or variant.")
+    # Beside classes, minimum bias is their mean and no point at 50%.
+    spans = {each: span for each, span in spans.items() if tuple(span) != (0, 100)} or spans
     places = {each: ((low + high) / 2, low, high) for each, (low, high) in spans.items()}
     axis = Axis("centrality", "centrality [%]", from_zero=True)
     return Abscissa(axis, places, by_family(findings, list(places)), "centrality")
