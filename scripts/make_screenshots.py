@@ -90,6 +90,24 @@ def small_terminals(studio: Studio) -> None:
             studio.take(name, pane, settle=3 * SETTLE)
 
 
+def along_the_beam(studio: Studio) -> None:
+    (workspace := studio.scratch / "gold").mkdir()
+    collision = 'collision = { projectile = "Au", target = "Au", sqrt_s = 19.6, centrality = [20, 30] }'
+    (workspace / "study.toml").write_text(f"format = 2\nevents = 4\n{collision}\n")
+    with studio.opened(["--workspace", "gold"], WIDE, COLORTERM="truecolor") as pane:
+        pane.wait_for("/run", "commit ")
+        pane.enter("/check")
+        pane.wait_for("is valid")
+        pane.enter("/run")
+        pane.wait_for("done 4/4")
+        pane.press("F2")
+        pane.wait_for("1-7 view")
+        pane.press("2")
+        time.sleep(SETTLE)
+        pane.wait(lambda: re.search(r"τ = +2\.[2-9]\d fm", pane.text()), "the young fireball")
+        studio.take("along-the-beam", pane, settle=0)
+
+
 def replay(studio: Studio) -> None:
     recording = ROOT / "sessions" / "oxygen-shear.bundle"
     with studio.opened(["replay", str(recording)], (160, 52), COLORTERM="truecolor") as pane:
@@ -110,9 +128,10 @@ def main() -> None:
         try:
             live_run(studio)
             small_terminals(studio)
+            along_the_beam(studio)
             replay(studio)
         finally:
-            for run in studies.find_runs(studio.scratch / "oxygen", live=True):
+            for run in studies.find_runs(studio.scratch, live=True):
                 studies.cancel(run.path)
             for name, screen in studio.screens.items():
                 save(draw(screen), out / f"{name}.png")
