@@ -1,6 +1,5 @@
 """These checks compare the hydro's net baryon current with independent solutions."""
 
-import math
 from functools import partial
 
 import numpy as np
@@ -10,7 +9,7 @@ from hydrotui_engine.kernels.device import Device
 from hydrotui_engine.stages.hydro.settings import Bulk, Diffusion, HydroSettings, Shear
 from hydrotui_engine.verification import exact_charge
 from hydrotui_engine.verification.check import CheckResult, Measure
-from hydrotui_engine.verification.flows import UNIFORM, FlowTrial, changed, cuts, histories
+from hydrotui_engine.verification.flows import UNIFORM, FlowTrial, changed, cuts, gubser_check, histories
 
 DENSE = HydroSettings(
     baryons=True,
@@ -19,30 +18,7 @@ DENSE = HydroSettings(
     bulk=Bulk(maximum=0.15, t_peak=0.21, width=0.08, peak_shift=0.3),
 )
 
-
-def _gubser(name: str, eta_over_s: float, limits: dict[str, float], device: Device, quick: bool) -> CheckResult:
-    step, eos = 0.1 if quick else 0.05, load_dense_eos("conformal")
-    flow = exact_charge.gubser(eta_over_s, eos)
-
-    def trial_at(h: float) -> FlowTrial:
-        shear = Shear(minimum=eta_over_s)
-        hydro = HydroSettings(dimensions=2, tau0=1.0, step=h, time_step=h / 5, shear=shear, baryons=True)
-        trial = FlowTrial(device, hydro, eos, flow, (round(5.2 / h), round(5.2 / h), 0))
-        trial.run_to(2.0)
-        return trial
-
-    coarse, fine = trial_at(2 * step), trial_at(step)
-    coarse_error, error = (trial.errors(np.hypot(trial.x, trial.y) < 3) for trial in (coarse, fine))
-    measures = [Measure(f"L1 error of {v}", error(v), limit * (step / 0.05) ** 2) for v, limit in limits.items()]
-    measures.append(Measure("order of convergence of n", math.log2(coarse_error("n") / error("n")), 1.7, at_least=True))
-    method = (
-        f"P ~ (T^2 + mu_B^2)^2, mu_B/T = 0.75 and eta T/(e + P) = {eta_over_s:g}, from tau = 1 fm; r < 3 fm at "
-        f"tau = 2 fm with a step of {step:g} fm. The order compares that with {2 * step:g} fm."
-    )
-    diagonal = (fine.x == fine.y) & (np.abs(fine.x) < 2.8)
-    return CheckResult(name, method, measures, cuts(fine, diagonal, "x = y [fm]", fine.x, list(limits)))
-
-
+_gubser = partial(gubser_check, charged=True)
 ideal_gubser = partial(_gubser, "ideal Gubser flow with charge", 0.0, {"e": 5e-3, "n": 5e-3, "ux": 5e-3})
 viscous_gubser = partial(
     _gubser, "viscous Gubser flow with charge", 0.2, {"e": 5e-3, "n": 5e-3, "ux": 5e-3, "pi_xx": 2e-2}

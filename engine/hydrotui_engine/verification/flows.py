@@ -8,14 +8,14 @@ import numpy as np
 
 from hydrotui_engine.eos.dense import DenseEquationOfState
 from hydrotui_engine.eos.equation import EquationOfState
-from hydrotui_engine.eos.load import load_eos
+from hydrotui_engine.eos.load import load_dense_eos, load_eos
 from hydrotui_engine.kernels.device import Device
 from hydrotui_engine.stages.hydro.fluid import Fluid, Safeguards
 from hydrotui_engine.stages.hydro.grid import Bounds
 from hydrotui_engine.stages.hydro.settings import Bulk, HydroSettings, Shear
 from hydrotui_engine.stages.hydro.snapshots import coordinates, read_cells, write_cells
 from hydrotui_engine.states.fluid import DeviceFluid, Plateau
-from hydrotui_engine.verification import exact
+from hydrotui_engine.verification import exact, exact_charge
 from hydrotui_engine.verification.check import CheckResult, Measure, Panel
 from hydrotui_engine.verification.exact import Array, Flow
 
@@ -136,23 +136,34 @@ def histories(trial: FlowTrial, limits: dict[str, float]) -> tuple[list[Measure]
     return measures, panels
 
 
-def gubser_trial(device: Device, eta_over_s: float, step: float, tau: float = 2.0) -> FlowTrial:
+def gubser_trial(
+    device: Device, eta_over_s: float, step: float, tau: float = 2.0, *, charged: bool = False
+) -> FlowTrial:
     """Run Gubser flow from tau = 1 fm, out to 5.2 fm, with a time step of a fifth of the grid's."""
-    hydro = HydroSettings(dimensions=2, tau0=1.0, step=step, time_step=step / 5, shear=Shear(minimum=eta_over_s))
-    eos, half = load_eos("conformal"), round(5.2 / step)
-    trial = FlowTrial(device, hydro, eos, exact.gubser(eta_over_s, eos), (half, half, 0))
+    shear, half = Shear(minimum=eta_over_s), round(5.2 / step)
+    hydro = HydroSettings(dimensions=2, tau0=1.0, step=step, time_step=step / 5, shear=shear, baryons=charged)
+    eos = load_dense_eos("conformal") if charged else load_eos("conformal")
+    if isinstance(eos, DenseEquationOfState):
+        flow = exact_charge.gubser(eta_over_s, eos)
+    else:
+        flow = exact.gubser(eta_over_s, eos)
+    trial = FlowTrial(device, hydro, eos, flow, (half, half, 0))
     trial.run_to(tau)
     return trial
 
 
-def _gubser(name: str, eta_over_s: float, limits: dict[str, float], device: Device, quick: bool) -> CheckResult:
-    step = 0.1 if quick else 0.05
-    coarse, fine = (gubser_trial(device, eta_over_s, h) for h in (2 * step, step))
+def gubser_check(
+    name: str, eta_over_s: float, limits: dict[str, float], device: Device, quick: bool, *, charged: bool = False
+) -> CheckResult:
+    step, converging = 0.1 if quick else 0.05, "n" if charged else "e"
+    coarse, fine = (gubser_trial(device, eta_over_s, h, charged=charged) for h in (2 * step, step))
     coarse_error, error = (trial.errors(np.hypot(trial.x, trial.y) < 3) for trial in (coarse, fine))
     measures = [Measure(f"L1 error of {v}", error(v), limit * (step / 0.05) ** 2) for v, limit in limits.items()]
-    measures.append(Measure("order of convergence of e", math.log2(coarse_error("e") / error("e")), 1.7, at_least=True))
+    order = math.log2(coarse_error(converging) / error(converging))
+    measures.append(Measure(f"order of convergence of {converging}", order, 1.7, at_least=True))
+    fluid = "P ~ (T^2 + mu_B^2)^2, mu_B/T = 0.75 and eta T/(e + P)" if charged else "Conformal, eta/s"
     method = (
-        f"Conformal, eta/s = {eta_over_s:g}, from tau = 1 fm; r < 3 fm at tau = 2 fm with a step of {step:g} fm. "
+        f"{fluid} = {eta_over_s:g}, from tau = 1 fm; r < 3 fm at tau = 2 fm with a step of {step:g} fm. "
         f"The order compares that with {2 * step:g} fm."
     )
     diagonal = (fine.x == fine.y) & (np.abs(fine.x) < 2.8)
@@ -169,8 +180,10 @@ coupled_bjorken = partial(
     COUPLED,
     {"e": 1e-3, "pi_xx": 5e-3, "Pi": 5e-3},
 )
-ideal_gubser = partial(_gubser, "ideal Gubser flow", 0.0, {"e": 5e-3, "ux": 5e-3})
-viscous_gubser = partial(_gubser, "viscous Gubser flow", 0.2, {"e": 5e-3, "ux": 5e-3, "pi_xx": 2e-2, "pi_xy": 2e-2})
+ideal_gubser = partial(gubser_check, "ideal Gubser flow", 0.0, {"e": 5e-3, "ux": 5e-3})
+viscous_gubser = partial(
+    gubser_check, "viscous Gubser flow", 0.2, {"e": 5e-3, "ux": 5e-3, "pi_xx": 2e-2, "pi_xy": 2e-2}
+)
 
 
 def shifted_bjorken(device: Device, quick: bool) -> CheckResult:
