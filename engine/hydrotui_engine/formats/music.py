@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hydrotui_engine.constants import HBARC
-from hydrotui_engine.states.surface import Chemistry, Surface
+from hydrotui_engine.states.surface import Chemistry, Surface, energy_and_pressure
 
 if TYPE_CHECKING:
     from hydrotui_engine.states.medium import MediumFrame, MediumGrid
@@ -26,8 +26,7 @@ def write_music_surface(surface: Surface, path: Path, gas: Chemistry) -> None:
     """
     normal = surface.normal.copy()
     normal[:, :3] /= surface.position[:, :1]
-    energy = surface.energy_density if surface.local_energy_density is None else surface.local_energy_density
-    pressure = surface.pressure if surface.local_pressure is None else surface.local_pressure
+    energy, pressure = energy_and_pressure(surface)
     thermal = np.column_stack(np.broadcast_arrays(energy, gas.temperature, gas.mu_B, gas.mu_S, gas.mu_Q))
     baryons = []
     if surface.baryon_density is not None:

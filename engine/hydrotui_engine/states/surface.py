@@ -61,8 +61,8 @@ class Surface:
     @property
     def momentum_flux(self) -> NDArray[np.float64]:
         """T^{mu nu} dSigma_nu of each element, in its own frame [GeV]."""
-        energy = self.energy_density if self.local_energy_density is None else self.local_energy_density
-        pressure = (self.pressure if self.local_pressure is None else self.local_pressure) + self.bulk
+        energy, pressure = energy_and_pressure(self)
+        pressure = pressure + self.bulk
         flowing = (energy + pressure) * np.sum(self.velocity * self.normal, axis=1)
         ideal = flowing[:, None] * self.velocity - pressure[:, None] * self.normal * [1, -1, -1, -1]
         return np.asarray(ideal + np.einsum("imn,in->im", self.shear, self.normal))
@@ -72,3 +72,12 @@ class Surface:
         """The net baryon number that flows out, the integral of (n u^mu + q^mu) dSigma_mu."""
         carried = 0.0 if self.baryon_density is None else self.baryon_density[:, None] * self.velocity
         return float(np.sum((carried + (0.0 if self.diffusion is None else self.diffusion)) * self.normal))
+
+
+def energy_and_pressure(surface: Surface) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return e and P [GeV/fm^3] of each element: its own, or else those of the surface's level."""
+    energy, pressure = surface.local_energy_density, surface.local_pressure
+    return (
+        np.full(len(surface), surface.energy_density) if energy is None else energy,
+        np.full(len(surface), surface.pressure) if pressure is None else pressure,
+    )

@@ -11,10 +11,10 @@ from hydrotui_engine.events import Event
 from hydrotui_engine.hadrons.decay_table import decay_table
 from hydrotui_engine.kernels.device import Device
 from hydrotui_engine.states import hadron_layout
-from hydrotui_engine.states.fluid import pack_motion, unpack_motion
+from hydrotui_engine.states.fluid import orthogonal_to, pack_motion, unpack_motion
 from hydrotui_engine.states.hadron_layout import DeviceHadrons
 from hydrotui_engine.states.particles import Particles
-from hydrotui_engine.states.surface import Surface
+from hydrotui_engine.states.surface import Surface, energy_and_pressure
 from hydrotui_engine.states.surface_layout import (
     BARYON_DENSITY,
     CELL_LABEL,
@@ -86,16 +86,13 @@ def _unpack_densities(rows: NDArray[Any], velocity: NDArray[np.float64], baryons
     fields = {"local_energy_density": rows[:, ENERGY_DENSITY], "local_pressure": rows[:, PRESSURE]}
     if not baryons:
         return fields
-    in_time = np.sum(rows[:, DIFFUSION:] * velocity[:, 1:], axis=1) / velocity[:, 0]
-    diffusion = np.column_stack([in_time, rows[:, DIFFUSION:]])
+    diffusion = orthogonal_to(velocity, rows[:, DIFFUSION:])
     return fields | {"baryon_density": rows[:, BARYON_DENSITY], "diffusion": diffusion}
 
 
 def _pack_densities(surface: Surface) -> NDArray[np.float64]:
     rows = np.zeros((len(surface), len(DENSITY_NAMES)))
-    energy, pressure = surface.local_energy_density, surface.local_pressure
-    rows[:, ENERGY_DENSITY] = surface.energy_density if energy is None else energy
-    rows[:, PRESSURE] = surface.pressure if pressure is None else pressure
+    rows[:, ENERGY_DENSITY], rows[:, PRESSURE] = energy_and_pressure(surface)
     if surface.baryon_density is not None:
         rows[:, BARYON_DENSITY] = surface.baryon_density
     if surface.diffusion is not None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from hydrotui_engine.hadrons.gas import Array
 from hydrotui_engine.stages.particlization.local_gas import LEAST_ENERGY, MOST_ENERGY, gas_table
-from hydrotui_engine.states.surface import Chemistry, Surface
+from hydrotui_engine.states.surface import Chemistry, Surface, energy_and_pressure
 
 
 def chemistry_of(surface: Surface, *, widths: bool) -> Chemistry:
@@ -12,7 +12,7 @@ def chemistry_of(surface: Surface, *, widths: bool) -> Chemistry:
     zeros = np.zeros(len(surface))
     if surface.local_energy_density is None and surface.baryon_density is None:
         return Chemistry(zeros + surface.temperature, zeros, zeros, zeros)
-    energy = zeros + (surface.energy_density if surface.local_energy_density is None else surface.local_energy_density)
+    energy = zeros + energy_and_pressure(surface)[0]
     baryons, table = zeros if surface.baryon_density is None else surface.baryon_density, gas_table(widths)
     rows, columns = table.beta.shape
     place = np.log(energy / LEAST_ENERGY) / np.log(MOST_ENERGY / LEAST_ENERGY) * (rows - 1)
