@@ -164,18 +164,23 @@ class Physics(Section):
         return None if self.initial.model == "file" and self.hydro.dimensions == 3 else False
 
     @property
+    def frame_rapidity(self) -> float:
+        """The rapidity of the nucleon pair in the frame of the results. Only a three-dimensional start is shifted."""
+        return (self.collision.rapidity_shift or 0.0) if self.longitudinal else 0.0
+
+    @property
     def initial_planes(self) -> int:
         """The planes in eta_s that TRENTo fills. Under a plateau, one stands for all."""
         if (model := self.longitudinal) is None:
             return 1
-        reach = model.eta_max(self.collision.sqrt_s) + abs(self.collision.rapidity_shift or 0.0)
+        reach = model.eta_max(self.collision.sqrt_s) + abs(self.frame_rapidity)
         return 2 * int(reach / self.hydro.eta_step) + 1
 
     @property
     def eta_reach(self) -> float:
         """The |eta_s| to which a typical event's warm matter reaches."""
         if self.longitudinal:
-            return self.collision.beam_rapidity + abs(self.collision.rapidity_shift or 0.0) + 1.0
+            return self.collision.beam_rapidity + abs(self.frame_rapidity) + 1.0
         return self.plateau.reach(1000.0)
 
     def with_norm(self, norm: float) -> "Physics":

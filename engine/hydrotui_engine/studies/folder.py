@@ -176,9 +176,7 @@ class StudyFolder:
     def classes_with_data(self, overrides: Iterable[str] = ()) -> list[Span]:
         """Return the classes to cut from a study of one minimum-bias run, for shipped data to stand beside it."""
         (first, *others), analysis = self._plan.variants, self.changed_analysis(overrides)
-        if others or analysis.measured:
-            return []
-        return classes_with_data(stored_setup(self._layout, self._plan, first), analysis)
+        return [] if others else classes_with_data(stored_setup(self._layout, self._plan, first), analysis)
 
     def weight_scale(self, variant: str) -> float:
         """Return the factor that makes the weights of a variant's events add up to its share of all collisions."""

@@ -90,7 +90,7 @@ def match_measurements(variants: Mapping[str, Setup], analysis: Analysis, *, str
         ours, notes = shipped[setup]
         matches.shown[name] += [each for each in ours if each.observable not in own]
         matches.notes.extend(note for note in notes if note not in matches.notes)
-    if len(variants) == 1 and not analysis.measured and classes_with_data(next(iter(variants.values())), analysis):
+    if len(variants) == 1 and classes_with_data(next(iter(variants.values())), analysis):
         matches.notes.append(
             "No measurement spans 0-100%, so `hydrotui report` cuts classes of 10% and sets data beside those. To run "
             "one class, give collision.centrality."
@@ -100,7 +100,12 @@ def match_measurements(variants: Mapping[str, Setup], analysis: Analysis, *, str
 
 def classes_with_data(setup: Setup, analysis: Analysis) -> list[Range]:
     """Return the classes of 10% in which a minimum-bias run has shipped data, if it has none as a whole."""
-    if setup.collision.centrality != MINIMUM_BIAS or analysis.classes or _shipped(setup, analysis)[0]:
+    if (
+        setup.collision.centrality != MINIMUM_BIAS
+        or analysis.classes
+        or analysis.measured
+        or _shipped(setup, analysis)[0]
+    ):
         return []
     cut = {span: replace(setup, collision=replace(setup.collision, centrality=span)) for span in _TENTHS}
     return [span for span, each in cut.items() if _shipped(each, analysis)[0]]

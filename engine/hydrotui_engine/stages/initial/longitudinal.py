@@ -31,7 +31,7 @@ class Shapes(NamedTuple):
 def shapes(model: Longitudinal, physics: "Physics") -> Shapes:
     """Return the shapes, each normalised on the grid."""
     collision, step, planes = physics.collision, physics.hydro.eta_step, physics.initial_planes
-    eta = step * (np.arange(planes) - planes // 2) - (collision.rapidity_shift or 0.0)
+    eta = step * (np.arange(planes) - planes // 2) - physics.frame_rapidity
     end, beam = model.eta_max(collision.sqrt_s), collision.beam_rapidity
 
     def fragment(along: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -64,7 +64,7 @@ class LongitudinalStep:
         fields = values, values if baryons is None else baryons, totals
         kernels.deposit(baryons is not None, thicknesses.values, per_weight, self._planes, *fields, self._model)
 
-        boost = np.exp(np.array([1, -1]) * (physics.collision.rapidity_shift or 0.0))
+        boost = np.exp(np.array([1, -1]) * physics.frame_rapidity)
         plus, minus = (area * boost * totals.to_numpy().sum(axis=(1, 2), dtype=float)).T
         volume, net_baryons = area * physics.hydro.eta_step, np.zeros(events)
         if self._room:

@@ -27,7 +27,7 @@ class HepMCRecords:
     def __init__(self, remaker: Remaker, variant: str) -> None:
         self._remaker, self._variant, self._physics = remaker, variant, remaker.folder.physics(variant)
         self.notes: list[str] = []
-        self.rapidity_shift = (self._physics.longitudinal and self._physics.collision.rapidity_shift) or 0.0
+        self.rapidity_shift = self._physics.frame_rapidity
         self._mults, self._weights = np.array(
             [
                 (event.initial.get("mult", np.nan), event.weight)

@@ -115,9 +115,8 @@ def _system(collision: Collision, nuclei: Nuclei) -> System:
 
 def _setup(physics: Physics, system: System, centrality: Range | None, sums: Iterable[str]) -> Setup:
     decayed = physics.freezeout.method == "sample" and physics.freezeout.decays
-    shift = (physics.collision.rapidity_shift or 0.0) if physics.longitudinal else 0.0
     return Setup(
-        Conditions(system, physics.collision.sqrt_s, centrality, frame_rapidity=shift),
+        Conditions(system, physics.collision.sqrt_s, centrality, frame_rapidity=physics.frame_rapidity),
         complete=decayed and physics.initial.model != "file",
         boost_invariant=physics.hydro.dimensions == 2,
         sums=tuple(sums),
